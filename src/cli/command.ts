@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import type { Context, ExitCode } from "./context";
+
+/** Runs a command's action with the shared flags applied. */
+export type Start = (action: (context: Context) => ExitCode | Promise<ExitCode>) => Promise<void>;
+
+/**
+ * Adds a command and its flags. Every command's file is loaded at start-up, so it imports its real work inside the
+ * action, with `await import()`.
+ */
+export type DefineCommand = (program: Command, start: Start) => void;
+
+/** Collects a repeatable flag. */
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;

@@ -1,0 +1,204 @@
+// A cluster with every default applied and every derived value worked out. Blueprints only lay this out.
+// Lists are sorted by name, so the order of the config never shows in the output.
+import type { Taint } from "../config/fields";
+import type { AccessEntrySettings, Budget, Requirement } from "../config/schema";
+import type { DataMap } from "../text/data";
+
+export type { Taint };
+export type Architecture = "amd64" | "arm64";
+export type Accelerator = "nvidia" | "neuron";
+
+export interface Toleration {
+  key?: string;
+  operator: "Equal" | "Exists";
+  value?: string;
+  effect?: Taint["effect"];
+}
+
+export interface NetworkInterface {
+  card: number;
+  device: number;
+  type: "interface" | "efa" | "efa-only";
+}
+
+/** What node groups and node pools share. */
+interface Nodes {
+  name: string;
+  /** Empty for a pool that only has requirements. */
+  instanceTypes: string[];
+  zones: string[];
+  /** Undefined for a pool that may launch either. */
+  architecture: Architecture | undefined;
+  accelerator: Accelerator | undefined;
+  efa: boolean;
+  /** Written out in the launch template or EC2NodeClass; empty when that is not ours to do. */
+  networkInterfaces: NetworkInterface[];
+  amiFamily: "al2023" | "bottlerocket";
+  volume: { size: number; type: string; iops: number | undefined; throughput: number | undefined };
+  localStorage: boolean;
+  capacityReservation: string | undefined;
+  /** `owned` when our Terraform creates it. */
+  placementGroup: { name: string; owned: boolean } | undefined;
+  /** The user's and the derived ones. Groups of a cluster without Terraform have only the user's. */
+  labels: Record<string, string>;
+  taints: Taint[];
+  tags: Record<string, string>;
+  preBootstrapCommands: string[];
+}
+
+export interface NodeGroup extends Nodes {
+  kind: "nodeGroup";
+  amiType: string;
+  amiVersion: string | undefined;
+  minSize: number;
+  desiredSize: number;
+  maxSize: number;
+  capacityType: "on-demand" | "spot" | "capacity-block";
+  launchTemplate: { id: string; version: number | undefined } | undefined;
+  roleName: string;
+  iamPolicies: string[];
+  update: { maxUnavailable?: number; maxUnavailablePercentage?: number } | undefined;
+  repair: boolean;
+}
+
+export interface NodePool extends Nodes {
+  kind: "nodePool";
+  amiVersion: string;
+  /** Complete: instance types, zones, capacity types and architecture included. */
+  requirements: Requirement[];
+  spot: boolean;
+  limits: Record<string, string>;
+  expireAfter: string;
+  disruption: { consolidationPolicy: string; consolidateAfter: string; budgets: Budget[] | undefined };
+  weight: number | undefined;
+}
+
+export type NodeSet = NodeGroup | NodePool;
+
+export interface Addon {
+  name: string;
+  /** A pinned version, `latest` or `default`. */
+  version: string;
+  beforeCompute: boolean;
+  configuration: DataMap;
+  identity: AddonIdentity | undefined;
+}
+
+export interface AddonIdentity {
+  kind: "irsa" | "pod-identity" | "node-role";
+  serviceAccounts: string[];
+  /** An AWS managed policy: the part of its ARN after `policy/`. */
+  policy: string | undefined;
+  /** The role that we create, unless `roleArn` names the user's. */
+  roleName: string;
+  roleArn: string | undefined;
+}
+
+/** One HelmRelease, in `kubernetes/<cluster>/apps/<namespace>/<name>/`. */
+export interface App {
+  name: string;
+  namespace: string;
+  repository: string;
+  /** The name of its HelmRepository. */
+  source: string;
+  chart: string;
+  version: string;
+  dependsOn: string[];
+  /** The user's values over the derived ones. */
+  values: DataMap;
+}
+
+export type Vpc =
+  | {
+      kind: "new";
+      cidr: string;
+      natGateway: "single" | "per-zone";
+      subnets: { private: string[]; public: string[]; intra: string[] };
+    }
+  | { kind: "existing"; id: string; private: Record<string, string>; public: Record<string, string> };
+
+/** One term of an EC2NodeClass selector. */
+export type SelectorTerm = { id: string } | { name: string } | { tags: Record<string, string> };
+
+/** Every name that Terraform and Karpenter's manifests must agree on. */
+export interface KarpenterNames {
+  namespace: string;
+  serviceAccount: string;
+  controllerRole: string;
+  nodeRole: string;
+  interruptionQueue: string | undefined;
+  serviceAccountRole: string | undefined;
+  efaSecurityGroup: string | undefined;
+}
+
+export interface PodIdentityAssociation {
+  name: string;
+  namespace: string;
+  serviceAccount: string;
+  /** The role that we create, unless `roleArn` names the user's. */
+  roleName: string;
+  roleArn: string | undefined;
+  iamPolicies: string[];
+}
+
+export interface Terraform {
+  modules: { eks: string; vpc: string };
+  backend: { bucket: string; key: string; region: string } | undefined;
+  vpc: Vpc;
+  roleName: string;
+  admins: string[];
+  accessEntries: (AccessEntrySettings & { name: string })[];
+  endpoint: { public: boolean; private: boolean; publicCidrs: string[] | undefined };
+  serviceCidr: string | undefined;
+  logging: { types: string[]; retentionDays: number };
+  kmsKeyArn: string | undefined;
+  podIdentityAssociations: PodIdentityAssociation[];
+  nodeIamPolicies: string[];
+  addons: Addon[];
+}
+
+/** Where Flux, Karpenter and the other controllers run. */
+export interface Controllers {
+  nodeGroups: string[];
+  tolerations: Toleration[];
+}
+
+/** A cluster before its apps, whose values are derived from this. */
+export interface Infrastructure {
+  /** Names its folders and branches. */
+  key: string;
+  /** The EKS name. */
+  name: string;
+  region: string;
+  kubernetesVersion: string;
+  zones: string[];
+  tags: Record<string, string>;
+  /** Undefined with `terraform: false`. */
+  terraform: Terraform | undefined;
+  /** Undefined when the app is turned off. */
+  karpenter: KarpenterNames | undefined;
+  controllers: Controllers;
+  nodeGroups: NodeGroup[];
+  nodePools: NodePool[];
+}
+
+export interface Cluster extends Infrastructure {
+  apps: App[];
+}
+
+/** The versions in a cluster's generated files. One that cannot be read there is undefined. */
+export interface RunningVersions {
+  kubernetes(): string | undefined;
+  module(name: "eks" | "vpc"): string | undefined;
+  /** The chart version of the HelmRelease with this name, in whichever namespace it is. */
+  app(name: string): string | undefined;
+  /** The version in the pool's AMI alias, if the alias is of this family. */
+  ami(pool: string, family: string): string | undefined;
+}
+
+export const NOTHING_RUNNING: RunningVersions = {
+  kubernetes: () => undefined,
+  module: () => undefined,
+  app: () => undefined,
+  ami: () => undefined,
+};

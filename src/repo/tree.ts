@@ -1,0 +1,112 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { codeOf, refusal } from "../report/located";
+import { byText } from "../text/data";
+import { decode } from "../text/encoding";
+import { gitOutput, tryGit } from "./git";
+
+/** A read-only view of a repository's files. Paths are relative and use `/`. */
+export interface Tree {
+  /** Every file, sorted. */
+  paths(): string[];
+  size(path: string): number | undefined;
+  /** Undefined when there is no such file. */
+  read(path: string): Buffer | undefined;
+}
+
+export function readText(tree: Tree, path: string): string | undefined {
+  const bytes = tree.read(path);
+  return bytes && decode(bytes).text;
+}
+
+const NEVER_READ = new Set([".git", ".terraform", "node_modules"]);
+const ABSENT = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "ERR_INVALID_ARG_VALUE"]);
+
+/** The files on disk. A symlink that leaves the folder counts as absent, so no outside file reaches a report. */
+export function workTree(root: string): Tree {
+  const top = realpathSync.native(root);
+  let listed: string[] | undefined;
+
+  function locate(path: string): { real: string; size: number } | undefined {
+    try {
+      const stats = statSync(join(top, path), { throwIfNoEntry: false });
+      if (!stats?.isFile()) return undefined;
+      const real = realpathSync.native(join(top, path));
+      return real.startsWith(join(top, sep)) ? { real, size: stats.size } : undefined;
+    } catch (error) {
+      if (ABSENT.has(codeOf(error) ?? "")) return undefined;
+      throw error;
+    }
+  }
+
+  function list(folder: string): string[] {
+    return readdirSync(join(top, folder), { withFileTypes: true }).flatMap((entry) => {
+      const path = folder + entry.name;
+      if (NEVER_READ.has(entry.name)) return [];
+      if (entry.isDirectory()) return list(`${path}/`);
+      return entry.isFile() || locate(path) ? [path] : [];
+    });
+  }
+
+  return {
+    paths: () => (listed ??= list("").sort(byText)),
+    size: (path) => locate(path)?.size,
+    read(path) {
+      const file = locate(path);
+      return file && readFileSync(file.real);
+    },
+  };
+}
+
+export interface CommitTree extends Tree {
+  commit: string;
+  /** Reads many files with one git process, so that later `read` calls cost nothing. */
+  preload(paths: string[]): void;
+}
+
+/** The files of a commit below `root`, read without touching the work tree or the index. Regular files only. */
+export function commitTree(root: string, ref: string): CommitTree {
+  const commit = gitOutput(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
+  if (!commit) throw refusal(`git has no commit "${ref}" here`, "Name a branch, tag or commit, and fetch it first.");
+  const entries = new Map<string, { blob: string; size: number }>();
+  for (const row of tryGit(root, ["ls-tree", "-r", "-l", "-z", commit]).stdout.toString().split("\0")) {
+    const [, blob, size, path] = /^100\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
+    if (blob && path) entries.set(path, { blob, size: Number(size) });
+  }
+  const contents = new Map<string, Buffer>();
+
+  function preload(paths: string[]): void {
+    const wanted = paths.filter((path) => entries.has(path) && !contents.has(path));
+    if (wanted.length === 0) return;
+    const request = wanted.map((path) => `${entries.get(path)?.blob}\n`).join("");
+    const { ok, stdout, stderr } = tryGit(root, ["cat-file", "--batch"], request);
+    if (!ok) throw refusal(`git could not read ${ref}: ${stderr}`, "Run `git fsck`, or fetch the commit again.");
+    let offset = 0;
+    for (const path of wanted) {
+      const start = stdout.indexOf(10, offset) + 1;
+      const end = start + (entries.get(path)?.size ?? 0);
+      contents.set(path, stdout.subarray(start, end));
+      offset = end + 1;
+    }
+  }
+
+  return {
+    commit,
+    preload,
+    paths: () => [...entries.keys()].sort(byText),
+    size: (path) => entries.get(path)?.size,
+    read(path) {
+      preload([path]);
+      return contents.get(path);
+    },
+  };
+}
+
+/** `tree` with some files replaced or added. */
+export function editedTree(tree: Tree, edits: ReadonlyMap<string, Buffer>): Tree {
+  return {
+    paths: () => [...new Set([...tree.paths(), ...edits.keys()])].sort(byText),
+    size: (path) => edits.get(path)?.length ?? tree.size(path),
+    read: (path) => edits.get(path) ?? tree.read(path),
+  };
+}

@@ -1,0 +1,13 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { installTools } from "./tools";
+
+export default function setup() {
+  execFileSync(process.execPath, ["scripts/build.mjs"], { stdio: "inherit" });
+  installTools();
+  const scratch = mkdtempSync(join(tmpdir(), "gitops-test-"));
+  process.env.GITOPS_TEST_SCRATCH = scratch;
+  return () => rmSync(scratch, { recursive: true, force: true });
+}

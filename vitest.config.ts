@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: ["test/support/global-setup.ts"],
+    setupFiles: ["test/support/setup.ts"],
+    // Many tests start real programs. These only catch a hang; speed is measured by `npm run bench`.
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+  },
+});
