@@ -1,0 +1,43 @@
+import type { Located } from "../report/located";
+import type { RuleId, Severity } from "./catalog";
+
+export interface Finding extends Located {
+  rule: RuleId;
+  severity: Severity;
+  /** Empty when the finding is about the repository as a whole. */
+  cluster: string;
+}
+
+export interface PlacementRow {
+  cluster: string;
+  /** `Kind/namespace/name`. */
+  workload: string;
+  /** `nodeGroup/<name>` and `nodePool/<name>`. */
+  runsOn: string[];
+}
+
+export interface Skipped {
+  name: string;
+  reason: string;
+}
+
+/** What `check --json` prints. */
+export interface CheckResult {
+  findings: Finding[];
+  placement: PlacementRow[];
+  /** The columns of each cluster's placement table. */
+  nodeSets: { cluster: string; names: string[] }[];
+  skipped: Skipped[];
+  /** Every rule ran on every release. False with `--offline`, or when something could not be read or rendered. */
+  complete: boolean;
+  /** A download failed, so the same files may give more findings on another try. */
+  downloadFailed: boolean;
+}
+
+/** The findings of `after` that `before` lacks. Lines are not compared, since an edit moves them. */
+export function newFindings(before: CheckResult, after: CheckResult): Finding[] {
+  const identity = ({ rule, severity, cluster, file, message }: Finding): string =>
+    JSON.stringify([rule, severity, cluster, file, message]);
+  const known = new Set(before.findings.map(identity));
+  return after.findings.filter((finding) => !known.has(identity(finding)));
+}
