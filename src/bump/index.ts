@@ -1,0 +1,4 @@
+export { BRANCH_PREFIX, isUndecided } from "./branch";
+export { editsFor } from "./edit";
+export type * from "./plan";
+export { reportOf, reportUpdate, type BumpReport, type PullRequestResult, type ReportedUpdate } from "./report";
