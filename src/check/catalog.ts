@@ -39,19 +39,20 @@ export const RULES = {
   "resource-invalid": inCharts(error("A custom resource that the pinned version's CRD rejects")),
   "resource-before-crd": inCharts(error("A custom resource that Flux applies before its CRD exists")),
 
-  "manifest-invalid": error("A file that Flux reads and cannot parse"),
+  "manifest-invalid": error("A file or Flux object that Flux cannot read"),
   "build-failed": error("A Flux Kustomization that `kustomize build` refuses"),
   "path-missing": error("A Flux Kustomization or in-repository chart whose path does not exist"),
   "source-missing": error("A reference to a source that nothing defines"),
   "dependency-missing": error("A `dependsOn` entry that nothing defines"),
   "dependency-cycle": error("Kustomizations or releases that wait for each other"),
-  "duplicate-object": error("An object that two Flux Kustomizations apply differently"),
+  "duplicate-object": error("An object that two Flux Kustomizations apply"),
   "duplicate-release": error("Two HelmReleases that manage one Helm release"),
   "manifest-unused": warning("A manifest that nothing includes"),
+  "patch-unused": warning("A patch whose target matches no object"),
   "variable-unset": error("A `${variable}` that `postBuild` does not set"),
 
   "config-drift": error("A file that `generate` would change"),
-  "kubernetes-support": warning("A Kubernetes version that is out of EKS standard support, or about to be"),
+  "kubernetes-support": warning("A Kubernetes version that is out of EKS standard support"),
   "admins-unset": warning("A cluster without `admins`"),
   "endpoint-open": warning("A public API endpoint without `endpoint.publicCidrs`"),
 } satisfies Record<string, RuleFacts>;

@@ -1,3 +1,4 @@
+import type { Skipped } from "../flux/model";
 import type { Located } from "../report/located";
 import type { RuleId, Severity } from "./catalog";
 
@@ -16,11 +17,6 @@ export interface PlacementRow {
   runsOn: string[];
 }
 
-export interface Skipped {
-  name: string;
-  reason: string;
-}
-
 /** What `check --json` prints. */
 export interface CheckResult {
   findings: Finding[];
@@ -28,7 +24,7 @@ export interface CheckResult {
   /** The columns of each cluster's placement table. */
   nodeSets: { cluster: string; names: string[] }[];
   skipped: Skipped[];
-  /** Every rule ran on every release. False with `--offline`, or when something could not be read or rendered. */
+  /** Every rule ran on every release. False with `--offline`, or when a build or a release's rendering failed. */
   complete: boolean;
   /** A download failed, so the same files may give more findings on another try. */
   downloadFailed: boolean;
