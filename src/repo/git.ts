@@ -7,9 +7,9 @@ export interface GitResult {
   stderr: string;
 }
 
-export function tryGit(dir: string, args: string[], input?: string | Buffer): GitResult {
+export function tryGit(dir: string, args: string[], input?: string | Buffer, more: NodeJS.ProcessEnv = {}): GitResult {
   // Without optional locks, reading never rewrites the user's index.
-  const env = { ...process.env, GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+  const env = { ...process.env, ...more, GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
   const run = spawnSync("git", args, { cwd: dir, env, input, maxBuffer: 1024 ** 3 });
   if (codeOf(run.error) === "ENOENT") throw refusal("git is not installed", "Install it from https://git-scm.com.");
   return { ok: run.status === 0, stdout: run.stdout, stderr: run.error?.message ?? run.stderr.toString().trim() };

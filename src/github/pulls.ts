@@ -1,0 +1,165 @@
+import type { RestEndpointMethodTypes } from "@octokit/rest";
+import { everyItem, mutate, type GitHub } from "./client";
+import { asking, refusedWith } from "./errors";
+import type { MergeMethod } from "./repository";
+
+export interface PullRequest {
+  number: number;
+  nodeId: string;
+  url: string;
+  title: string;
+  body: string;
+  state: "open" | "closed" | "merged";
+  draft: boolean;
+  autoMerge: boolean;
+  branch: string;
+  head: string;
+  base: string;
+}
+
+/** GitHub's `mergeable_state`, such as `clean`, `dirty` (conflicted), `blocked`, `behind`, `unstable` or `unknown`. */
+export type MergeState = string;
+
+type Pulls = RestEndpointMethodTypes["pulls"];
+type Published = Pulls["list"]["response"]["data"][number] | Pulls["get"]["response"]["data"];
+
+const WRITE = "pull-requests: write";
+
+function pullRequestOf(pull: Published): PullRequest {
+  return {
+    number: pull.number,
+    nodeId: pull.node_id,
+    url: pull.html_url,
+    title: pull.title,
+    body: pull.body ?? "",
+    state: pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed",
+    draft: pull.draft === true,
+    autoMerge: Boolean(pull.auto_merge),
+    branch: pull.head.ref,
+    head: pull.head.sha,
+    base: pull.base.ref,
+  };
+}
+
+/** Newest first. Those from forks are left out: anyone can give a branch there one of our names. */
+export async function listPulls(github: GitHub, state: "open" | "closed", branch?: string): Promise<PullRequest[]> {
+  const { api, name } = github;
+  const filter = { ...name, state, per_page: 100, ...(branch && { head: `${name.owner}:${branch}` }) };
+  const pulls = await asking("list the pull requests", "pull-requests: read", () =>
+    everyItem(api.paginate.iterator(api.rest.pulls.list, filter)),
+  );
+  return pulls
+    .filter(({ head }) => head.repo?.full_name.toLowerCase() === `${name.owner}/${name.repo}`.toLowerCase())
+    .map(pullRequestOf)
+    .sort((a, b) => b.number - a.number);
+}
+
+/** GitHub works out whether a pull request can merge only once it is asked, so the first answers may not say. */
+export async function readPull(github: GitHub, number: number): Promise<PullRequest & { mergeState: MergeState }> {
+  for (let tries = 1; ; tries++) {
+    const { data } = await asking(`read #${number}`, "pull-requests: read", () =>
+      github.api.rest.pulls.get({ ...github.name, pull_number: number }),
+    );
+    if (data.mergeable !== null || data.state !== "open" || tries === 4) {
+      return { ...pullRequestOf(data), mergeState: data.mergeable === false ? "dirty" : data.mergeable_state };
+    }
+    await github.pause(tries);
+  }
+}
+
+export interface NewPull {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+const NO_DRAFTS = /draft pull requests are not supported/i;
+
+/** Where the repository's plan has no drafts, the result is not one. */
+export async function createPull(github: GitHub, pull: NewPull): Promise<PullRequest> {
+  try {
+    const { data } = await asking(`open a pull request for ${pull.head}`, WRITE, () =>
+      github.api.rest.pulls.create({ ...github.name, ...pull }),
+    );
+    return pullRequestOf(data);
+  } catch (error) {
+    if (pull.draft && refusedWith(error, 422, NO_DRAFTS)) return createPull(github, { ...pull, draft: false });
+    // A retry meets the pull request that its first try made.
+    const [made] = refusedWith(error, 422, /already exists/i) ? await listPulls(github, "open", pull.head) : [];
+    if (made) return made;
+    throw error;
+  }
+}
+
+export async function editPull(
+  { api, name }: GitHub,
+  number: number,
+  changes: { title?: string; body: string; state?: "closed" },
+): Promise<void> {
+  await asking(`update #${number}`, WRITE, () => api.rest.pulls.update({ ...name, pull_number: number, ...changes }));
+}
+
+/** Returns whether it is now a draft. */
+export async function setDraft(github: GitHub, pull: PullRequest, draft: boolean): Promise<boolean> {
+  const [doing, mutation] = draft
+    ? [`make #${pull.number} a draft`, "convertPullRequestToDraft"]
+    : [`mark #${pull.number} as ready`, "markPullRequestReadyForReview"];
+  try {
+    await mutate(github, doing, mutation, { pullRequestId: pull.nodeId });
+    return draft;
+  } catch (error) {
+    if (refusedWith(error, 200, NO_DRAFTS)) return false;
+    throw error;
+  }
+}
+
+export async function addLabels({ api, name }: GitHub, number: number, labels: string[]): Promise<void> {
+  await asking(`label #${number}`, WRITE, () => api.rest.issues.addLabels({ ...name, issue_number: number, labels }));
+}
+
+/** Takes users and `ORG/TEAM`. Returns those that GitHub refused, each with its reason. */
+export async function requestReviews(github: GitHub, number: number, names: string[]): Promise<string[]> {
+  const plain = names.map((name) => name.replace(/^@/, ""));
+  const reviewers = plain.filter((name) => !name.includes("/"));
+  const team_reviewers = plain.flatMap((name) => name.split("/").slice(1));
+  try {
+    await asking(`request reviews of #${number}`, WRITE, () =>
+      github.api.rest.pulls.requestReviewers({ ...github.name, pull_number: number, reviewers, team_reviewers }),
+    );
+    return [];
+  } catch (error) {
+    if (!refusedWith(error, 422)) throw error;
+    if (names.length === 1) return [`${plain.join()}: ${error.said}`];
+    // One bad name fails the whole request.
+    const refused = [];
+    for (const name of names) refused.push(...(await requestReviews(github, number, [name])));
+    return refused;
+  }
+}
+
+export function enableAutoMerge(github: GitHub, pull: PullRequest, commit: string, method: MergeMethod): Promise<void> {
+  const input = { pullRequestId: pull.nodeId, expectedHeadOid: commit, mergeMethod: method.toUpperCase() };
+  return mutate(github, `turn on auto-merge for #${pull.number}`, "enablePullRequestAutoMerge", input);
+}
+
+export async function disableAutoMerge(github: GitHub, pull: PullRequest): Promise<void> {
+  const doing = `turn off auto-merge for #${pull.number}`;
+  try {
+    await mutate(github, doing, "disablePullRequestAutoMerge", { pullRequestId: pull.nodeId });
+  } catch (error) {
+    if (!refusedWith(error, 200) || (await readPull(github, pull.number)).autoMerge) throw error;
+  }
+}
+
+/** GitHub refuses when the branch is no longer at `commit`. */
+export async function mergePull(github: GitHub, number: number, commit: string, method: MergeMethod): Promise<void> {
+  try {
+    await asking(`merge #${number}`, "contents: write", () =>
+      github.api.rest.pulls.merge({ ...github.name, pull_number: number, sha: commit, merge_method: method }),
+    );
+  } catch (error) {
+    if (!refusedWith(error, 405) || (await readPull(github, number)).state !== "merged") throw error;
+  }
+}
