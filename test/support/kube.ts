@@ -72,10 +72,12 @@ export async function freePorts(count: number) {
 export interface KubeOptions {
   /** Controllers for kube-controller-manager to run, such as `["daemonset"]`, or `["*"]`. None by default. */
   controllers?: string[];
+  /** Also runs kube-scheduler, which comes in the same package as kube-apiserver. */
+  scheduler?: boolean;
 }
 
-/** A real etcd and kube-apiserver on loopback, with no node and no scheduler. */
-export async function startKube({ controllers = [] }: KubeOptions = {}) {
+/** A real etcd and kube-apiserver on loopback, with no node. */
+export async function startKube({ controllers = [], scheduler = false }: KubeOptions = {}) {
   const dir = tempDir("kube");
   const children = new Map<string, ChildProcess>();
   const start = (program: string, flags: Record<string, unknown>) => {
@@ -122,6 +124,8 @@ export async function startKube({ controllers = [] }: KubeOptions = {}) {
     "service-cluster-ip-range": "10.96.0.0/16",
     "endpoint-reconciler-type": "none",
     "allow-privileged": true,
+    // Without this, a chart's webhook would be dialled at its cluster IP, which is some other machine's address.
+    "enable-aggregator-routing": true,
     // These two wait for a controller or a kubelet, which may not be running.
     "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
   });
@@ -147,6 +151,7 @@ export async function startKube({ controllers = [] }: KubeOptions = {}) {
       "kube-api-burst": 400,
     });
   }
+  if (scheduler) start("kube-scheduler", { kubeconfig, "leader-elect": false, "secure-port": 0 });
   return { ...kube, server, stop };
 }
 
