@@ -6,6 +6,8 @@ export interface RenderedObject extends KubeObject {
   /** The chart's file that gave it, such as `nfd/templates/worker.yaml`. */
   template: string;
   hook: boolean;
+  /** As helm printed it. Equal text means an equal object, without parsing either. */
+  text?: string;
 }
 
 export interface RenderedCrd extends RenderedObject {

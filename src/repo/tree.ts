@@ -103,10 +103,16 @@ export function commitTree(root: string, ref: string): CommitTree {
 }
 
 /** `tree` with some files replaced or added. */
-export function editedTree(tree: Tree, edits: ReadonlyMap<string, Buffer>): Tree {
+export function editedTree(tree: Tree, edits: ReadonlyMap<string, Buffer>): Tree & Pick<CommitTree, "preload"> {
   return {
+    preload: (paths) => preload(tree, paths),
     paths: () => [...new Set([...tree.paths(), ...edits.keys()])].sort(byText),
     size: (path) => edits.get(path)?.length ?? tree.size(path),
     read: (path) => edits.get(path) ?? tree.read(path),
   };
+}
+
+/** Makes later reads of `paths` cheap, in a tree where each would start a process. */
+export function preload(tree: Tree, paths: string[]): void {
+  (tree as Partial<CommitTree>).preload?.(paths);
 }

@@ -1,0 +1,120 @@
+import { posix } from "node:path";
+import { InputError } from "../report/located";
+import { preload, type Tree } from "../repo/tree";
+import { byText, listAt, textAt } from "../text/data";
+import { decode } from "../text/encoding";
+import { parseYaml, type YamlDocument } from "../text/yaml";
+import { checkSize, MANIFEST_LIMITS } from "../text/yaml-limits";
+import { globSource, withoutIgnored } from "./sourceignore";
+
+/** The files that a Flux source hands to a Kustomization. */
+export interface Artifact {
+  paths: string[];
+  isFile(path: string): boolean;
+  /** The paths directly in a folder; undefined when there is no such folder. */
+  entries(folder: string): string[] | undefined;
+  /** The repository's path for a file. It differs in an artifact that an ArtifactGenerator puts together. */
+  origin(path: string): string;
+  read(path: string): Buffer;
+  /** Empty for a file past the size limit. */
+  text(path: string): string;
+  documents(path: string): YamlDocument[] | InputError;
+}
+
+/** Parsed files by path and text, so that two trees share the work for what they have in common. */
+export type ParsedFiles = Map<string, { text: string; result: YamlDocument[] | InputError }>;
+
+export const isYaml = (path: string): boolean => /\.ya?ml$|(?:^|\/)Kustomization$/.test(path);
+
+/** A path as Flux reads `spec.path`: always below the top of the source. */
+export const cleanPath = (path: string): string => posix.join("/", path).replace(/^\/|\/$/g, "") || ".";
+
+export const isBelow = (path: string, folder: string): boolean =>
+  folder === "." || path === folder || path.startsWith(`${folder}/`);
+
+export function filesBelow(artifact: Artifact, folder: string): string[] {
+  return (artifact.entries(folder) ?? []).flatMap((path) =>
+    artifact.isFile(path) ? path : filesBelow(artifact, path),
+  );
+}
+
+function indexOf(paths: string[]): Pick<Artifact, "paths" | "isFile" | "entries"> {
+  const files = new Set(paths);
+  const folders = new Map<string, string[]>([[".", []]]);
+  const add = (path: string): void => {
+    const folder = path.slice(0, Math.max(0, path.lastIndexOf("/"))) || ".";
+    const known = folders.get(folder);
+    if (known) return void known.push(path);
+    folders.set(folder, [path]);
+    add(folder);
+  };
+  for (const path of paths) add(path);
+  return { paths, isFile: (path) => files.has(path), entries: (folder) => folders.get(folder) };
+}
+
+export function orInputError<T>(read: () => T): T | InputError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+function remembered<T>(compute: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
+/** The repository as source-controller would pack it. */
+export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()): Artifact {
+  const all = tree.paths();
+  preload(tree, all.filter(isYaml));
+  const read = remembered((path) => tree.read(path) ?? Buffer.alloc(0));
+  const text = remembered((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : decode(read(path)).text));
+  function documents(path: string): YamlDocument[] | InputError {
+    const known = parsed.get(path);
+    if (known?.text && known.text === text(path)) return known.result;
+    const result = orInputError(() => {
+      checkSize(path, read(path).length, MANIFEST_LIMITS);
+      return parseYaml(path, text(path));
+    });
+    parsed.set(path, { text: text(path), result });
+    return result;
+  }
+  return { ...indexOf(withoutIgnored(all, text)), origin: (path) => path, read, text, documents };
+}
+
+function copiesOf(repository: Artifact, copy: unknown): [to: string, from: string][] {
+  const withoutAlias = (field: string): string => (textAt(copy, field) ?? "").replace(/^@[^/]*\/?/, "");
+  const [from, to] = [withoutAlias("from"), withoutAlias("to")];
+  const source = cleanPath(from);
+  if (repository.isFile(source)) return [[/(^|\/)$/.test(to) ? cleanPath(to + posix.basename(source)) : to, source]];
+  const isFolder = repository.entries(source) !== undefined;
+  // As with cp: a folder lands inside the target, and a glob's matches land there without its fixed part.
+  const base = isFolder ? posix.dirname(source) : cleanPath(from.replace(/[^/]*[*?[].*$/s, ""));
+  const wanted = new RegExp(`^${globSource(isFolder ? posix.join(source, "**") : source)}$`);
+  const excluded = listAt(copy, "exclude").map((glob) => new RegExp(`(?:^|/)${globSource(String(glob))}$`));
+  return filesBelow(repository, base)
+    .filter((path) => wanted.test(path) && !excluded.some((glob) => glob.test(path)))
+    .map((path) => [cleanPath(`${to}/${base === "." ? path : path.slice(base.length)}`), path]);
+}
+
+/** What an ArtifactGenerator's `copy` steps make of the repository. */
+export function copiedArtifact(repository: Artifact, copies: unknown[]): Artifact {
+  const origins = new Map(
+    copies.flatMap((copy) => copiesOf(repository, copy)).map(([to, from]) => [cleanPath(to), from]),
+  );
+  const origin = (path: string): string => origins.get(path) ?? path;
+  return {
+    ...indexOf([...origins.keys()].sort(byText)),
+    origin,
+    read: (path) => repository.read(origin(path)),
+    text: (path) => repository.text(origin(path)),
+    documents: (path) => repository.documents(origin(path)),
+  };
+}
