@@ -26,6 +26,7 @@ export interface TextEdit {
 export interface PinUpdate extends PinPlace {
   from: string;
   to: string;
+  /** The largest step among the pins that must move with this one. */
   kind: UpdateKind;
   /** The version, and a digest that goes with it. */
   edits: TextEdit[];
@@ -34,6 +35,7 @@ export interface PinUpdate extends PinPlace {
 /** A published version. */
 export interface Release {
   version: string;
+  appVersion?: string;
   /** ISO 8601; absent when the registry gives no date that can be trusted. */
   created?: string;
   /** The chart's annotations, such as `artifacthub.io/changes`. */
@@ -103,7 +105,7 @@ export interface FailedPin extends PinPlace {
 
 export interface Plan {
   config: Config | undefined;
-  /** By branch name. */
+  /** Sorted by branch name. */
   updates: Update[];
   current: CurrentPin[];
   held: HeldPin[];

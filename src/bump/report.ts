@@ -1,5 +1,7 @@
 import type { Located } from "../report/located";
-import type { CurrentPin, FailedPin, HeldPin, Note, PinPlace, Plan, SkippedPin, Update, UpdateKind } from "./plan";
+import { placeOf } from "./pin";
+import type { CurrentPin, FailedPin, HeldPin, Note, PinPlace, PinUpdate, Plan, SkippedPin } from "./plan";
+import type { Update, UpdateKind } from "./plan";
 
 export interface PullRequestResult {
   number: number | null;
@@ -13,9 +15,9 @@ export interface ReportedUpdate {
   kind: UpdateKind;
   branch: string;
   title: string;
-  pins: (PinPlace & { from: string; to: string })[];
+  pins: (PinPlace & { from: string; to: string; written?: boolean })[];
   notes: Note[];
-  /** With `--write`: the work tree now holds this update. */
+  /** With `--write`: the work tree now holds this update, or those of its pins that say so. */
   written?: boolean;
   pullRequest?: PullRequestResult;
 }
@@ -30,10 +32,14 @@ export interface BumpReport {
   warnings: Located[];
 }
 
-export function reportUpdate({ name, cluster, kind, branch, title, pins, notes }: Update): ReportedUpdate {
-  return { name, cluster, kind, branch, title, pins: pins.map(({ edits, kind, ...pin }) => pin), notes };
+/** `written` holds the pins that `--write` changed. */
+export function reportUpdate(update: Update, written?: Set<PinUpdate>): ReportedUpdate {
+  const { name, cluster, kind, branch, title, notes } = update;
+  const pins = update.pins.map((pin) => ({ ...placeOf(pin), from: pin.from, to: pin.to, written: written?.has(pin) }));
+  return { name, cluster, kind, branch, title, pins, notes, written: written && pins.some((pin) => pin.written) };
 }
 
-export function reportOf({ updates, current, held, skipped, errors, warnings }: Plan): BumpReport {
-  return { updates: updates.map(reportUpdate), current, held, skipped, errors, warnings };
+export function reportOf(plan: Plan, written?: Set<PinUpdate>): BumpReport {
+  const { updates, current, held, skipped, errors, warnings } = plan;
+  return { updates: updates.map((update) => reportUpdate(update, written)), current, held, skipped, errors, warnings };
 }

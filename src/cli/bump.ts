@@ -1,10 +1,39 @@
 import { refusal } from "../report/located";
-import type { DefineCommand } from "./command";
+import { examples, repeatable, type DefineCommand } from "./command";
+import type { Context, ExitCode } from "./context";
+
+interface Flags {
+  write?: boolean;
+  major?: boolean;
+  pr?: boolean;
+  dryRun?: boolean;
+  only?: string[];
+}
+
+async function run(context: Context, { write, major = false, pr, dryRun = false, only }: Flags): Promise<ExitCode> {
+  if (write && pr) throw refusal("--write and --pr do not go together", "Use --write here, or --pr for pull requests.");
+  if (pr) throw refusal("--pr is not built yet", "");
+  const [{ bump }, { bumpText }] = await Promise.all([import("../bump/bump"), import("../bump/text")]);
+  const { root, env, mirrors, paint } = context;
+  context.progress("Looking up versions");
+  const report = await bump({ root, env, mirrors, only, major, write: write && !dryRun });
+  context.faults("warning", report.warnings);
+  context.result(report, () => bumpText(report, major, paint));
+  return report.errors.length > 0 ? 1 : 0;
+}
 
 export const defineBump: DefineCommand = (program, start) => {
-  program.command("bump").action(() =>
-    start(() => {
-      throw refusal("bump is not built yet", "");
-    }),
-  );
+  program
+    .command("bump")
+    .description("List newer versions of charts, modules and AMIs; apply them, or open pull requests.")
+    .option("--write", "edit the versions in the work tree")
+    .option("--major", "with --write, take new majors too")
+    .option("--pr", "open, update and close pull requests on GitHub")
+    .option("--dry-run", "write nothing; with --pr, print each pull request")
+    .option("--only <name>", "only this chart, module or release (repeatable)", repeatable)
+    .addHelpText(
+      "after",
+      examples("gitops-init bump", "gitops-init bump --write --only karpenter", "gitops-init bump --pr --dry-run"),
+    )
+    .action((flags: Flags) => start((context) => run(context, flags)));
 };

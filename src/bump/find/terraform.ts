@@ -1,0 +1,59 @@
+import type { Tree } from "../../repo/tree";
+import { eksCalls, kubernetesVersionOf, moduleCalls, readFolders, rootModules, type ModuleCall } from "../../terraform";
+import { exactVersion, type ClusterOf, type Findings, type Pin, type Skip } from "../pin";
+
+const PUBLIC_REGISTRY = "registry.terraform.io";
+const REGISTRY_ADDRESS = /^(?:([\w-]+(?:\.[\w-]+)+(?::\d+)?)\/)?([\w-]+\/[\w-]+\/[a-z0-9]+)(?:\/\/(.*?)\/?)?$/;
+
+function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefined {
+  const written = call.source?.value;
+  if (written && /^\.\.?[/\\]/.test(written)) return undefined;
+  const [, host = PUBLIC_REGISTRY, address, submodule] = REGISTRY_ADDRESS.exec(written ?? "") ?? [];
+  const attribute = call.block.attributes.get("version");
+  const { file, line } = attribute?.at ?? call.source?.at ?? call.at;
+  const place = { cluster: clusterOf(file), file, line, users: [`module.${call.name}`], roots: [call.folder] };
+  if (!address || /^(github\.com|bitbucket\.org)$/.test(host)) {
+    const isGit = /^git(::|@)|^(github\.com|bitbucket\.org)\//.test(written ?? "");
+    const origin = isGit ? "comes from git" : "does not come from a registry";
+    return { ...place, name: call.name, reason: written ? `the module ${origin}` : "its source is not plain text" };
+  }
+  const name = address;
+  if (!call.version) {
+    const reason = attribute
+      ? "the version comes from an expression"
+      : "it sets no version, so Terraform takes the newest";
+    return { ...place, name, reason };
+  }
+  const { value, start, end, at } = call.version;
+  const offset = end - start === value.length ? start + value.search(/\S|$/) : undefined;
+  const exact = exactVersion({ ...at, text: value.trim(), offset, bare: false }, "module");
+  if (typeof exact === "string") return { ...place, name, reason: exact };
+  return { ...place, name, source: { type: "module", repository: host, name }, submodule, ...exact };
+}
+
+export interface TerraformFindings extends Findings {
+  /** The Kubernetes minor of each EKS module call that states one. */
+  kubernetes: { cluster: string | null; version: string }[];
+}
+
+export async function terraformPins(tree: Tree, clusterOf: ClusterOf): Promise<TerraformFindings> {
+  const folders = await readFolders(tree);
+  const found = folders.flatMap(moduleCalls).flatMap((call) => readCall(call, clusterOf) ?? []);
+  const unread = folders.flatMap(({ path, problems }) =>
+    problems.map(({ file, line, message }): Skip => {
+      const name = file.slice(file.lastIndexOf("/") + 1);
+      return { name, cluster: clusterOf(file), file, line, users: [], roots: [path], reason: message };
+    }),
+  );
+  const kubernetes = rootModules(folders).flatMap((root) =>
+    eksCalls(root).flatMap((eks) => {
+      const version = kubernetesVersionOf(eks);
+      return version && /^1\.\d+$/.test(version) ? [{ cluster: clusterOf(`${root.folder}/`), version }] : [];
+    }),
+  );
+  return {
+    pins: found.filter((one) => "source" in one),
+    skipped: [...found.filter((one) => "reason" in one), ...unread],
+    kubernetes,
+  };
+}
