@@ -39,11 +39,11 @@ export async function openApi(kube: Kube) {
     patch: (path: string, change: object) => send("PATCH", path, change),
     remove: (path: string) => send("DELETE", path),
     /** Reports each later change to a collection, in the server's order. `path` must have a query. */
-    async watch(path: string, onChange: (object: ReturnType<typeof JSON.parse>) => void) {
+    async watch(path: string, onChange: (change: ReturnType<typeof JSON.parse>) => void) {
       const { metadata } = await send("GET", `${path}&limit=1`);
       const response = await open("GET", `${path}&watch=true&resourceVersion=${metadata.resourceVersion}`);
       createInterface({ input: response })
-        .on("line", (line) => onChange(JSON.parse(line).object))
+        .on("line", (line) => onChange(JSON.parse(line)))
         .on("error", () => undefined);
       return () => void response.destroy();
     },

@@ -49,6 +49,18 @@ export function realChart(repository: string, chart: string, version: string) {
   return archive;
 }
 
+/** A mirror need not hold every chart. Says so when it lacks this one; a public registry has to have it. */
+export async function mirrorLacks(repository: string, chart: string, version: string) {
+  try {
+    await realChart(repository, chart, version);
+    return false;
+  } catch (error) {
+    if (mirrors().length === 0 || !/not found/.test(String(error))) throw error;
+    console.warn(`Skipping ${chart} ${version}: the mirror in ${SETTING} lacks it`);
+    return true;
+  }
+}
+
 async function pull(repository: string, chart: string, version: string) {
   const { url, plainHttp } = realRepository(repository);
   const dir = tempDir("chart");
