@@ -15,12 +15,18 @@ export interface PlacementRow {
   workload: string;
   /** `nodeGroup/<name>` and `nodePool/<name>`. */
   runsOn: string[];
+  /** Those of `runsOn` where only some nodes fit. Absent when there are none. */
+  partly?: string[];
+  /** The node sets for which the repository does not tell. Absent when there are none. */
+  undecided?: string[];
 }
 
 /** What `check --json` prints. */
 export interface CheckResult {
   findings: Finding[];
   placement: PlacementRow[];
+  /** The clusters that were checked. */
+  clusters: string[];
   /** The columns of each cluster's placement table. */
   nodeSets: { cluster: string; names: string[] }[];
   skipped: Skipped[];

@@ -1,6 +1,6 @@
 // Terraform's pure functions that cluster definitions commonly use. A call of any other is unknown.
 import { byText, sortedEntries } from "../text/data";
-import { isMap, isUnknown, knownEntries, mapOf, member, numberOf, textOf, textsOf } from "./value";
+import { isMap, isUnknown, isWhollyKnown, knownEntries, mapOf, member, numberOf, textOf, textsOf } from "./value";
 import { setOf, UNKNOWN, Unknown, type Value } from "./value";
 
 /** Returns undefined when the result cannot be told. */
@@ -42,6 +42,19 @@ function lookup(map: Value | undefined, key: Value | undefined, fallback: Value 
   return found === undefined ? fallback : found;
 }
 
+/** Terraform sorts keys, and escapes what HTML treats specially. */
+function jsonOf(value: Value): string {
+  if (Array.isArray(value)) return `[${value.map(jsonOf).join(",")}]`;
+  if (isMap(value))
+    return `{${sortedEntries(value)
+      .map(([key, item]) => `${jsonOf(key)}:${jsonOf(item)}`)
+      .join(",")}}`;
+  return JSON.stringify(value).replace(
+    /[<>&\u2028\u2029]/g,
+    (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 export const FUNCTIONS = new Map<string, Implementation>(
   Object.entries({
     merge,
@@ -62,6 +75,7 @@ export const FUNCTIONS = new Map<string, Implementation>(
     },
     slice: (list, from, to) =>
       Array.isArray(list) && typeof from === "number" && typeof to === "number" ? list.slice(from, to) : undefined,
+    jsonencode: (value) => (value !== undefined && isWhollyKnown(value) ? jsonOf(value) : undefined),
     tolist: (list) => (Array.isArray(list) ? [...list] : undefined),
     tomap: (map) => (isMap(map) || isUnknown(map) ? map : undefined),
     tonumber: numberOf,

@@ -23,3 +23,17 @@ export function clusterNameOf(eks: Instance): string | undefined {
 export function kubernetesVersionOf(eks: Instance): string | undefined {
   return textOf(eks.get("kubernetes_version") ?? eks.get("cluster_version"));
 }
+
+/** The root module that makes a cluster, and its call of the EKS module. */
+export interface ClusterTerraform {
+  root: RootModule;
+  eks: Instance;
+}
+
+/** The call that carries the cluster's name or sits in a folder of that name. For a repository's `only` cluster, any one. */
+export function clusterTerraform(roots: RootModule[], name: string, only: boolean): ClusterTerraform | undefined {
+  const calls = roots.flatMap((root) => eksCalls(root).map((eks) => ({ root, eks })));
+  const named = calls.filter(({ eks }) => clusterNameOf(eks) === name);
+  const housed = calls.filter(({ root }) => root.folder.split("/").includes(name));
+  return [named, housed, only ? calls : []].find((found) => found.length === 1)?.[0];
+}

@@ -94,6 +94,7 @@ const EXPRESSIONS = [
   'coalesce(null, "", "x")',
   'concat(["a"], slice(["b", "c", "d"], 0, 2), keys(local.tags), values(local.tags))',
   'format("%s-%d", upper(local.name), 2)',
+  'jsonencode({ b = [1, true, null], a = "<&>" })',
   'join("+", split("-", replace(local.name, "prod", "a-b")))',
   'element(["a", "b"], 3)',
   '["a", "b"].1',

@@ -1,0 +1,27 @@
+import type { Rules } from "./rule";
+import { crdRules } from "./rules/crds";
+import { dependencyRules } from "./rules/dependencies";
+import { duplicateRules } from "./rules/duplicates";
+import { karpenterRules } from "./rules/karpenter";
+import { karpenterCrdRules } from "./rules/karpenter-crds";
+import { karpenterTerraformRules } from "./rules/karpenter-terraform";
+import { placementRules } from "./rules/placement";
+import { readingRules } from "./rules/reading";
+import { resourceRules } from "./rules/resources";
+import { supportRules } from "./rules/support";
+import { valueRules } from "./rules/values";
+
+/** The rules that look at one cluster at a time. */
+export const FAMILIES: Rules[] = [
+  readingRules,
+  dependencyRules,
+  duplicateRules,
+  placementRules,
+  karpenterRules,
+  karpenterCrdRules,
+  karpenterTerraformRules,
+  valueRules,
+  crdRules,
+  resourceRules,
+  supportRules,
+];

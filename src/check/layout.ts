@@ -1,0 +1,75 @@
+import type { KubeObject } from "../flux/model";
+import { addonWorkloads } from "../placement/addons";
+import { fluxBeforeBootstrap } from "../placement/before-bootstrap";
+import type { NodeSet } from "../placement/model";
+import { withDiscoveredLabels } from "../placement/nfd";
+import { isNodePool, nodeClassOf, poolOf } from "../placement/pools";
+import { terraformGroups, type Groups } from "../placement/terraform-groups";
+import { manifestWorkloads, releaseWorkloads, type Workload } from "../placement/workloads";
+import type { Position } from "../report/located";
+import { byText, dig, type KeyPath } from "../text/data";
+import type { Report, Subject } from "./rule";
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "./unread";
+
+/** A cluster's nodes, and what is to run on them. */
+export interface Layout {
+  sets: NodeSet[];
+  /** Why the cluster may have nodes besides these. */
+  unseenNodes: string[];
+  workloads: Workload[];
+}
+
+export interface Placed extends KubeObject {
+  at(path?: KeyPath): Position;
+}
+
+/** The cluster's objects, from manifests and from charts. */
+export function allObjects({ cluster, rendered }: Subject): Placed[] {
+  const fromCharts = rendered.flatMap(({ release, objects }) =>
+    objects.map((object) => ({ ...object, at: () => release.object.at(["spec", "values"]) })),
+  );
+  return [...cluster.objects.filter(({ encrypted }) => !encrypted), ...fromCharts];
+}
+
+async function groupsOf({ terraform, config, declared, cluster }: Subject): Promise<Groups> {
+  if (terraform) return terraformGroups(terraform.root, terraform.eks);
+  if (!config || !declared) return { groups: [], unseen: ["nodes that no Terraform or gitops.yaml here describes"] };
+  return { groups: [], unseen: ["nodes that gitops.yaml does not describe"] };
+}
+
+/** With `kubeConfig`, Flux applies to another cluster. */
+const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
+  holders.every((holder) => dig(holder?.value, "spec", "kubeConfig") === undefined);
+
+export async function layoutOf(subject: Subject, report: Report): Promise<Layout> {
+  const { tree, cluster, terraform, rendered } = subject;
+  const objects = allObjects(subject);
+  const { groups, unseen } = await groupsOf(subject);
+  const pools = objects
+    .filter(isNodePool)
+    .map((pool) => poolOf(pool, pool.at(), nodeClassOf(pool, objects), cluster.kubernetesVersion));
+  const byName = (a: NodeSet, b: NodeSet): number => byText(a.name, b.name);
+  const sets = [...groups.sort(byName), ...pools.sort(byName)];
+  if (sets.length === 0) return { sets, unseenNodes: unseen, workloads: [] };
+
+  const flux = await fluxBeforeBootstrap(tree, cluster);
+  if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
+  const workloads = [
+    ...(flux ?? []),
+    ...(terraform ? addonWorkloads(terraform.eks) : []),
+    ...cluster.objects.filter(({ owner }) => staysHere(owner.object)).flatMap(manifestWorkloads),
+    ...rendered
+      .filter(({ release }) => staysHere(release.object, release.object.owner.object))
+      .flatMap(releaseWorkloads),
+  ].sort((a, b) => byText(a.id, b.id));
+
+  const unread = hasFailedBuild(cluster) || hasOutsideObjects(cluster);
+  const otherLabeller =
+    unrendered(subject).some(({ chartName }) => /feature-discovery/.test(chartName)) ||
+    cluster.releases.some(({ chartName }) => chartName === "gpu-operator");
+  return {
+    sets: withDiscoveredLabels(sets, workloads, objects, unread || otherLabeller),
+    unseenNodes: unread ? [...unseen, "node pools in a part that was not read"] : unseen,
+    workloads,
+  };
+}

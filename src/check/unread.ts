@@ -1,0 +1,21 @@
+import type { FluxCluster, Release } from "../flux/model";
+import type { Subject } from "./rule";
+
+/** A build failed, so whatever it would have applied is unknown, and its absence is not a second fault. */
+export function hasFailedBuild(cluster: FluxCluster): boolean {
+  return cluster.kustomizations.some(({ state }) => state === "failed");
+}
+
+/** The cluster gets objects from somewhere that we do not read, so something absent here may exist there. */
+export function hasOutsideObjects(cluster: FluxCluster): boolean {
+  return (
+    cluster.kustomizations.some(({ state }) => state === "external") ||
+    cluster.problems.some(({ kind }) => kind === "remote-base") ||
+    cluster.objects.some(({ kind }) => kind === "ResourceSet")
+  );
+}
+
+/** The releases whose objects we do not have. */
+export function unrendered({ cluster, rendered }: Subject): Release[] {
+  return cluster.releases.filter((release) => !rendered.some((one) => one.release === release));
+}
