@@ -1,10 +1,56 @@
-import { refusal } from "../report/located";
-import type { DefineCommand } from "./command";
+import { InvalidArgumentError, Option } from "commander";
+import { examples, repeatable, type DefineCommand } from "./command";
+import type { Context, ExitCode } from "./context";
+
+interface DiffFlags {
+  base: string;
+  format: "text" | "markdown";
+  exitCode?: boolean;
+  comment?: number;
+  path?: string[];
+}
+
+function pullRequestNumber(value: string): number {
+  if (!/^#?[1-9]\d{0,9}$/.test(value)) throw new InvalidArgumentError("Give the pull request's number, such as 42.");
+  return Number(value.replace("#", ""));
+}
+
+async function run(context: Context, flags: DiffFlags): Promise<ExitCode> {
+  const { root, mirrors, env } = context;
+  const { commentWith, diff } = await import("../diff/command");
+  const { diffDocument, isEmpty } = await import("../diff/document");
+  const options = { root, mirrors, env, base: flags.base, paths: flags.path };
+  const result = await diff({ ...options, progress: (text) => context.progress(text) });
+  let report = "";
+  if (!context.json && flags.format === "markdown") report = (await import("../diff/markdown")).diffMarkdown(result);
+  else if (!context.json) report = (await import("../diff/text")).diffText(result, context.paint);
+  try {
+    if (flags.comment) context.note(await commentWith(result, flags.comment, options));
+  } catch (error) {
+    // The report is still of use, but with --json the error is the one document.
+    if (!context.json) context.result({}, () => report);
+    throw error;
+  }
+  context.result(diffDocument(result), () => report);
+  return result.failed || (flags.exitCode && !isEmpty(result)) ? 1 : 0;
+}
 
 export const defineDiff: DefineCommand = (program, start) => {
-  program.command("diff").action(() =>
-    start(() => {
-      throw refusal("diff is not built yet", "");
-    }),
-  );
+  program
+    .command("diff")
+    .description("show what a change does to the cluster's objects")
+    .option("--base <ref>", "the git ref to compare the work tree with", "HEAD")
+    .addOption(new Option("--format <format>", "how to print the report").choices(["text", "markdown"]).default("text"))
+    .option("--exit-code", "exit 1 when anything changes")
+    .option("--comment <pr-number>", "keep one comment on this pull request up to date", pullRequestNumber)
+    .option("--path <dir>", "a Flux root, when it is not found by itself (repeatable)", repeatable)
+    .addHelpText(
+      "after",
+      examples(
+        "gitops-init diff",
+        "gitops-init diff --base origin/main --exit-code",
+        "gitops-init diff --base HEAD^1 --format markdown --comment 42",
+      ),
+    )
+    .action((flags: DiffFlags) => start((context) => run(context, flags)));
 };

@@ -4,11 +4,16 @@ export const HIDDEN = "(hidden)";
 
 /** Shorter text occurs by chance in almost any word, so it is hidden only where it is the whole value. */
 const SHORTEST_PART = 4;
+/** A secret of many lines may be quoted in part, but its short lines are any YAML file's. */
+const SHORTEST_LINE = 16;
 
 /** The spellings that a chart or an error message may give a secret. */
 function spellingsOf(secret: string): string[] {
   const base64 = Buffer.from(secret).toString("base64");
-  const lines = secret.split("\n").map((line) => line.trim());
+  const lines = secret
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line.length >= SHORTEST_LINE);
   const escaped = [JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())];
   return [secret, base64, ...escaped, ...lines, secret.toLowerCase(), secret.toUpperCase()];
 }
