@@ -1,0 +1,97 @@
+import { lstatSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { CONFIG_FILE, findConfig } from "../config/find";
+import { loadConfig, parseConfig, type Config } from "../config/load";
+import { workTree, type Tree } from "../repo/tree";
+import { located, NOWHERE, refusal, startOf } from "../report/located";
+import { byText } from "../text/data";
+import { CLUSTER_FOLDERS, STATE_FOLDER } from "./layout";
+import { plan, type Plan } from "./plan";
+import type { Drift, GenerateOptions, GenerateResult } from "./result";
+import { MARKER } from "./state";
+import { targetsIn } from "./targets";
+import { finishInterrupted, locateSteps, writeSteps } from "./write";
+
+export type * from "./result";
+
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+const NO_FILES: Tree = { paths: () => [], size: () => undefined, read: () => undefined };
+
+/** The work tree, listing only our own folders, so that the rest of a large repository costs nothing. */
+function ownFolders(top: string): Tree {
+  const tree = workTree(top);
+  const list = (folder: string): string[] =>
+    isFolder(join(top, folder)) && realpathSync.native(join(top, folder)).startsWith(join(top, "/"))
+      ? workTree(join(top, folder))
+          .paths()
+          .map((path) => `${folder}/${path}`)
+      : [];
+  let paths: string[] | undefined;
+  return { ...tree, paths: () => (paths ??= [STATE_FOLDER, ...CLUSTER_FOLDERS].flatMap(list).sort(byText)) };
+}
+
+function configFor(tree: Tree, { newConfig }: GenerateOptions, occupied: (path: string) => boolean): Config {
+  if (!newConfig) {
+    const config = loadConfig(tree);
+    if (config) return config;
+    throw refusal(`there is no ${CONFIG_FILE} here`, "Run `gitops-init init`, or name the repository with -C DIR.");
+  }
+  const existing = findConfig(tree) ?? (occupied(newConfig.file) ? newConfig.file : undefined);
+  if (existing) {
+    throw refusal(`${existing} already exists`, "Edit it and run `gitops-init generate`.", startOf(existing));
+  }
+  if (occupied(MARKER)) {
+    const fix = `Restore it with \`git checkout -- ${CONFIG_FILE}\`, or remove ${STATE_FOLDER}/ to start again.`;
+    throw refusal(`this repository was generated from a ${CONFIG_FILE} that is gone`, fix, startOf(MARKER));
+  }
+  return parseConfig(newConfig.file, newConfig.text);
+}
+
+function outcomeOf({ conflicts, destroys, steps }: Plan, options: GenerateOptions): GenerateResult["outcome"] {
+  if (conflicts.length > 0) return "conflict";
+  if (destroys.length > 0 && !options.allowDestroy) return "refused";
+  if (steps.length === 0) return "unchanged";
+  return options.check ? "drift" : options.dryRun ? "planned" : "written";
+}
+
+const driftOf = ({ steps, missing, ...drift }: Plan): Drift => drift;
+
+/**
+ * Brings the files under `root` in line with its config, keeping hand edits. It writes every change or none, and
+ * throws an InputError on bad input. `root` is created if need be.
+ */
+export async function generate(root: string, options: GenerateOptions = {}): Promise<GenerateResult> {
+  const exists = isFolder(root);
+  const top = exists ? realpathSync.native(root) : resolve(root);
+  const resumed = exists && !options.check && !options.dryRun && finishInterrupted(top);
+  const tree = exists ? ownFolders(top) : NO_FILES;
+  const occupied = (path: string): boolean => {
+    try {
+      return lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
+    } catch {
+      return false;
+    }
+  };
+
+  const planned = await plan(tree, configFor(tree, options, occupied), { ...options, occupied });
+  if (resumed) planned.warnings.push(located(NOWHERE, "an earlier run was interrupted; its files are now written", ""));
+  // A file behind a symlink that leads outside reads as deleted, and its change must not pass as settled.
+  for (const path of planned.missing) targetsIn(top).file(path);
+  const targets = locateSteps(top, planned.steps);
+  const result: GenerateResult = { ...driftOf(planned), outcome: outcomeOf(planned, options) };
+  if (options.dryRun) result.diff = (await import("./patch")).patchOf(tree, planned.steps);
+  if (result.outcome === "written") {
+    mkdirSync(top, { recursive: true });
+    writeSteps(top, planned.steps, targets);
+  }
+  return result;
+}
+
+/**
+ * What `generate` would do to a tree, the pinned build aside. Any action but `keep` is drift. Undefined when the
+ * tree has no config; throws an InputError when the config or the state is bad.
+ */
+export async function drift(tree: Tree, config = loadConfig(tree)): Promise<Drift | undefined> {
+  return config && driftOf(await plan(tree, config, { withoutBuild: true }));
+}
