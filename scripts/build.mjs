@@ -18,6 +18,7 @@ async function importSource(path) {
 }
 
 const assets = await importSource("src/assets.ts");
+const { jsonSchemaText } = await importSource("src/config/json-schema.ts");
 const wasm = assets.wasmPaths();
 
 const bundledAssets = `
@@ -36,6 +37,7 @@ const replacements = {
         args.path === join(process.cwd(), path) ? { contents } : undefined,
       );
     own("src/assets.ts", bundledAssets);
+    own("src/config/json-schema.ts", `export const jsonSchemaText = () => ${JSON.stringify(jsonSchemaText())};`);
     own("src/version.ts", `export const VERSION = "${version}";`);
   },
 };

@@ -31,7 +31,7 @@ interface Nodes {
   architecture: Architecture | undefined;
   accelerator: Accelerator | undefined;
   efa: boolean;
-  /** Written out in the launch template or EC2NodeClass; empty when that is not ours to do. */
+  /** Written out in the launch template or EC2NodeClass; empty when that is not ours to do, or the type is unknown. */
   networkInterfaces: NetworkInterface[];
   amiFamily: "al2023" | "bottlerocket";
   volume: { size: number; type: string; iops: number | undefined; throughput: number | undefined };
@@ -71,6 +71,10 @@ export interface NodePool extends Nodes {
   expireAfter: string;
   disruption: { consolidationPolicy: string; consolidateAfter: string; budgets: Budget[] | undefined };
   weight: number | undefined;
+  subnetSelector: SelectorTerm[];
+  securityGroupSelector: SelectorTerm[];
+  /** The name of the security group that our Terraform creates for the pool's EFA traffic. */
+  efaSecurityGroup: string | undefined;
 }
 
 export type NodeSet = NodeGroup | NodePool;
@@ -85,8 +89,9 @@ export interface Addon {
 }
 
 export interface AddonIdentity {
-  kind: "irsa" | "pod-identity" | "node-role";
-  serviceAccounts: string[];
+  kind: "irsa" | "pod-identity";
+  /** Undefined for an add-on that we do not know, which has `roleArn`. */
+  serviceAccount: string | undefined;
   /** An AWS managed policy: the part of its ARN after `policy/`. */
   policy: string | undefined;
   /** The role that we create, unless `roleArn` names the user's. */
@@ -106,6 +111,8 @@ export interface App {
   dependsOn: string[];
   /** The user's values over the derived ones. */
   values: DataMap;
+  /** Why a derived value is there, by its dotted key. */
+  notes: Record<string, string>;
 }
 
 export type Vpc =
@@ -128,7 +135,6 @@ export interface KarpenterNames {
   nodeRole: string;
   interruptionQueue: string | undefined;
   serviceAccountRole: string | undefined;
-  efaSecurityGroup: string | undefined;
 }
 
 export interface PodIdentityAssociation {
@@ -155,12 +161,16 @@ export interface Terraform {
   podIdentityAssociations: PodIdentityAssociation[];
   nodeIamPolicies: string[];
   addons: Addon[];
+  /** `vpc-cni` has no role of its own, so every node role carries the CNI policy. */
+  cniOnNodeRoles: boolean;
 }
 
 /** Where Flux, Karpenter and the other controllers run. */
 export interface Controllers {
   nodeGroups: string[];
   tolerations: Toleration[];
+  /** They have two nodes and two zones, which two replicas of Karpenter need. */
+  redundant: boolean;
 }
 
 /** A cluster before its apps, whose values are derived from this. */

@@ -99,7 +99,7 @@ const nodePool = section({
   ),
   requirements: z
     .array(requirement)
-    .describe("More NodePool requirements. With neither these nor `instanceTypes`: general-purpose x86 types."),
+    .describe("More NodePool requirements. Unless these or `instanceTypes` choose types: general-purpose x86 ones."),
   limits: z.record(field.labelKey, field.quantity).describe("The most that the pool may hold, such as `cpu: 256`."),
   expireAfter: field.karpenterDuration.describe("Default: `Never` with accelerators or EFA, else `720h`."),
   disruption: section({
@@ -121,7 +121,7 @@ const addon = section({
   ).describe("A pinned version, `latest`, or `default` (the default): EKS's choice for the cluster's version."),
   identity: z
     .enum(["irsa", "pod-identity", "node-role"])
-    .describe("How `vpc-cni` (default `irsa`) or the EBS or EFS driver (default `pod-identity`) gets its permissions."),
+    .describe("How `vpc-cni` (default `irsa`) or the EBS or EFS driver (default `pod-identity`) gets its permissions. `node-role` is for `vpc-cni` only."),
   roleArn: field.roleArn.describe("An existing role for the add-on, in place of one that we create."),
   configuration: field.freeMap.describe("The add-on's configuration values, over those that we derive."),
 });

@@ -134,7 +134,8 @@ export function ignoredSizes(before: Remembered, cluster: Cluster, at: (path: Ke
     if (old === undefined || old === String(desiredSize)) return [];
     const command =
       `aws eks update-nodegroup-config --region ${cluster.region} --cluster-name ${cluster.name} ` +
-      `--nodegroup-name ${name} --scaling-config minSize=${minSize},maxSize=${maxSize},desiredSize=${desiredSize}`;
+      `--nodegroup-name "$(terraform -chdir=terraform/${cluster.key} output -json node_group_names | jq -r '."${name}"')" ` +
+      `--scaling-config minSize=${minSize},maxSize=${maxSize},desiredSize=${desiredSize}`;
     return located(
       at(["nodeGroups", name, "desiredSize"]),
       `Terraform ignores the change of desiredSize from ${old} to ${desiredSize} once node group "${name}" exists`,

@@ -2,6 +2,8 @@
 
 export const STATE_FOLDER = ".gitops";
 
+export const SCHEMA_FILE = `${STATE_FOLDER}/gitops.schema.json`;
+
 export const isState = (path: string): boolean => path.startsWith(`${STATE_FOLDER}/`);
 
 /** The folders that hold a folder per cluster. */

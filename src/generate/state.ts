@@ -95,6 +95,7 @@ export function readState(tree: Tree): State {
 
 const ATTRIBUTES = `* linguist-generated
 tool/** -text -diff
+base/kubernetes/*/apps/kustomization.yaml.base merge=union
 base/kubernetes/*/flux/kustomization.yaml.base merge=union
 base/kubernetes/*/README.md.base merge=union
 `;
@@ -118,6 +119,7 @@ export const LIST_ATTRIBUTES = {
   path: "kubernetes/.gitattributes",
   template: `# These files list every app, so branches that add different apps touch neighbouring lines.
 # git keeps the lines of both; \`gitops-init generate\` then puts them in order.
+*/apps/kustomization.yaml merge=union
 */flux/kustomization.yaml merge=union
 */README.md merge=union
 `,

@@ -40,29 +40,3 @@ export async function loadHclReader(path: string): Promise<(text: string) => unk
     return file.problem ? undefined : bodyData(file);
   };
 }
-
-const ASSIGNMENT = /^(\s*(?:[\w-]+|"[^"]*")) *= *(\S.*)$/;
-
-/** `terraform fmt` moves the `=` of a line's neighbours, which is no edit of them. */
-export const withoutAlignment = (line: string): string => line.replace(ASSIGNMENT, "$1 = $2");
-
-function isAligned(line: string): boolean {
-  const code = ASSIGNMENT.exec(line)?.[2]?.replace(/"(\\.|[^"\\])*"|#.*/g, "");
-  return code !== undefined && code.split(/[[{(]/).length === code.split(/[\]})]/).length;
-}
-
-/** Lines up each run of assignments as `terraform fmt` does, unless one of the `sides` has that very run. */
-export function realigned(lines: string[], sides: string[]): string[] {
-  const runs: string[][] = [];
-  for (const [at, line] of lines.entries()) {
-    if (isAligned(line) && isAligned(lines[at - 1] ?? "")) runs.at(-1)?.push(line);
-    else runs.push([line]);
-  }
-  return runs.flatMap((run) => {
-    const text = `\n${run.join("\n")}\n`;
-    if (!isAligned(run[0] ?? "") || sides.some((side) => side.includes(text))) return run;
-    const parts = run.map((line) => ASSIGNMENT.exec(line) ?? []);
-    const width = Math.max(...parts.map(([, name = ""]) => name.length));
-    return parts.map(([, name = "", value]) => `${name.padEnd(width)} = ${value}`);
-  });
-}

@@ -1,5 +1,6 @@
 import { InputError } from "../../report/located";
 import { parseYaml } from "../../text/yaml";
+import { aligned, withoutAlignment } from "../hcl-text";
 import { linesOf, textOf } from "../saved-text";
 import { differences, mergeLines, type Clash, type LineOptions } from "./lines";
 import { carriesBoth } from "./meaning";
@@ -24,8 +25,11 @@ function yamlData(path: string, text: string): unknown {
 async function formatOf(path: string): Promise<Format> {
   if (path.endsWith(".yaml")) return { read: (text) => yamlData(path, text) };
   if (!path.endsWith(".tf")) return {};
-  const { loadHclReader, realigned, withoutAlignment } = await import("./hcl");
-  return { read: await loadHclReader(path), key: withoutAlignment, tidy: realigned };
+  const { loadHclReader } = await import("./hcl");
+  // Only a run of assignments that the merge put together is lined up anew.
+  const tidy: Format["tidy"] = (lines, sides) =>
+    aligned(lines, (run) => sides.some((side) => side.includes(`\n${run.join("\n")}\n`)));
+  return { read: await loadHclReader(path), key: withoutAlignment, tidy };
 }
 
 /** Carries the change from `base` to `generated` into `yours`. All three have LF line ends. */
