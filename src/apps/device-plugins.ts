@@ -9,7 +9,8 @@ import { EVERY_TAINT, tolerating, type Derivation } from "./derivation";
 
 const setsOf = ({ nodeGroups, nodePools }: Infrastructure): NodeSet[] => [...nodeGroups, ...nodePools];
 const efaSets = (cluster: Infrastructure): NodeSet[] => setsOf(cluster).filter(({ efa }) => efa);
-const neuronSets = (cluster: Infrastructure): NodeSet[] => setsOf(cluster).filter((set) => set.accelerator === "neuron");
+const neuronSets = (cluster: Infrastructure): NodeSet[] =>
+  setsOf(cluster).filter((set) => set.accelerator === "neuron");
 const nvidiaSets = (cluster: Infrastructure): NodeSet[] =>
   setsOf(cluster).filter((set) => set.accelerator === "nvidia" && !hasBuiltInNvidiaPlugin(set));
 
@@ -45,13 +46,16 @@ export const efaPlugin: Derivation = {
 export const nvidiaPlugin: Derivation = {
   needed: (cluster) => nvidiaSets(cluster).length > 0,
   values(cluster, own) {
-    const unlabelled = cluster.terraform ? [] : cluster.nodeGroups.filter(hasBuiltInNvidiaPlugin).map(({ name }) => name);
+    const unlabelled = cluster.terraform
+      ? []
+      : cluster.nodeGroups.filter(hasBuiltInNvidiaPlugin).map(({ name }) => name);
     const nodeSelectorTerms = labelsOf(cluster, "nvidia").map((key): DataMap => {
       const matchExpressions: DataMap[] = [
         { key, operator: "In", values: ["true"] },
         { key: BUILT_IN_NVIDIA_PLUGIN_LABEL, operator: "DoesNotExist" },
       ];
-      if (unlabelled.length > 0) matchExpressions.push({ key: NODE_GROUP_LABEL, operator: "NotIn", values: unlabelled });
+      if (unlabelled.length > 0)
+        matchExpressions.push({ key: NODE_GROUP_LABEL, operator: "NotIn", values: unlabelled });
       return { matchExpressions };
     });
     return {

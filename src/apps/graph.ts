@@ -30,7 +30,11 @@ export function checkGraph(scope: Scope, list: App[], reserved: string[]): void 
     for (const other of dependsOn.filter((one) => !apps.has(one) && !reserved.includes(one))) {
       const near = nearest(other, apps.keys());
       const fix = near ? `Did you mean "${near}"?` : `The apps here are: ${[...apps.keys()].join(", ")}.`;
-      scope.error([...at, "dependsOn"], `app "${name}" depends on "${other}", which ${scope.subject} does not have`, fix);
+      scope.error(
+        [...at, "dependsOn"],
+        `app "${name}" depends on "${other}", which ${scope.subject} does not have`,
+        fix,
+      );
     }
     const circle = scope.isWritten([...at, "dependsOn"]) ? pathBack(apps, name) : undefined;
     if (circle) scope.error([...at, "dependsOn"], `apps wait in a circle: ${circle.join(" -> ")}`, "Remove one step.");

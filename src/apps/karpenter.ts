@@ -1,6 +1,12 @@
 import type { Infrastructure, NodePool } from "../cluster/model";
 import type { Scope } from "../cluster/scope";
-import { badRelease, firstKarpenterFor, KARPENTER_SINCE, supportedKubernetes, supportsKubernetes } from "../facts/karpenter";
+import {
+  badRelease,
+  firstKarpenterFor,
+  KARPENTER_SINCE,
+  supportedKubernetes,
+  supportsKubernetes,
+} from "../facts/karpenter";
 import { NEWEST_KUBERNETES } from "../facts/kubernetes";
 import { isBefore } from "../facts/versions";
 import { dig, listAt, textAt, type DataMap } from "../text/data";
@@ -10,7 +16,11 @@ const FEATURES: [since: string, what: string, uses: (pool: NodePool) => unknown]
   [KARPENTER_SINCE.networkInterfaces, "EFA interfaces", (pool) => pool.efa],
   [KARPENTER_SINCE.placementGroups, "placement group", (pool) => pool.placementGroup && !pool.efa],
   [KARPENTER_SINCE.reservations, "capacity reservation", (pool) => pool.capacityReservation],
-  [KARPENTER_SINCE.balancedConsolidation, "Balanced policy", (pool) => pool.disruption.consolidationPolicy === "Balanced"],
+  [
+    KARPENTER_SINCE.balancedConsolidation,
+    "Balanced policy",
+    (pool) => pool.disruption.consolidationPolicy === "Balanced",
+  ],
 ];
 
 function checkKubernetes(kubernetes: string, version: string, scope: Scope): void {

@@ -30,7 +30,8 @@ function wantedApps(scope: Scope, { apps = {} }: ClusterSettings, cluster: Infra
   for (const [name, derivation] of DERIVATIONS) {
     if (wanted.has(name) || !derivation.needed?.(cluster)) continue;
     if (apps[name] !== false) wanted.set(name, {});
-    else scope.warn(["apps", name], `${name} is off, but ${scope.subject} has nodes that need it`, "Run another plugin.");
+    else
+      scope.warn(["apps", name], `${name} is off, but ${scope.subject} has nodes that need it`, "Run another plugin.");
   }
   return wanted;
 }
@@ -43,7 +44,13 @@ function checkComplete(scope: Scope, name: string, { repository, version }: AppS
   scope.error([], `${scope.subject} is not built in, so it needs ${missing.join(" and ")}`, fix);
 }
 
-function resolveApp(parent: Scope, name: string, settings: AppSettings, cluster: Infrastructure, running: RunningVersions): App {
+function resolveApp(
+  parent: Scope,
+  name: string,
+  settings: AppSettings,
+  cluster: Infrastructure,
+  running: RunningVersions,
+): App {
   const scope = parent.within(["apps", name], `app "${name}"`);
   const [facts, derivation] = [builtInApps().get(name), DERIVATIONS.get(name)];
   const version = chooseVersion(scope, ["version"], settings.version, running.app(name)) ?? facts?.version ?? "";
@@ -66,7 +73,13 @@ function resolveApp(parent: Scope, name: string, settings: AppSettings, cluster:
 }
 
 /** An app that shares another's repository, version and namespace. */
-function follow(scope: Scope, app: App, leader: App, settings: AppSettings | boolean = {}, running: RunningVersions): App {
+function follow(
+  scope: Scope,
+  app: App,
+  leader: App,
+  settings: AppSettings | boolean = {},
+  running: RunningVersions,
+): App {
   const at = ["apps", app.name];
   if (settings === false) {
     scope.error(at, `${leader.name} needs ${app.name}`, `Remove this line, or turn ${leader.name} off too.`);
@@ -81,13 +94,22 @@ function follow(scope: Scope, app: App, leader: App, settings: AppSettings | boo
   return { ...app, repository: leader.repository, namespace: leader.namespace, version };
 }
 
-export function resolveApps(scope: Scope, settings: ClusterSettings, cluster: Infrastructure, running: RunningVersions): App[] {
+export function resolveApps(
+  scope: Scope,
+  settings: ClusterSettings,
+  cluster: Infrastructure,
+  running: RunningVersions,
+): App[] {
   const wanted = wantedApps(scope, settings, cluster);
   const apps = new Map([...wanted].map(([name, own]) => [name, resolveApp(scope, name, own, cluster, running)]));
   for (const [name, { follows }] of builtInApps()) {
     if (follows === undefined) continue;
     const [leader, own] = [apps.get(follows), settings.apps?.[name]];
-    if (leader) apps.set(name, follow(scope, apps.get(name) ?? resolveApp(scope, name, {}, cluster, running), leader, own, running));
+    if (leader)
+      apps.set(
+        name,
+        follow(scope, apps.get(name) ?? resolveApp(scope, name, {}, cluster, running), leader, own, running),
+      );
     else if (own) scope.error(["apps", name], `${name} comes with ${follows}, which is off`, "Remove it.");
   }
   const urls = [...apps.values()].map(({ repository }) => repository);

@@ -16,7 +16,8 @@ export function sourceName(url: string, urls: string[]): string {
   const builtIn = known.find(({ repository }) => repository === url);
   if (builtIn) return builtIn.source;
   const slug = slugOf(url);
-  const taken = known.some(({ source }) => source === slug) || urls.some((other) => other !== url && slugOf(other) === slug);
+  const taken =
+    known.some(({ source }) => source === slug) || urls.some((other) => other !== url && slugOf(other) === slug);
   if (!taken && slug !== "" && slug !== "flux-system" && slug.length <= LONGEST_SLUG) return slug;
   return `${slug.slice(0, LONGEST_SLUG) || "charts"}-${createHash("sha256").update(url).digest("hex").slice(0, 8)}`;
 }

@@ -13,6 +13,8 @@ export interface Context {
   env: NodeJS.ProcessEnv;
   /** Colours for stdout. */
   paint: Paint;
+  /** The same for another repository. */
+  at(root: string): Context;
   /** Prints the result on stdout: `document` with `--json`, else the text. */
   result(document: object, text: () => string): void;
   /** A line on stderr. */
@@ -49,6 +51,7 @@ export function createContext(root: string, json: boolean, mirrors: Record<strin
     env,
     note,
     paint: painterFor(stdout, env),
+    at: (other) => createContext(other, json, mirrors),
     result(document, text) {
       const output = json ? JSON.stringify(document, null, 2) : text();
       if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);

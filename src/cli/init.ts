@@ -1,10 +1,70 @@
+import { relative, resolve } from "node:path";
+import type { Command } from "commander";
+import type { Answers } from "../init/answers";
 import { refusal } from "../report/located";
-import type { DefineCommand } from "./command";
+import { nearest } from "../text/nearest";
+import { examples, repeatable, type DefineCommand } from "./command";
+import type { Context, ExitCode } from "./context";
+
+type InitFlags = Partial<Answers>;
+
+/** `init` is the default command, but a word that stands where a command should is never taken for a folder. */
+function checkCommand(program: Command, dir: string | undefined): void {
+  if (dir === undefined || program.args[0] === "init") return;
+  const near = nearest(
+    dir,
+    program.commands.map((command) => command.name()),
+  );
+  const fix = near ? `Did you mean ${near}?` : "To start a repository in a folder, run `gitops-init init FOLDER`.";
+  throw refusal(`unknown command "${dir}"`, fix);
+}
+
+async function answersFor({ root, env, json }: Context, flags: InitFlags): Promise<Answers> {
+  const { checkAnswers } = await import("../init/answers");
+  const interactive = process.stdin.isTTY && process.stderr.isTTY && !json && !env.CI;
+  checkAnswers(flags, !interactive);
+  if (!interactive) return flags as Answers;
+  const [{ askForTheRest }, { refuseSecondInit }] = await Promise.all([
+    import("../init/ask"),
+    import("../generate/first-run"),
+  ]);
+  refuseSecondInit(root);
+  return askForTheRest(flags, root, env);
+}
+
+async function runInit(context: Context, flags: InitFlags): Promise<ExitCode> {
+  const answers = await answersFor(context, flags);
+  const [{ init }, { nextSteps }, { reportGeneration }] = await Promise.all([
+    import("../init"),
+    import("../init/next-steps"),
+    import("../generate/report"),
+  ]);
+  const result = await init(context.root, answers);
+  const text = result.outcome === "written" ? nextSteps(context.root, relative(process.cwd(), context.root)) : "";
+  return reportGeneration(context, result, { text });
+}
 
 export const defineInit: DefineCommand = (program, start) => {
-  program.command("init").action(() =>
-    start(() => {
-      throw refusal("init is not built yet", "");
-    }),
-  );
+  program
+    .command("init", { isDefault: true })
+    .description("Write gitops.yaml, then generate. On a terminal, asks for what the flags leave out")
+    .argument("[dir]", "the repository's folder, created if need be (default: the current one)")
+    .option("--name <name>", "the cluster's name")
+    .option("--region <region>", "its AWS region")
+    .option("--preset <gpu|cpu>", "gpu (the default) adds GPU and EFA nodes, at size zero")
+    .option("--github <owner/repo>", "the GitHub repository")
+    .option("--admin <arn>", "an IAM role or user with full access (repeatable)", repeatable)
+    .addHelpText(
+      "after",
+      examples(
+        "gitops-init init infra --name research --region us-west-2",
+        "gitops-init init --name web --region eu-west-1 --preset cpu --github acme/infra",
+      ),
+    )
+    .action((dir: string | undefined, flags: InitFlags) =>
+      start((context) => {
+        checkCommand(program, dir);
+        return runInit(context.at(resolve(context.root, dir ?? ".")), flags);
+      }),
+    );
 };

@@ -19,7 +19,11 @@ function accessEntriesOf(parent: Scope, settings: ClusterSettings, admins: strin
     }
     for (const [index, group] of kubernetesGroups.entries()) {
       if (!group.startsWith("system:")) continue;
-      scope.error(["kubernetesGroups", index], `EKS refuses the group ${group}`, "For full access, list the role under admins.");
+      scope.error(
+        ["kubernetesGroups", index],
+        `EKS refuses the group ${group}`,
+        "For full access, list the role under admins.",
+      );
     }
     if (unique(policies.map(({ arn }) => arn)).length < policies.length) {
       scope.error(["policies"], `${scope.subject} lists a policy twice`, "Put all its namespaces in one item.");
@@ -41,7 +45,8 @@ function associationsOf(parent: Scope, settings: ClusterSettings, cluster: strin
       scope.error([], `${scope.subject} needs either roleArn or iamPolicies`, "Set exactly one of them.");
     }
     const account = `${namespace}/${serviceAccount}`;
-    if (accounts.has(account)) scope.error([], `${account} already has an association`, "EKS allows one. Remove the other.");
+    if (accounts.has(account))
+      scope.error([], `${account} already has an association`, "EKS allows one. Remove the other.");
     accounts.add(account);
     const roleName = `${cluster}-pod-${name}`;
     return { name, namespace, serviceAccount, roleArn, roleName, iamPolicies: unique(iamPolicies ?? []).sort() };

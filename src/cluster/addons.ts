@@ -55,13 +55,19 @@ const KNOWN = new Map<string, KnownAddon>(
   } satisfies Record<string, KnownAddon>),
 );
 
-function identityOf(scope: Scope, name: string, { identity, roleArn }: AddonSettings, cluster: string): AddonIdentity | undefined {
+function identityOf(
+  scope: Scope,
+  name: string,
+  { identity, roleArn }: AddonSettings,
+  cluster: string,
+): AddonIdentity | undefined {
   const role = KNOWN.get(name)?.role;
   if (identity === "node-role") {
     if (name !== "vpc-cni") {
       const message = `the pods of ${name} cannot use the node's role, because they cannot reach instance metadata`;
       scope.error(["identity"], message, "Use irsa or pod-identity.");
-    } else if (roleArn) scope.error(["roleArn"], "roleArn has no effect with identity: node-role", "Remove one of them.");
+    } else if (roleArn)
+      scope.error(["roleArn"], "roleArn has no effect with identity: node-role", "Remove one of them.");
     return undefined;
   }
   if (role) return { ...role, kind: identity ?? role.kind, roleName: `${cluster}-${role.suffix}`, roleArn };
@@ -87,7 +93,12 @@ function configurationOf(scope: Scope, name: string, own: DataMap, controllers: 
   return mergeMaps(known.tolerations === "top" ? { tolerations } : { controller: { tolerations } }, own);
 }
 
-export function resolveAddons(parent: Scope, { addons }: ClusterSettings, cluster: Surroundings, controllers: Controllers): Addon[] {
+export function resolveAddons(
+  parent: Scope,
+  { addons }: ClusterSettings,
+  cluster: Surroundings,
+  controllers: Controllers,
+): Addon[] {
   const resolved = enabled(addons).map(([name, settings]): Addon => {
     const scope = parent.within(["addons", name], `add-on "${name}"`);
     const { version = "default" } = settings;

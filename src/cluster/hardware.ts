@@ -66,7 +66,9 @@ export function checkEfa(scope: Scope, types: string[]): void {
     scope.error(
       ["instanceTypes", index],
       `${type} has no EFA interface, but ${scope.subject} sets efa: true`,
-      smallest ? `The smallest ${family} with EFA is ${smallest.name}.` : `No ${family} has EFA. Choose another family.`,
+      smallest
+        ? `The smallest ${family} with EFA is ${smallest.name}.`
+        : `No ${family} has EFA. Choose another family.`,
     );
   }
   checkAlike(scope, types, "network card counts", (type) => {

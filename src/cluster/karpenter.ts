@@ -5,7 +5,11 @@ import type { PoolSurroundings } from "./node-pools";
 import type { Scope } from "./scope";
 
 /** Undefined when the app is off. */
-export function resolveKarpenter(scope: Scope, cluster: PoolSurroundings, pools: NodePool[]): KarpenterNames | undefined {
+export function resolveKarpenter(
+  scope: Scope,
+  cluster: PoolSurroundings,
+  pools: NodePool[],
+): KarpenterNames | undefined {
   const { name, settings } = cluster;
   const app = settings.apps?.karpenter;
   if (typeof app !== "object") return undefined;
@@ -31,7 +35,8 @@ export function resolveKarpenter(scope: Scope, cluster: PoolSurroundings, pools:
   }
   for (const key of ["subnetSelector", "securityGroupSelector"] as const) {
     const selector = selectors[key];
-    const wrongKind = Array.isArray(selector) && selector.some((id) => id.startsWith("sg-") === (key === "subnetSelector"));
+    const wrongKind =
+      Array.isArray(selector) && selector.some((id) => id.startsWith("sg-") === (key === "subnetSelector"));
     if (wrongKind) scope.error(["karpenter", key], `${key} lists an id of the other kind`, "Swap the two lists.");
     if (selector && Object.keys(selector).length === 0) {
       scope.error(["karpenter", key], `${key} selects nothing`, "Give tags or ids, or remove it.");

@@ -79,7 +79,9 @@ export const keepsPodsOff = ({ effect }: Taint): boolean => effect !== "PreferNo
 export function tolerationsFor(sets: Pick<NodeSet, "taints">[]): Toleration[] {
   const tolerations = new Map<string, Toleration>();
   for (const { key, value, effect } of sets.flatMap(({ taints }) => taints)) {
-    const toleration: Toleration = value ? { key, operator: "Equal", value, effect } : { key, operator: "Exists", effect };
+    const toleration: Toleration = value
+      ? { key, operator: "Equal", value, effect }
+      : { key, operator: "Exists", effect };
     tolerations.set(`${key} ${effect} ${value ?? ""}`, toleration);
   }
   return sortedEntries(Object.fromEntries(tolerations)).map(([, toleration]) => toleration);

@@ -27,7 +27,8 @@ function newVpc(scope: Scope, vpc: NonNullable<ClusterSettings["vpc"]>, zones: s
     scope.error(["availabilityZones"], `a new VPC has room for ${MOST_ZONES} zones`, "List fewer.");
   }
   // Frozen. Pods take their addresses from the private subnets, so each gets an eighth; the rest share the last one.
-  const cut = (bits: number, first: number): string[] => zones.map((_, i) => formatCidr(subnet(range, bits, first + i)));
+  const cut = (bits: number, first: number): string[] =>
+    zones.map((_, i) => formatCidr(subnet(range, bits, first + i)));
   return { kind: "new", cidr, natGateway, subnets: { private: cut(3, 0), public: cut(7, 112), intra: cut(7, 120) } };
 }
 

@@ -20,7 +20,11 @@ const IN_LAUNCH_TEMPLATE = [
   "preBootstrapCommands",
 ] as const;
 
-function amiTypeOf({ amiFamily, architecture, accelerator }: Pick<NodeGroup, "amiFamily" | "architecture" | "accelerator">): string {
+function amiTypeOf({
+  amiFamily,
+  architecture,
+  accelerator,
+}: Pick<NodeGroup, "amiFamily" | "architecture" | "accelerator">): string {
   const processor = architecture === "arm64" ? "ARM_64" : "x86_64";
   // Bottlerocket's standard image holds the Neuron driver.
   if (amiFamily === "bottlerocket") return `BOTTLEROCKET_${processor}${accelerator === "nvidia" ? "_NVIDIA" : ""}`;
@@ -70,7 +74,9 @@ function checkCapacity(scope: Scope, group: NodeGroup): void {
 function checkAmiVersion(scope: Scope, { amiVersion, amiFamily }: NodeGroup, kubernetes: string): void {
   if (amiVersion === undefined) return;
   const [pattern, example] =
-    amiFamily === "al2023" ? [/^1\.\d+\.\d+-\d{8}$/, `${kubernetes}.2-20260724`] : [/^\d+\.\d+\.\d+-\w+$/, "1.52.0-b7ac6e1a"];
+    amiFamily === "al2023"
+      ? [/^1\.\d+\.\d+-\d{8}$/, `${kubernetes}.2-20260724`]
+      : [/^\d+\.\d+\.\d+-\w+$/, "1.52.0-b7ac6e1a"];
   if (!pattern.test(amiVersion)) {
     scope.error(["amiVersion"], `${amiVersion} is not a node group's release version`, `Write one like ${example}.`);
   } else if (amiFamily === "al2023" && minorOf(amiVersion) !== kubernetes) {
@@ -94,7 +100,12 @@ function checkBuildable(scope: Scope, group: NodeGroup, settings: NodeGroupSetti
   checkAmiVersion(scope, group, cluster.kubernetesVersion);
 }
 
-export function resolveNodeGroup(parent: Scope, name: string, settings: NodeGroupSettings, cluster: Surroundings): NodeGroup {
+export function resolveNodeGroup(
+  parent: Scope,
+  name: string,
+  settings: NodeGroupSettings,
+  cluster: Surroundings,
+): NodeGroup {
   const scope = parent.within(["nodeGroups", name], `node group "${name}"`);
   const hardware = resolveHardware(scope, settings.instanceTypes ?? []);
   const nodes = resolveNodes(scope, "nodeGroup", name, settings, hardware, cluster);

@@ -15,13 +15,18 @@ export interface PoolSurroundings extends Surroundings {
 
 function amiVersionOf(scope: Scope, name: string, settings: NodePoolSettings, running: RunningVersions): string {
   const { amiFamily = "al2023", amiVersion } = settings;
-  const [pattern, example] = amiFamily === "al2023" ? [/^v\d{8}$/, DEFAULT_AL2023_AMI] : [/^v?\d+\.\d+\.\d+$/, "v1.52.0"];
+  const [pattern, example] =
+    amiFamily === "al2023" ? [/^v\d{8}$/, DEFAULT_AL2023_AMI] : [/^v?\d+\.\d+\.\d+$/, "v1.52.0"];
   const version = chooseVersion(scope, ["amiVersion"], amiVersion, running.ami(name, amiFamily));
   if (amiVersion !== undefined && !pattern.test(amiVersion)) {
     scope.error(["amiVersion"], `${amiVersion} is not a release of ${amiFamily}`, `Write one like ${example}.`);
   } else if (version === undefined && amiFamily === "bottlerocket") {
     const message = `${scope.subject} needs amiVersion, or every Bottlerocket release would replace its nodes`;
-    scope.error(["amiFamily"], message, `Add a release of bottlerocket-os/bottlerocket, like \`amiVersion: ${example}\`.`);
+    scope.error(
+      ["amiFamily"],
+      message,
+      `Add a release of bottlerocket-os/bottlerocket, like \`amiVersion: ${example}\`.`,
+    );
   }
   return version ?? DEFAULT_AL2023_AMI;
 }
@@ -40,7 +45,11 @@ function capacityTypesOf(scope: Scope, { capacityTypes, capacityReservation }: N
 function disruptionOf(scope: Scope, { disruption = {} }: NodePoolSettings, sensitive: boolean): NodePool["disruption"] {
   for (const [index, { schedule, duration }] of (disruption.budgets ?? []).entries()) {
     if ((schedule === undefined) === (duration === undefined)) continue;
-    scope.error(["disruption", "budgets", index], "a budget needs schedule and duration together", "Set both, or neither.");
+    scope.error(
+      ["disruption", "budgets", index],
+      "a budget needs schedule and duration together",
+      "Set both, or neither.",
+    );
   }
   return {
     consolidationPolicy: disruption.consolidationPolicy ?? (sensitive ? "WhenEmpty" : "WhenEmptyOrUnderutilized"),
@@ -56,7 +65,9 @@ function selectorsOf(
 ): Pick<NodePool, "subnetSelector" | "securityGroupSelector" | "efaSecurityGroup"> {
   const existing = cluster.builds ? {} : (cluster.settings.karpenter ?? {});
   const terms = (selector: string[] | Record<string, string> = { [DISCOVERY_TAG]: cluster.name }): SelectorTerm[] =>
-    Array.isArray(selector) ? selector.toSorted().map((id) => ({ id })) : [{ tags: Object.fromEntries(sortedEntries(selector)) }];
+    Array.isArray(selector)
+      ? selector.toSorted().map((id) => ({ id }))
+      : [{ tags: Object.fromEntries(sortedEntries(selector)) }];
   const subnets = zones.flatMap((zone) => cluster.settings.vpc?.subnets?.private?.[zone] ?? []);
   const efaSecurityGroup = efa && cluster.builds ? `${cluster.name}-efa-${name}` : undefined;
   const securityGroupSelector = terms(existing.securityGroupSelector);
@@ -70,7 +81,12 @@ function selectorsOf(
   return { subnetSelector, securityGroupSelector, efaSecurityGroup };
 }
 
-export function resolveNodePool(parent: Scope, name: string, settings: NodePoolSettings, cluster: PoolSurroundings): NodePool {
+export function resolveNodePool(
+  parent: Scope,
+  name: string,
+  settings: NodePoolSettings,
+  cluster: PoolSurroundings,
+): NodePool {
   const scope = parent.within(["nodePools", name], `node pool "${name}"`);
   if (name === "kustomization") scope.error([], "this pool's file would replace kustomization.yaml", "Rename it.");
   checkRequirements(scope, settings);

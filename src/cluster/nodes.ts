@@ -36,7 +36,8 @@ function zonesOf(scope: Scope, { availabilityZones, efa }: Settings, cluster: Su
     }
   }
   const zones = unique(availabilityZones).sort();
-  if (zones.length === 0) scope.error(["availabilityZones"], `${scope.subject} has no zone`, "List one, or remove the key.");
+  if (zones.length === 0)
+    scope.error(["availabilityZones"], `${scope.subject} has no zone`, "List one, or remove the key.");
   if (efa && ours && zones.length > 1) {
     const message = `EFA traffic cannot cross zones, but ${scope.subject} spans ${zones.length}`;
     scope.error(["availabilityZones"], message, "Keep one zone, or make one group or pool for each.");

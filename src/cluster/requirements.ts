@@ -76,7 +76,8 @@ export function hardwareAllowed(scope: Scope, requirements: Requirement[]): Hard
   }
   const [architecture] = architectures;
   return {
-    architecture: architectures.length === 1 && (architecture === "amd64" || architecture === "arm64") ? architecture : undefined,
+    architecture:
+      architectures.length === 1 && (architecture === "amd64" || architecture === "arm64") ? architecture : undefined,
     accelerator: accelerators.length === 1 ? accelerators[0] : undefined,
   };
 }
@@ -104,7 +105,11 @@ export function checkRequirements(scope: Scope, settings: NodePoolSettings): voi
   }
 }
 
-export function allRequirements(types: Requirement[], zones: string[] | undefined, capacityTypes: string[]): Requirement[] {
+export function allRequirements(
+  types: Requirement[],
+  zones: string[] | undefined,
+  capacityTypes: string[],
+): Requirement[] {
   const derived: Requirement[] = [
     { key: OS_LABEL, operator: "In", values: ["linux"] },
     { key: CAPACITY_TYPE_LABEL, operator: "In", values: capacityTypes },

@@ -41,13 +41,27 @@ function resolveCluster(scope: Scope, { key, settings }: ClusterConfig, running:
   const surroundings = { ...location, name, kubernetesVersion, tags, builds, settings, running };
   warnOfUnusedSettings(scope, settings);
 
-  const nodeGroups = enabled(settings.nodeGroups).map(([group, own]) => resolveNodeGroup(scope, group, own, surroundings));
+  const nodeGroups = enabled(settings.nodeGroups).map(([group, own]) =>
+    resolveNodeGroup(scope, group, own, surroundings),
+  );
   const nodePools = poolsOf(scope, surroundings);
   const controllers = resolveControllers(scope, nodeGroups, builds);
   const terraform = builds ? resolveTerraform(scope, key, surroundings, controllers) : undefined;
   const karpenter = resolveKarpenter(scope, surroundings, nodePools);
   const { region, zones } = location;
-  const cluster: Infrastructure = { key, name, region, kubernetesVersion, zones, tags, terraform, karpenter, controllers, nodeGroups, nodePools };
+  const cluster: Infrastructure = {
+    key,
+    name,
+    region,
+    kubernetesVersion,
+    zones,
+    tags,
+    terraform,
+    karpenter,
+    controllers,
+    nodeGroups,
+    nodePools,
+  };
   if (terraform) {
     checkRoleNames(scope, cluster, terraform);
     checkPodIdentity(scope, cluster, terraform);

@@ -11,7 +11,10 @@ const MOST_TAGS = 40;
 const RESERVED: [RegExp, string][] = [
   [/^aws:/i, "AWS reserves it"],
   [new RegExp(`^${DISCOVERY_TAG}$`), "Karpenter would select every subnet and security group that has it"],
-  [/^(kubernetes\.io\/cluster|eks:|karpenter\.sh\/node(pool|claim)$|karpenter\.k8s\.aws\/)/, "EKS or Karpenter sets it"],
+  [
+    /^(kubernetes\.io\/cluster|eks:|karpenter\.sh\/node(pool|claim)$|karpenter\.k8s\.aws\/)/,
+    "EKS or Karpenter sets it",
+  ],
 ];
 
 /** `own` over `inherited`, sorted. */

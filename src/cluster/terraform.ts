@@ -35,7 +35,8 @@ export function warnOfUnusedSettings(scope: Scope, settings: ClusterSettings): v
 function checkUnicode(scope: Scope, value: unknown, path: KeyPath): void {
   if (Array.isArray(value)) value.forEach((item, index) => checkUnicode(scope, item, [...path, index]));
   else if (isRecord(value)) {
-    for (const [key, item] of Object.entries(value)) for (const part of [key, item]) checkUnicode(scope, part, [...path, key]);
+    for (const [key, item] of Object.entries(value))
+      for (const part of [key, item]) checkUnicode(scope, part, [...path, key]);
   } else if (typeof value === "string" && (value !== value.normalize() || /\p{Cs}/u.test(value))) {
     scope.error(path, "Terraform would rewrite this text, because it is not in Unicode's composed form", "Retype it.");
   }
@@ -44,13 +45,24 @@ function checkUnicode(scope: Scope, value: unknown, path: KeyPath): void {
 function backendOf(scope: Scope, key: string, { settings, region }: PoolSurroundings): Terraform["backend"] {
   const backend = typeof settings.terraform === "object" ? settings.terraform.backend : undefined;
   if (!backend) return undefined;
-  if (!backend.bucket) scope.error(["terraform", "backend"], `backend needs "bucket"`, "Name an S3 bucket that exists.");
-  return { bucket: backend.bucket ?? "", key: backend.key ?? `${key}/terraform.tfstate`, region: backend.region ?? region };
+  if (!backend.bucket)
+    scope.error(["terraform", "backend"], `backend needs "bucket"`, "Name an S3 bucket that exists.");
+  return {
+    bucket: backend.bucket ?? "",
+    key: backend.key ?? `${key}/terraform.tfstate`,
+    region: backend.region ?? region,
+  };
 }
 
-export function resolveTerraform(scope: Scope, key: string, cluster: PoolSurroundings, controllers: Controllers): Terraform {
+export function resolveTerraform(
+  scope: Scope,
+  key: string,
+  cluster: PoolSurroundings,
+  controllers: Controllers,
+): Terraform {
   const { settings, running, name } = cluster;
-  for (const part of ["tags", "nodeGroups", "addons", "accessEntries"] as const) checkUnicode(scope, settings[part], [part]);
+  for (const part of ["tags", "nodeGroups", "addons", "accessEntries"] as const)
+    checkUnicode(scope, settings[part], [part]);
   const addons = resolveAddons(scope, settings, cluster, controllers);
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
   return {

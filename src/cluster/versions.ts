@@ -10,7 +10,12 @@ export const DEFAULT_AL2023_AMI = "v20260724";
 // Extended support for anything older ended before our tables were made.
 const OLDEST_KUBERNETES = "1.29";
 
-export function chooseVersion(scope: Scope, path: KeyPath, written: string | undefined, running: string | undefined): string | undefined {
+export function chooseVersion(
+  scope: Scope,
+  path: KeyPath,
+  written: string | undefined,
+  running: string | undefined,
+): string | undefined {
   if (written === undefined || running === undefined || scope.isOwn(path)) return written ?? running;
   if (isBefore(running, written)) {
     const message = `${written} is shared, so it only seeds new clusters; ${scope.subject} stays on ${running}`;

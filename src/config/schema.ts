@@ -121,7 +121,9 @@ const addon = section({
   ).describe("A pinned version, `latest`, or `default` (the default): EKS's choice for the cluster's version."),
   identity: z
     .enum(["irsa", "pod-identity", "node-role"])
-    .describe("How `vpc-cni` (default `irsa`) or the EBS or EFS driver (default `pod-identity`) gets its permissions. `node-role` is for `vpc-cni` only."),
+    .describe(
+      "How `vpc-cni` (default `irsa`) or the EBS or EFS driver (default `pod-identity`) gets its permissions. `node-role` is for `vpc-cni` only.",
+    ),
   roleArn: field.roleArn.describe("An existing role for the add-on, in place of one that we create."),
   configuration: field.freeMap.describe("The add-on's configuration values, over those that we derive."),
 });

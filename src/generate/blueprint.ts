@@ -33,7 +33,9 @@ let sources: Record<string, string> | undefined;
 
 export function blueprintsIn(folder: string): string[] {
   const paths = Object.keys((sources ??= blueprintFiles()));
-  return paths.filter((path) => path.startsWith(`${folder}/`) && path.endsWith(".ejs")).map((path) => path.slice(0, -4));
+  return paths
+    .filter((path) => path.startsWith(`${folder}/`) && path.endsWith(".ejs"))
+    .map((path) => path.slice(0, -4));
 }
 
 function compile(name: string): (view: object) => string {
@@ -46,9 +48,7 @@ function compile(name: string): (view: object) => string {
   };
   const template = ejs.compile(source, { localsName: "it", strict: true, compileDebug: false, escape });
   return (view) => {
-    const lines = template(view)
-      .split("\n")
-      .flatMap(withBreaks);
+    const lines = template(view).split("\n").flatMap(withBreaks);
     return (isHcl ? aligned(lines) : lines).join("\n");
   };
 }

@@ -31,7 +31,11 @@ function configFiles(cluster: Cluster, app: App, folder: string): GeneratedFile[
     return blueprintsIn(blueprints).map((name) => fileFrom(folder + name.slice(blueprints.length), name, view));
   }
   return cluster.nodePools.map((pool) =>
-    fileFrom(`${folder}/${pool.name}.yaml`, `${blueprints}/pool.yaml`, { cluster, pool, script: bootstrapScript(pool) }),
+    fileFrom(`${folder}/${pool.name}.yaml`, `${blueprints}/pool.yaml`, {
+      cluster,
+      pool,
+      script: bootstrapScript(pool),
+    }),
   );
 }
 
@@ -79,13 +83,21 @@ function runbook(cluster: Cluster, origin: Origin): GeneratedFile {
 
 export function fluxFiles(cluster: Cluster, origin: Origin): GeneratedFile[] {
   const top = `kubernetes/${cluster.key}`;
-  const own = (path: string, view: object = cluster): GeneratedFile => fileFrom(`${top}/${path}`, `kubernetes/${path}`, view);
+  const own = (path: string, view: object = cluster): GeneratedFile =>
+    fileFrom(`${top}/${path}`, `kubernetes/${path}`, view);
   const sources = new Map(cluster.apps.map(({ source, repository }) => [source, repository]));
-  const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter((name) => !GIVEN_NAMESPACES.includes(name));
+  const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter(
+    (name) => !GIVEN_NAMESPACES.includes(name),
+  );
   const described = cluster.terraform ? [] : ["cluster.yaml"];
   return [
     runbook(cluster, origin),
-    index(`${top}/flux`, ["flux-system", ...described, ...[...sources.keys()].sort().map((name) => `sources/${name}.yaml`), "../apps"]),
+    index(`${top}/flux`, [
+      "flux-system",
+      ...described,
+      ...[...sources.keys()].sort().map((name) => `sources/${name}.yaml`),
+      "../apps",
+    ]),
     own("flux/flux-system/kustomization.yaml"),
     ...["gotk-components.yaml", "gotk-sync.yaml"].map((name): GeneratedFile => ({
       path: `${top}/flux/flux-system/${name}`,
@@ -94,12 +106,16 @@ export function fluxFiles(cluster: Cluster, origin: Origin): GeneratedFile[] {
       once: true,
     })),
     ...described.map((name) => own(`flux/${name}`)),
-    ...[...sources].map(([name, url]) => fileFrom(`${top}/flux/sources/${name}.yaml`, "kubernetes/flux/sources/source.yaml", { name, url })),
-    index(
-      `${top}/apps`,
-      [...namespaces.map((name) => `${name}/namespace.yaml`), ...cluster.apps.map((app) => `${folderOf(app)}/ks.yaml`).sort()],
+    ...[...sources].map(([name, url]) =>
+      fileFrom(`${top}/flux/sources/${name}.yaml`, "kubernetes/flux/sources/source.yaml", { name, url }),
     ),
-    ...namespaces.map((name) => fileFrom(`${top}/apps/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name })),
+    index(`${top}/apps`, [
+      ...namespaces.map((name) => `${name}/namespace.yaml`),
+      ...cluster.apps.map((app) => `${folderOf(app)}/ks.yaml`).sort(),
+    ]),
+    ...namespaces.map((name) =>
+      fileFrom(`${top}/apps/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name }),
+    ),
     ...cluster.apps.flatMap((app) => appFiles(cluster, app)),
   ];
 }

@@ -44,7 +44,8 @@ export function remember(clusters: Cluster[]): Remembered {
     const note = (id: string, facts: Facts): void => void remembered.set(`${cluster.key}/${id}`, facts);
     note("cluster", clusterFacts(cluster));
     // Without Terraform, groups only describe what exists, and changing them changes nothing.
-    if (cluster.terraform) for (const group of cluster.nodeGroups) note(`nodeGroups/${group.name}`, groupFacts(group, cluster));
+    if (cluster.terraform)
+      for (const group of cluster.nodeGroups) note(`nodeGroups/${group.name}`, groupFacts(group, cluster));
     for (const { name } of cluster.nodePools) note(`nodePools/${name}`, { name });
     for (const { name, namespace, chart } of cluster.apps) note(`apps/${name}`, { namespace, chart });
   }
@@ -90,7 +91,9 @@ function lossesOf(section: string, name: string, before: Facts, after: Facts | u
     .filter(([fact]) => fact in before && fact in after && before[fact] !== after[fact])
     .map(([fact, [label, loss]]) => `${subject} changes its ${label} from ${before[fact]} to ${after[fact]}: ${loss}`);
   if (before.terraform === "true" && after.terraform === "false") {
-    losses.push(`${subject} gets terraform: false: its Terraform files are deleted, and nothing manages what they made`);
+    losses.push(
+      `${subject} gets terraform: false: its Terraform files are deleted, and nothing manages what they made`,
+    );
   }
   return losses;
 }

@@ -7,7 +7,9 @@ const WIDEST_LIST = 80;
 /** A dollar or percent sign before a brace is spelt by its code: doubling it goes wrong when it is already doubled. */
 function hclString(text: string): string {
   return quoted(text).replace(/([$%]+)\{/g, (_all, signs: string) =>
-    signs.length === 1 ? `${signs}${signs}{` : `${[...signs].map((sign) => (sign === "$" ? "\\u0024" : "\\u0025")).join("")}{`,
+    signs.length === 1
+      ? `${signs}${signs}{`
+      : `${[...signs].map((sign) => (sign === "$" ? "\\u0024" : "\\u0025")).join("")}{`,
   );
 }
 

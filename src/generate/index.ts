@@ -1,14 +1,14 @@
-import { lstatSync, mkdirSync, realpathSync, statSync } from "node:fs";
+import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { CONFIG_FILE, findConfig } from "../config/find";
+import { CONFIG_FILE } from "../config/find";
 import { loadConfig, parseConfig, type Config } from "../config/load";
 import { workTree, type Tree } from "../repo/tree";
-import { located, NOWHERE, refusal, startOf } from "../report/located";
+import { located, NOWHERE, refusal } from "../report/located";
 import { byText } from "../text/data";
+import { isOccupied, refuseSecondInit } from "./first-run";
 import { CLUSTER_FOLDERS, STATE_FOLDER } from "./layout";
 import { plan, type Plan } from "./plan";
 import type { Drift, GenerateOptions, GenerateResult } from "./result";
-import { MARKER } from "./state";
 import { targetsIn } from "./targets";
 import { finishInterrupted, locateSteps, writeSteps } from "./write";
 
@@ -31,21 +31,11 @@ function ownFolders(top: string): Tree {
   return { ...tree, paths: () => (paths ??= [STATE_FOLDER, ...CLUSTER_FOLDERS].flatMap(list).sort(byText)) };
 }
 
-function configFor(tree: Tree, { newConfig }: GenerateOptions, occupied: (path: string) => boolean): Config {
-  if (!newConfig) {
-    const config = loadConfig(tree);
-    if (config) return config;
-    throw refusal(`there is no ${CONFIG_FILE} here`, "Run `gitops-init init`, or name the repository with -C DIR.");
-  }
-  const existing = findConfig(tree) ?? (occupied(newConfig.file) ? newConfig.file : undefined);
-  if (existing) {
-    throw refusal(`${existing} already exists`, "Edit it and run `gitops-init generate`.", startOf(existing));
-  }
-  if (occupied(MARKER)) {
-    const fix = `Restore it with \`git checkout -- ${CONFIG_FILE}\`, or remove ${STATE_FOLDER}/ to start again.`;
-    throw refusal(`this repository was generated from a ${CONFIG_FILE} that is gone`, fix, startOf(MARKER));
-  }
-  return parseConfig(newConfig.file, newConfig.text);
+function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Config {
+  if (newConfig) refuseSecondInit(top);
+  const config = newConfig ? parseConfig(newConfig.file, newConfig.text) : loadConfig(tree);
+  if (config) return config;
+  throw refusal(`there is no ${CONFIG_FILE} here`, "Run `gitops-init init`, or name the repository with -C DIR.");
 }
 
 function outcomeOf({ conflicts, destroys, steps }: Plan, options: GenerateOptions): GenerateResult["outcome"] {
@@ -66,15 +56,8 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
   const top = exists ? realpathSync.native(root) : resolve(root);
   const resumed = exists && !options.check && !options.dryRun && finishInterrupted(top);
   const tree = exists ? ownFolders(top) : NO_FILES;
-  const occupied = (path: string): boolean => {
-    try {
-      return lstatSync(join(top, path), { throwIfNoEntry: false }) !== undefined;
-    } catch {
-      return false;
-    }
-  };
-
-  const planned = await plan(tree, configFor(tree, options, occupied), { ...options, occupied });
+  const occupied = (path: string): boolean => isOccupied(top, path);
+  const planned = await plan(tree, configFor(top, tree, options), { ...options, occupied });
   if (resumed) planned.warnings.push(located(NOWHERE, "an earlier run was interrupted; its files are now written", ""));
   // A file behind a symlink that leads outside reads as deleted, and its change must not pass as settled.
   for (const path of planned.missing) targetsIn(top).file(path);

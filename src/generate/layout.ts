@@ -9,7 +9,7 @@ export const isState = (path: string): boolean => path.startsWith(`${STATE_FOLDE
 /** The folders that hold a folder per cluster. */
 export const CLUSTER_FOLDERS = ["kubernetes", "terraform"];
 
-const GENERATED = /^((kubernetes|terraform)\/.+|\.github\/workflows\/gitops-[\w-]+\.yaml|README\.md|\.gitignore)$/;
+const GENERATED = /^((kubernetes|terraform)\/.+|\.github\/workflows\/gitops-[\w-]+\.yaml|README\.md)$/;
 
 /** Relative, with no step that leaves the folder or enters git's own. */
 export function isPlainPath(path: string): boolean {

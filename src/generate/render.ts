@@ -4,22 +4,27 @@ import { jsonSchemaText } from "../config/json-schema";
 import type { Config } from "../config/load";
 import { blueprintsIn, fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
-import { fluxFiles } from "./flux-files";
+import { fluxFiles, type Origin } from "./flux-files";
 import { SCHEMA_FILE } from "./layout";
 import { terraformFiles } from "./terraform-files";
 
 const DEFAULT_BRANCH = "main";
 const DEFAULT_SCHEDULE = "17 6 * * 1-5";
 
-export function renderRepository({ settings, file }: Config, clusters: Cluster[]): GeneratedFile[] {
-  const { github = {}, updates = {}, tool } = settings;
+export function originOf({ settings: { github = {} } }: Config): Origin {
   const [owner = "OWNER", repository = "REPO"] = github.repository?.split("/") ?? [];
-  const origin = { owner, repository, branch: github.branch ?? DEFAULT_BRANCH };
-  const view = { ...origin, schedule: updates.schedule ?? DEFAULT_SCHEDULE, tool, configFile: file };
+  return { owner, repository, branch: github.branch ?? DEFAULT_BRANCH };
+}
+
+export function renderRepository(config: Config, clusters: Cluster[]): GeneratedFile[] {
+  const { updates = {}, tool } = config.settings;
+  const origin = originOf(config);
+  const view = { ...origin, schedule: updates.schedule ?? DEFAULT_SCHEDULE, tool, configFile: config.file };
   const topLevel = blueprintsIn("repository").flatMap((name): GeneratedFile[] => {
     const path = name.slice("repository/".length);
     if (path.startsWith(".github/")) return [fileFrom(path, name, view)];
-    return clusters.length > 0 ? [{ ...fileFrom(path, name, view), once: true }] : [];
+    const wanted = clusters.some(({ terraform }) => terraform !== undefined || !path.startsWith("terraform/"));
+    return wanted ? [{ ...fileFrom(path, name, view), once: true }] : [];
   });
   return [
     ...topLevel,

@@ -68,11 +68,12 @@ export async function readRunning(tree: Tree, state: State, clusters: string[]):
     if (app) appFiles.set(`${cluster}/${app}`, [...(appFiles.get(`${cluster}/${app}`) ?? []), path]);
     if (path.startsWith("terraform/") && path.endsWith(".tf")) withTerraform.add(path.split("/")[1] ?? "");
   }
-  const isEdited = (path: string): boolean =>
-    state.bases.has(path) ? !unedited(path) : tree.size(path) !== undefined;
+  const isEdited = (path: string): boolean => (state.bases.has(path) ? !unedited(path) : tree.size(path) !== undefined);
   const rearranged = await terraformVersions(
     tree,
-    clusters.filter((key) => withTerraform.has(key) && ["eks", "vpc"].some((m) => isEdited(`terraform/${key}/${m}.tf`))),
+    clusters.filter(
+      (key) => withTerraform.has(key) && ["eks", "vpc"].some((m) => isEdited(`terraform/${key}/${m}.tf`)),
+    ),
   );
 
   function runningIn(cluster: string): Running {

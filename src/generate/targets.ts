@@ -17,7 +17,8 @@ function linkTarget(top: string, path: string, link: string): string {
   } catch {
     return refuse("that leads nowhere");
   }
-  const inside = real === top || (real.startsWith(join(top, sep)) && isPlainPath(relative(top, real).split(sep).join("/")));
+  const inside =
+    real === top || (real.startsWith(join(top, sep)) && isPlainPath(relative(top, real).split(sep).join("/")));
   return inside ? real : refuse("that leaves the repository's files");
 }
 

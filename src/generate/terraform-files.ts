@@ -24,7 +24,9 @@ function groupView(group: NodeGroup, cluster: Cluster, terraform: Terraform): ob
     inEveryZone: group.zones.length === cluster.zones.length,
     // The type is newer than our table, so AWS is asked for its network cards.
     asksForCards: group.efa && !group.launchTemplate && group.networkInterfaces.length === 0,
-    taints: Object.fromEntries(group.taints.map((taint) => [taintId(taint), { ...taint, effect: TAINT_EFFECTS[taint.effect] }])),
+    taints: Object.fromEntries(
+      group.taints.map((taint) => [taintId(taint), { ...taint, effect: TAINT_EFFECTS[taint.effect] }]),
+    ),
     tags: Object.fromEntries(ownTags),
     policies: byArn([...terraform.nodeIamPolicies, ...group.iamPolicies]),
     script: bootstrapScript(group)?.split("\n"),
@@ -36,7 +38,11 @@ function groupView(group: NodeGroup, cluster: Cluster, terraform: Terraform): ob
 }
 
 function addonView(addon: Addon): Addon & { label: string; ownsRole: boolean } {
-  return { ...addon, label: addon.name.replaceAll("-", "_"), ownsRole: addon.identity !== undefined && !addon.identity.roleArn };
+  return {
+    ...addon,
+    label: addon.name.replaceAll("-", "_"),
+    ownsRole: addon.identity !== undefined && !addon.identity.roleArn,
+  };
 }
 
 function accessEntriesOf({ admins, accessEntries }: Terraform, partition: string): object {
@@ -47,10 +53,16 @@ function accessEntriesOf({ admins, accessEntries }: Terraform, partition: string
   ];
   return Object.fromEntries(
     entries.map(({ name, principalArn, type, username, kubernetesGroups, policies }) => {
-      const associations = policies?.map(({ arn, namespaces }) => [
-        arn.slice(arn.lastIndexOf("/") + 1),
-        { policy_arn: arn, access_scope: namespaces?.length ? { type: "namespace", namespaces } : { type: "cluster" } },
-      ] as const);
+      const associations = policies?.map(
+        ({ arn, namespaces }) =>
+          [
+            arn.slice(arn.lastIndexOf("/") + 1),
+            {
+              policy_arn: arn,
+              access_scope: namespaces?.length ? { type: "namespace", namespaces } : { type: "cluster" },
+            },
+          ] as const,
+      );
       const entry = {
         principal_arn: principalArn,
         type,
@@ -68,7 +80,9 @@ export function terraformFiles(cluster: Cluster): GeneratedFile[] {
   if (!terraform) return [];
   const partition = partitionOf(cluster.region);
   const addons = terraform.addons.map(addonView);
-  const efaSets = [...nodeGroups, ...nodePools].filter(({ efa }) => efa).map((set) => ({ ...set, label: labelOf(set) }));
+  const efaSets = [...nodeGroups, ...nodePools]
+    .filter(({ efa }) => efa)
+    .map((set) => ({ ...set, label: labelOf(set) }));
   const view = {
     ...cluster,
     ...terraform,

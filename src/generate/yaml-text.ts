@@ -28,7 +28,11 @@ export function yamlScalar(value: unknown): string {
 const indented = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
 
 /** What follows a key on its own line, then the lines below it. */
-export function yamlValue(value: unknown, notes: Record<string, string> = {}, path = ""): [head: string, ...below: string[]] {
+export function yamlValue(
+  value: unknown,
+  notes: Record<string, string> = {},
+  path = "",
+): [head: string, ...below: string[]] {
   if (Array.isArray(value)) return value.length === 0 ? ["[]"] : ["", ...indented(value.flatMap(itemLines))];
   if (isRecord(value)) {
     const lines = Object.entries(value).flatMap(([key, item]) => {

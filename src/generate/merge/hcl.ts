@@ -11,7 +11,9 @@ function expressionData(node: unknown): unknown {
   if (expression.kind !== "object") {
     return Object.fromEntries(Object.entries(node).map(([field, part]) => [field, expressionData(part)]));
   }
-  return keyed(expression.entries.map(({ key, value }) => [JSON.stringify(expressionData(key)), expressionData(value)]));
+  return keyed(
+    expression.entries.map(({ key, value }) => [JSON.stringify(expressionData(key)), expressionData(value)]),
+  );
 }
 
 /** Terraform lets the last of two equal keys win in silence, so a repeat gets a key of its own and shows. */
