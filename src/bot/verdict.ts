@@ -1,0 +1,41 @@
+import type { Update } from "../bump/plan";
+import { digestOf } from "./memory";
+import type { Review } from "./review";
+
+/** What follows from a review. */
+export interface Verdict {
+  /** Changes when the body would say something else. */
+  digest: string;
+  newErrors: boolean;
+  mayMerge: boolean;
+  /** Why it may not merge itself, although a rule allows that. */
+  obstacle: string | undefined;
+  /** A download or a tool failed, so another run may see more. */
+  impaired: boolean;
+}
+
+function obstacleTo({ findings, checked, diff, risks }: Review, reverted: boolean): string | undefined {
+  if (reverted) return "this version was merged before, and then taken back";
+  if (findings.length > 0) return "`check` has new findings";
+  if (checked !== "full") return "`check` did not run in full";
+  if (!diff || diff.failed) return "the diff is incomplete";
+  if (risks.immutable.length > 0) return "an immutable field changes";
+  return risks.breakingCrds.length > 0 ? "a CRD change can break existing objects" : undefined;
+}
+
+/** `reverted`: a pull request for the same versions has been merged before. */
+export function verdictOn(update: Update, review: Review, reverted: boolean): Verdict {
+  const { findings, risks, checked, diff } = review;
+  const obstacle = update.automerge ? obstacleTo(review, reverted) : undefined;
+  const mayMerge = update.automerge && obstacle === undefined;
+  // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.
+  const said = findings.map(({ rule, severity, file, message }) => [rule, severity, file, message]);
+  const changed = diff?.releases.map(({ objects, defaults }) => [objects.map(({ id }) => id), defaults]);
+  return {
+    digest: digestOf([said, risks, checked, changed, update.notes, mayMerge, obstacle]),
+    newErrors: findings.some(({ severity }) => severity === "error"),
+    mayMerge,
+    obstacle,
+    impaired: review.downloadFailed || review.faults.length > 0,
+  };
+}

@@ -1,0 +1,38 @@
+// `bump --pr`. Loaded only then, since it brings Octokit, `check` and `diff` with it.
+import { appendFileSync } from "node:fs";
+import { keepPullRequests } from "../bot";
+import { failureSummary, jobSummary, reportText } from "../bot/summary";
+import { InputError, located, messageOf, NOWHERE } from "../report/located";
+import type { Context, ExitCode } from "./context";
+
+function summarize(context: Context, markdown: string): void {
+  const file = context.env.GITHUB_STEP_SUMMARY;
+  try {
+    if (file) appendFileSync(file, markdown);
+  } catch (error) {
+    const message = `could not write the job summary: ${messageOf(error)}`;
+    context.faults("warning", [located(NOWHERE, message, "Check GITHUB_STEP_SUMMARY.")]);
+  }
+}
+
+export async function bumpPullRequests(
+  context: Context,
+  flags: { dryRun?: boolean; only?: string[] },
+): Promise<ExitCode> {
+  const { root, env, mirrors } = context;
+  const progress = (text: string): void => context.progress(text);
+  const report = await keepPullRequests({ root, env, mirrors, progress, dryRun: flags.dryRun, only: flags.only }).catch(
+    (error: unknown) => {
+      if (error instanceof InputError) summarize(context, failureSummary(error.errors));
+      throw error;
+    },
+  );
+  const errors = report.errors.map(({ name, file, line, message }) =>
+    located({ file, line, column: 1 }, `${name}: ${message}`, ""),
+  );
+  context.faults("warning", report.warnings);
+  context.faults("error", errors);
+  context.result(report, () => reportText(report, context.paint));
+  summarize(context, jobSummary(report));
+  return errors.length > 0 ? 1 : 0;
+}
