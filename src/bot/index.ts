@@ -59,12 +59,13 @@ const placeOf = (name: string): PinPlace => ({ name, cluster: null, file: "", li
 
 async function startRound(options: BotOptions, tree: Tree, base?: string, earlier?: BotReport): Promise<Round> {
   const { root, env = process.env, only, now, progress, dryRun = false } = options;
-  const plan = await planBump({ root, tree, base, env, only, now, mirrors: options.mirrors, forPullRequests: true });
+  const mirrors = { ...loadConfig(tree)?.settings.mirrors, ...options.mirrors };
+  const registry = createRegistry({ env, mirrors });
+  const plan = await planBump({ root, tree, base, env, only, now, mirrors, registry, forPullRequests: true });
   const report = earlier ?? { ...reportOf(plan), updates: [], obsolete: [], dryRun };
   const known = new Set(report.errors.map(({ message }) => message));
   report.errors.push(...plan.errors.filter(({ message }) => !known.has(message)));
-  const mirrors = { ...plan.config?.settings.mirrors, ...options.mirrors };
-  const reviewer = createReviewer(tree, { env, mirrors, now, registry: createRegistry({ env, mirrors }) });
+  const reviewer = createReviewer(tree, { env, mirrors, now, registry });
 
   async function review(update: Update): Promise<Review> {
     progress?.(`Checking ${update.branch}`);

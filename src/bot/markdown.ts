@@ -25,15 +25,19 @@ export function code(source: string): string {
   return `\`${line || " "}\``;
 }
 
-/** Only at the start of a word: a web address before it would swallow the backtick. */
-const CODE_SPAN = /((?<=(?:^| )\(?)`[^`]+`(?!`))/;
+const CODE_SPAN = /(?<!`)`[^`]+`(?!`)/;
+const WEB_ADDRESS = /\bhttps?:\/\/[\w./:%?=+-]*[\w/](?:#[a-z][\w-]*)?(?=[.,;:)]*(?: |$))/;
+const KEPT = new RegExp(`(${CODE_SPAN.source}|${WEB_ADDRESS.source})`);
 
-/** Plain text on one line. Only its `code spans` keep their meaning. */
+/** The last two keep a link from starting by itself, since it would swallow the backslashes after it. */
+const MARKUP = /[\\`*[\]<>~$&]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi;
+
+/** Plain text on one line. Only its `code spans` and web addresses keep their meaning. */
 export function text(source: string): string {
-  const escape = (part: string): string => unlink(part).replace(/[\\`*[\]<>~$&]|(?<![a-z\d])_|_(?![a-z\d])/gi, "\\$&");
+  const keep = (part: string): string => (part.startsWith("`") ? part : `<${unlink(part).replaceAll(BREAK, "")}>`);
   return oneLine(source)
-    .split(CODE_SPAN)
-    .map((part, index) => (index % 2 ? part : escape(part)))
+    .split(KEPT)
+    .map((part, index) => (index % 2 ? keep(part) : unlink(part).replace(MARKUP, "\\$&")))
     .join("")
     .replace(/^(?=[#+-])|(?<=^\d+)(?=[.)](?: |$))/, "\\");
 }

@@ -1,7 +1,8 @@
 // What a run did, for the terminal and for the job summary.
 import type { PinPlace } from "../bump/plan";
+import { leftOutText } from "../bump/text";
 import type { Located } from "../report/located";
-import { printable, type Paint } from "../report/terminal";
+import { count, printable, type Paint } from "../report/terminal";
 import { fit, type Section } from "./fit";
 import { code, link, tableHead, tableRow, text } from "./markdown";
 import type { Action, BotReport, Obsolete, Outcome } from "./result";
@@ -32,13 +33,9 @@ export function reportText(report: BotReport, paint: Paint): string {
     const status = `  ${printable(wordsFor(pullRequest, report.dryRun))}  ${paint("dim", printable(url ?? branch))}`;
     return [paint("bold", printable(title)), status, ...(body ? ["", printable(body), ""] : [])].join("\n");
   });
-  const held = report.held.map((pin) =>
-    printable(`${placeOf(pin)} ${pin.name} ${pin.version} is held back: ${pin.reason}`),
-  );
-  const totals = `Pins: ${report.current.length} current, ${report.skipped.length} skipped, ${report.errors.length} failed.`;
-  return [pulls.join("\n") || (report.errors.length > 0 ? "" : NOTHING), held.join("\n"), totals]
-    .filter(Boolean)
-    .join("\n\n");
+  const totals = `${count(report.current.length, "pin")} up to date.`;
+  const top = pulls.join("\n") || (report.errors.length > 0 ? "" : NOTHING);
+  return [top, ...leftOutText(report, paint), totals].filter(Boolean).join("\n\n");
 }
 
 function list(title: string, items: string[], folded = false): Section[] {

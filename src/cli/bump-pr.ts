@@ -27,12 +27,8 @@ export async function bumpPullRequests(
       throw error;
     },
   );
-  const errors = report.errors.map(({ name, file, line, message }) =>
-    located({ file, line, column: 1 }, `${name}: ${message}`, ""),
-  );
   context.faults("warning", report.warnings);
-  context.faults("error", errors);
   context.result(report, () => reportText(report, context.paint));
   summarize(context, jobSummary(report));
-  return errors.length > 0 ? 1 : 0;
+  return report.errors.length > 0 ? 1 : 0;
 }

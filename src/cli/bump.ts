@@ -12,7 +12,7 @@ interface Flags {
 
 async function run(context: Context, { write, major = false, pr, dryRun = false, only }: Flags): Promise<ExitCode> {
   if (write && pr) throw refusal("--write and --pr do not go together", "Use --write here, or --pr for pull requests.");
-  if (pr) throw refusal("--pr is not built yet", "");
+  if (pr) return (await import("./bump-pr")).bumpPullRequests(context, { dryRun, only });
   const [{ bump }, { bumpText }] = await Promise.all([import("../bump/bump"), import("../bump/text")]);
   const { root, env, mirrors, paint } = context;
   context.progress("Looking up versions");

@@ -37,8 +37,18 @@ const PUBLIC: Patience = { retries: 1, longestWait: 60 };
 
 const silent = (): void => undefined;
 
+/** Octokit sends its token wherever a `Link` header points, so that is checked here. */
+function fetchFor({ apiUrl }: Server, { env, mirrors }: ClientOptions): ReturnType<typeof createFetch> {
+  const send = createFetch({ env, mirrors });
+  return (url, init) => {
+    const headers = new Headers(init?.headers);
+    if (new URL(url).origin !== new URL(apiUrl).origin) headers.delete("authorization");
+    return send(url, { ...init, headers });
+  };
+}
+
 function createApi(server: Server, { retries, longestWait }: Patience, options: ClientOptions): Octokit {
-  const { env, mirrors, second = 1000, progress = silent } = options;
+  const { second = 1000, progress = silent } = options;
   const worthWaiting = (seconds: number, _request: unknown, _api: unknown, waits: number): boolean => {
     if (waits >= MOST_WAITS || seconds > longestWait) return false;
     progress(`Waiting ${seconds} s for GitHub's rate limit`);
@@ -50,7 +60,7 @@ function createApi(server: Server, { retries, longestWait }: Patience, options: 
     auth: server.token,
     userAgent: `gitops-init/${VERSION}`,
     log: { debug: silent, info: silent, warn: silent, error: silent },
-    request: { fetch: createFetch({ env, mirrors }) },
+    request: { fetch: fetchFor(server, options) },
     retry: { retries, retryAfterBaseValue: second, doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451] },
     throttle: {
       onRateLimit: worthWaiting,

@@ -171,6 +171,12 @@ export async function startGitHub({ enterprise = false, ...overrides }: FakeOpti
     /** The routes written to since the last call. */
     takeWrites: () => exchanges.splice(0).flatMap(({ write, route }) => (write ? [route.replace(REPO, "")] : [])),
     open: () => state.pulls.filter((pull) => pull.state === "open"),
+    /** Opens a pull request from a branch of that name in someone's fork. */
+    addForkPull(branch: string, base = settings.defaultBranch) {
+      const blank = { title: branch, body: "", merged: false, draft: false, autoMerge: null, labels: [], reviewers: [] };
+      const number = state.pulls.length + 1;
+      state.pulls.push({ ...blank, number, state: "open", branch, base, head: "f".repeat(40), fork: "outsider/infra" });
+    },
     /** Commits a repository's files, pushes them, and becomes its `origin`. */
     adopt(repo: Repo) {
       repo.commit();

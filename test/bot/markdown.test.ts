@@ -1,0 +1,105 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { code, html, link, outsideLink, quote, tableHead, tableRow, text } from "../../src/bot/markdown";
+import { outsideCode, render, shownText, tagsOf } from "../support/markdown";
+
+const PIECES = [
+  ..."` `` ``` ~~~ * ** _ __ ~ \\ | [ ] ( ) ! < > # & ; : - + = $ a 1 . é 😀".split(" "),
+  ...[" ", " ", "    ", "\t", "\n", "\n\n", "\r", "\r\n", "\u001b[31m", "1. ", "- [x] ", "---", "[^1]", "[^1]: a"],
+  ...["@someone", "@org/team", "&#64;someone", "&commat;someone", "&amp;", "#12", "GH-12", "o/r#12", "&num;12"],
+  ...["https://github.com/o/r/issues/1", "https://GitHub.com/o/r/pull/2", "http://example.com/", "www.example.com"],
+  ...["<!--", "-->", "</details>", "<details>", "<script>", "<img src=x>", "<b>", "![a](http://example.com/a.png)"],
+];
+const awkward = fc.array(fc.constantFrom(...PIECES), { maxLength: 14, size: "max" }).map((pieces) => pieces.join(""));
+const RUNS = { numRuns: 500 };
+
+/** What makes GitHub notify a person, or leave a reference on an issue. */
+const REACHES_OUT = /(?<![a-z\d])@[a-z]|#\d|\bGH-\d|\/\/github\.com\/o\/r\/(issues|pull)/i;
+
+describe("text", () => {
+  it("stays one list item with no markup but code and bare links, and reaches nobody", () => {
+    fc.assert(
+      fc.property(awkward, (source) => {
+        const page = render(`- ${text(source)}\n- next`);
+        expect(tagsOf(page).filter((tag) => !["code", "a"].includes(tag))).toEqual(["ul", "li", "li"]);
+        expect(outsideCode(page)).not.toMatch(REACHES_OUT);
+      }),
+      RUNS,
+    );
+  });
+
+  it("shows the characters that it was given", () => {
+    const plain = awkward.filter((source) => !/`|:\/\/|www\.|\p{Cc}/u.test(source));
+    fc.assert(
+      fc.property(plain, (source) => {
+        expect(shownText(render(text(source)))).toBe(source.replace(/\s+/g, " ").trim());
+      }),
+      RUNS,
+    );
+  });
+
+  it("keeps a web address as a link", () => {
+    expect(render(text("See https://example.com/_a_#b."))).toContain('<a href="https://example.com/_a_#b">');
+  });
+
+  it("keeps code spans", () => {
+    expect(render(text("`a_b` may *not* (`<c>`)"))).toBe("<p><code>a_b</code> may *not* (<code>&lt;c&gt;</code>)</p>");
+  });
+});
+
+describe("cells and summaries", () => {
+  it("keeps each cell of a table in its column", () => {
+    fc.assert(
+      fc.property(awkward, awkward, (first, second) => {
+        const page = render(`${tableHead("a", "b", "c")}\n${tableRow([code(first), text(second), "last"])}`);
+        expect(page).toMatch(/<td><code>[^<]*<\/code><\/td>\n<td>.*<\/td>\n<td>last<\/td>/);
+      }),
+      RUNS,
+    );
+  });
+
+  it("adds no element to a summary", () => {
+    fc.assert(
+      fc.property(awkward, (source) => {
+        const page = render(`<details>\n<summary>${html(source)}</summary>\n</details>`);
+        expect(tagsOf(page)).toEqual(["details", "summary"]);
+        expect(outsideCode(page)).not.toMatch(REACHES_OUT);
+      }),
+    );
+  });
+});
+
+describe("quote", () => {
+  it("keeps any Markdown inside the quotation, without images, HTML or references", () => {
+    fc.assert(
+      fc.property(awkward, (source) => {
+        const page = render(`${quote(source)}\n\nafter`);
+        expect(page).toMatch(/^<blockquote>[^]*<\/blockquote>\n<p>after<\/p>$/);
+        expect(page).not.toMatch(/<(!--|\/?details|script|img|b>)/);
+        expect(outsideCode(page)).not.toMatch(REACHES_OUT);
+      }),
+      RUNS,
+    );
+  });
+
+  it("keeps a link to an issue working, without a backlink", () => {
+    const page = render(quote("## Fixes\r\n* By @someone in https://github.com/o/r/pull/7"));
+    expect(page).toContain('href="https://redirect.github.com/o/r/pull/7"');
+    expect(page).toContain("<h5>Fixes</h5>");
+  });
+
+  it("shortens very long notes", () => {
+    expect(quote("- a change\n".repeat(50_000)).length).toBeLessThan(12_000);
+  });
+});
+
+describe("link", () => {
+  it.each([
+    ["javascript:alert(1)", "label"],
+    ["https://user:secret@example.com/a(b)|c", "[label](https://example.com/a%28b%29%7cc)"],
+  ])("makes %s harmless", (url, expected) => expect(link("label", url)).toBe(expected));
+
+  it("leaves no backlink on another project", () => {
+    expect(outsideLink("a", "https://github.com/o/r/issues/1")).toBe("[a](https://redirect.github.com/o/r/issues/1)");
+  });
+});
