@@ -8,7 +8,7 @@ function unlink(source: string): string {
   return source
     .replace(/&(?=#|[a-z]+;)(?!(?:amp|lt|gt|quot|nbsp);)/gi, `&${BREAK}`)
     .replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`)
-    .replace(/(#|\bGH\\?-)(?=\d)/gi, `$1${BREAK}`)
+    .replace(/(#|(?<![a-z\d])GH\\?-)(?=\d)/gi, `$1${BREAK}`)
     .replace(
       /(?<![\w.-])(?:www\\?\.)?github\\?\.com(?=\S{0,300}?\/(?:issues|pull|discussions|commit)\b)/gi,
       "redirect.github.com",
@@ -81,6 +81,8 @@ export function quote(source: string): string {
   const short = tidy.length > LONGEST_NOTES ? `${tidy.slice(0, end > 0 ? end : LONGEST_NOTES)}\n\n…` : tidy;
   const lines = unlink(short)
     .replace(/<(?=[a-z/!?])/gi, `<${BREAK}`)
+    // A footnote, or a link named like an alert, would take effect outside the quotation.
+    .replace(/\[(?=[!^])/g, `[${BREAK}`)
     // An image would tell its server who reads the pull request.
     .replace(/!(?=\[)/g, `!${BREAK}`)
     .split("\n");
