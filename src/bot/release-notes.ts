@@ -72,7 +72,7 @@ function annotatedChanges({ annotations }: Release): string {
   if (!source) return "";
   let entries: unknown;
   try {
-    entries = parseYaml("Chart.yaml", source)[0]?.data;
+    entries = parseYaml("Chart.yaml", source)[0]?.value;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
   }

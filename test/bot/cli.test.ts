@@ -22,14 +22,23 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("bump --pr", () =
   const automerge = { rules: [{ match: "web", automerge: true }] };
 
   it("works on Enterprise Server, and fetches a newer base with the token", async () => {
-    const { github, repo, push, bump, show, summary } = await start({ enterprise: true, checks: "blocked", updates: automerge });
+    const { github, repo, push, bump, show, summary } = await start({
+      enterprise: true,
+      checks: "blocked",
+      updates: automerge,
+    });
     repo.git("remote", "set-url", "origin", `${github.url}/acme/infra.git`);
     push((clone) => clone.write({ "newer.md": "newer" }));
     const { code, json, stdout, stderr } = await bump(["--json"], { GITHUB_REPOSITORY: undefined });
     expect([code, stderr]).toEqual([0, ""]);
     const url = `${github.url}/acme/infra/pull/1`;
     expect(json().updates).toMatchObject([
-      { name: "web", kind: "patch", branch: WEB_BRANCH, pullRequest: { number: 1, url, action: "created", autoMerge: true } },
+      {
+        name: "web",
+        kind: "patch",
+        branch: WEB_BRANCH,
+        pullRequest: { number: 1, url, action: "created", autoMerge: true },
+      },
     ]);
     expect(show(WEB_BRANCH, "newer.md")).toBe("newer");
     expect(summary()).toContain(`| [#1](${url}) | fix(helm): update chart web to 1.0.1 | created, merges itself |`);
@@ -44,7 +53,9 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("bump --pr", () =
   ])("prints the body and writes nothing in a dry run %s a token", async (_how, env) => {
     const { github, repo, bump } = await start({ updates: automerge });
     const { code, stdout } = await bump(["--dry-run"], env);
-    expect(stdout).toMatch(/update chart web to 1\.0\.1\n {2}would be created[^]*\| `web` \| `1\.0\.0` \| `1\.0\.1` \|[^]*```diff/);
+    expect(stdout).toMatch(
+      /update chart web to 1\.0\.1\n {2}would be created[^]*\| `web` \| `1\.0\.0` \| `1\.0\.1` \|[^]*```diff/,
+    );
     expect([code, github.takeWrites(), repo.git("status", "--porcelain")]).toEqual([0, [], ""]);
   });
 
@@ -69,7 +80,9 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("bump --pr", () =
     mkdirSync(bin);
     symlinkSync(which("git")!, join(bin, "git"));
     expect((await bump([], { PATH: bin })).code).toBe(0);
-    expect(github.open()).toMatchObject([{ autoMerge: null, body: expect.stringMatching(/Not checked[^]*no default-values diff.*(helm|kustomize)/) }]);
+    expect(github.open()).toMatchObject([
+      { autoMerge: null, body: expect.stringMatching(/Not checked[^]*no default-values diff.*(helm|kustomize)/) },
+    ]);
     expect(show(WEB_BRANCH, WEB)).toContain("1.0.1");
   });
 });

@@ -4,12 +4,24 @@ import { fit, type Section } from "../../src/bot/fit";
 import { render, tagsOf } from "../support/markdown";
 
 const fenced = (length: number) => `\`\`\`diff\n${"+".repeat(length)}\n\`\`\``;
-const section = (title: string, blocks: string[], more: Partial<Section> = {}) => ({ title, blocks, rest: "More.", ...more });
+const section = (title: string, blocks: string[], more: Partial<Section> = {}) => ({
+  title,
+  blocks,
+  rest: "More.",
+  ...more,
+});
 
 const sections = fc.array(
   fc
-    .record({ sizes: fc.array(fc.nat(900), { maxLength: 12 }), folded: fc.boolean(), rows: fc.boolean(), bulk: fc.boolean() })
-    .map(({ sizes, ...more }) => section("Title", sizes.map(more.rows ? (size) => `- ${"😀".repeat(size)}` : fenced), more)),
+    .record({
+      sizes: fc.array(fc.nat(900), { maxLength: 12 }),
+      folded: fc.boolean(),
+      rows: fc.boolean(),
+      bulk: fc.boolean(),
+    })
+    .map(({ sizes, ...more }) =>
+      section("Title", sizes.map(more.rows ? (size) => `- ${"😀".repeat(size)}` : fenced), more),
+    ),
   { maxLength: 25, size: "max" },
 );
 const limits = fc.integer({ min: 100, max: 20_000 });
@@ -52,7 +64,11 @@ describe("fit", () => {
   const kept = (body: string, word: string) => body.split(`${word} x`).length - 1;
 
   it("cuts bulk first, then later sections", () => {
-    const all = [section("A", many("risk", 30)), section("B", many("crd", 99), { bulk: true }), section("C", many("note", 99))];
+    const all = [
+      section("A", many("risk", 30)),
+      section("B", many("crd", 99), { bulk: true }),
+      section("C", many("note", 99)),
+    ];
     const body = fit(all, 6000);
     expect([kept(body, "risk"), kept(body, "crd")]).toEqual([30, 0]);
     expect(kept(body, "note")).toBeGreaterThan(20);

@@ -19,7 +19,11 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
 
   it("is opened, left as it is, moved to a newer version, and merged", async () => {
     const updates = { labels: ["dependencies"], reviewers: ["@reviewer", "acme/platform"] };
-    const { github, registry, repo, publish, publishAgent, actions, show } = await startWorld({ updates, agent: true, pageSize: 1 });
+    const { github, registry, repo, publish, publishAgent, actions, show } = await startWorld({
+      updates,
+      agent: true,
+      pageSize: 1,
+    });
     expect(await actions()).toEqual([]);
 
     publish("1.1.0");
@@ -27,7 +31,11 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     registry.override(/tags\/list/, reply(429, "", { "retry-after": "0" }), 2);
     expect(await actions()).toEqual(["agent-2.x created", "web-1.x created"]);
     expect(github.pulls).toMatchObject([
-      { title: "fix(helm): update chart agent to 2.0.1", labels: ["dependencies"], reviewers: ["reviewer", "platform"] },
+      {
+        title: "fix(helm): update chart agent to 2.0.1",
+        labels: ["dependencies"],
+        reviewers: ["reviewer", "platform"],
+      },
       { title: "feat(helm): update chart web to 1.1.0", draft: false, autoMerge: null, base: "main" },
     ]);
     expect(github.git(["diff", "--numstat", "main", WEB_BRANCH])).toBe(`1\t1\t${WEB}`);
@@ -40,7 +48,11 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     github.pulls[1]!.labels = [];
     publish("1.2.0");
     expect(await actions()).toEqual(["agent-2.x unchanged", "web-1.x updated"]);
-    expect(github.pulls[1]).toMatchObject({ state: "open", title: "feat(helm): update chart web to 1.2.0", labels: [] });
+    expect(github.pulls[1]).toMatchObject({
+      state: "open",
+      title: "feat(helm): update chart web to 1.2.0",
+      labels: [],
+    });
     expect(github.git(["rev-list", "--count", `main..${WEB_BRANCH}`])).toBe("1");
 
     for (const pull of github.open()) github.merge(pull);
@@ -188,7 +200,10 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
   });
 
   it("opens all the same without drafts, or with a wrong reviewer", async () => {
-    const { github, publish, run } = await startWorld({ allowDrafts: false, updates: { reviewers: ["stranger", "reviewer"] } });
+    const { github, publish, run } = await startWorld({
+      allowDrafts: false,
+      updates: { reviewers: ["stranger", "reviewer"] },
+    });
     publish("1.1.0", BROKEN);
     expect((await run()).warnings).toMatchObject([{ message: expect.stringContaining("stranger") }]);
     expect(github.pulls).toMatchObject([{ draft: false, reviewers: ["reviewer"] }]);

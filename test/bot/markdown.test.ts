@@ -14,7 +14,8 @@ const awkward = fc.array(fc.constantFrom(...PIECES), { maxLength: 14, size: "max
 const RUNS = { numRuns: 500 };
 
 /** What makes GitHub notify a person, or leave a reference on an issue. */
-const REACHES_OUT = /(?<![a-z\d])@[a-z]|#\d|(?<![a-z\d]|\/\/example\.com\S*)GH-\d|\/\/github\.com\/o\/r\/(issues|pull)/i;
+const REACHES_OUT =
+  /(?<![a-z\d])@[a-z]|#\d|(?<![a-z\d]|\/\/example\.com\S*)GH-\d|\/\/github\.com\/o\/r\/(issues|pull)/i;
 
 describe("text", () => {
   it("stays one list item with no markup but code and bare links, and reaches nobody", () => {

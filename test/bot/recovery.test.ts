@@ -91,7 +91,8 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a failure at eac
         await expect(run()).rejects.toThrow("Bad credentials");
         github.intercept();
         for (const { autoMerge, head, title } of github.open()) {
-          if (autoMerge) expect(show(head, WEB), "only what was checked merges itself").toContain(title.split(" ").at(-1));
+          if (autoMerge)
+            expect(show(head, WEB), "only what was checked merges itself").toContain(title.split(" ").at(-1));
         }
         await run();
       }));

@@ -8,10 +8,23 @@ let github: FakeGitHub;
 beforeEach(async () => void (github = await startGitHub({ pageSize: 2 })));
 afterEach(() => github.close());
 
-const publish = (...tags: string[]) => github.releases.set("up/app", tags.map((tag) => ({ tag_name: tag, body: `notes of ${tag}` })));
-const change = (releases: object[], more = {}) => ({ name: "app", repository: "oci://example.com", links: ["https://github.com/up/app.git"], releases, ...more });
+const publish = (...tags: string[]) =>
+  github.releases.set(
+    "up/app",
+    tags.map((tag) => ({ tag_name: tag, body: `notes of ${tag}` })),
+  );
+const change = (releases: object[], more = {}) => ({
+  name: "app",
+  repository: "oci://example.com",
+  links: ["https://github.com/up/app.git"],
+  releases,
+  ...more,
+});
 const notesFor = (...changes: object[]) =>
-  releaseNotes(changes, releaseReader(connectPublic({ env: {}, mirrors: { "api.github.com": github.url }, second: 1 })));
+  releaseNotes(
+    changes,
+    releaseReader(connectPublic({ env: {}, mirrors: { "api.github.com": github.url }, second: 1 })),
+  );
 const texts = async (one: object) => (await notesFor(one))[0]!.versions.map(({ markdown }) => markdown);
 
 describe("release notes", () => {
@@ -36,11 +49,15 @@ describe("release notes", () => {
   it("appear once for charts that are released together", async () => {
     publish("v1.1.0");
     const releases = [{ version: "1.1.0" }];
-    expect(await notesFor(change(releases), change(releases, { name: "app-crd" }))).toMatchObject([{ name: "app, app-crd" }]);
+    expect(await notesFor(change(releases), change(releases, { name: "app-crd" }))).toMatchObject([
+      { name: "app, app-crd" },
+    ]);
   });
 
   it("link the folder's commits for a chart of eks-charts", async () => {
-    const [notes] = await notesFor(change([{ version: "v0.5.30" }], { links: [], repository: "https://aws.github.io/eks-charts" }));
+    const [notes] = await notesFor(
+      change([{ version: "v0.5.30" }], { links: [], repository: "https://aws.github.io/eks-charts" }),
+    );
     expect(notes!.more!.url).toBe("https://github.com/aws/eks-charts/commits/HEAD/stable/app");
   });
 });

@@ -4,14 +4,28 @@ import { risksOf } from "../../src/bot/risks";
 const NO_PLACEMENT = { before: [], after: [] };
 
 function risks(release: object, placements = NO_PLACEMENT) {
-  const whole = { cluster: "prod", namespace: "ns", name: "app", chart: "app", from: "1", to: "2", objects: [], crds: [], defaults: [] };
+  const whole = {
+    cluster: "prod",
+    namespace: "ns",
+    name: "app",
+    chart: "app",
+    from: "1",
+    to: "2",
+    objects: [],
+    crds: [],
+    defaults: [],
+  };
   return risksOf({ releases: [{ ...whole, ...release }], clusters: [], skipped: [], failed: false }, placements);
 }
 const changing = (kind: string, before: object | undefined, after: object | undefined) => ({
   objects: [{ id: `${kind}/app`, kind, before, after }],
 });
-const pod = (container: object, spec: object = {}) => ({ spec: { template: { spec: { containers: [{ name: "main", ...container }], ...spec } } } });
-const role = (verbs: string[], resources = ["pods"], more = {}) => ({ rules: [{ apiGroups: [""], resources, verbs, ...more }] });
+const pod = (container: object, spec: object = {}) => ({
+  spec: { template: { spec: { containers: [{ name: "main", ...container }], ...spec } } },
+});
+const role = (verbs: string[], resources = ["pods"], more = {}) => ({
+  rules: [{ apiGroups: [""], resources, verbs, ...more }],
+});
 
 describe("new privileges", () => {
   const host = { volumes: [{ name: "dev", hostPath: { path: "/dev" } }] };
@@ -24,9 +38,19 @@ describe("new privileges", () => {
     ["DaemonSet", mount(true), mount(false), "now writes the host's `/dev`"],
     ["Deployment", pod({}, { securityContext: { runAsNonRoot: true } }), pod({}), "loses `runAsNonRoot`"],
     ["ClusterRole", role(["get"]), role(["get", "delete"]), "may now delete `pods`"],
-    ["Role", role(["get"], ["secrets"], { resourceNames: ["one"] }), role(["get"], ["secrets"]), "may now get `secrets`"],
+    [
+      "Role",
+      role(["get"], ["secrets"], { resourceNames: ["one"] }),
+      role(["get"], ["secrets"]),
+      "may now get `secrets`",
+    ],
     ["ClusterRole", undefined, role(["*"], ["nodes"]), "may do anything to `nodes`"],
-    ["ClusterRoleBinding", undefined, { roleRef: { kind: "ClusterRole", name: "admin" }, subjects: [{ kind: "Group", name: "all" }] }, "`Group/all` gets `ClusterRole/admin`"],
+    [
+      "ClusterRoleBinding",
+      undefined,
+      { roleRef: { kind: "ClusterRole", name: "admin" }, subjects: [{ kind: "Group", name: "all" }] },
+      "`Group/all` gets `ClusterRole/admin`",
+    ],
     ["MutatingWebhookConfiguration", undefined, { webhooks: [{ name: "inject" }] }, "admission webhook `inject`"],
   ])("finds a %s that gains some (%#)", (kind, before, after, words) => {
     expect(risks(changing(kind, before, after)).privileges).toEqual([expect.stringContaining(words)]);
@@ -46,7 +70,9 @@ describe("other risks", () => {
   it("finds a changed selector, but not a hook's or a default that is written out", () => {
     const selecting = (app: string) => ({ spec: { selector: { matchLabels: { app } } } });
     const hook = { ...selecting("b"), metadata: { annotations: { "helm.sh/hook": "pre-upgrade" } } };
-    expect(risks(changing("Deployment", selecting("a"), selecting("b"))).immutable).toEqual([expect.stringContaining("`spec.selector`")]);
+    expect(risks(changing("Deployment", selecting("a"), selecting("b"))).immutable).toEqual([
+      expect.stringContaining("`spec.selector`"),
+    ]);
     expect(risks(changing("Job", selecting("a"), hook)).immutable).toEqual([]);
     expect(risks(changing("Secret", {}, { type: "Opaque" })).immutable).toEqual([]);
   });
@@ -54,13 +80,17 @@ describe("other risks", () => {
   it("names the nodes that a workload leaves, unless it merely failed to render", () => {
     const row = (...runsOn: string[]) => [{ cluster: "prod", workload: "DaemonSet/app", runsOn }];
     const before = row("nodeGroup/p5", "nodePool/burst");
-    expect(risks({}, { before, after: row("nodePool/burst") }).placement).toEqual(["`DaemonSet/app` no longer runs on `nodeGroup/p5`"]);
+    expect(risks({}, { before, after: row("nodePool/burst") }).placement).toEqual([
+      "`DaemonSet/app` no longer runs on `nodeGroup/p5`",
+    ]);
     expect(risks({}, { before, after: [] }).placement).toEqual([]);
   });
 
   it("falls back on tolerations where no nodes are described", () => {
     const tolerant = pod({}, { tolerations: [{ key: "nvidia.com/gpu" }] });
-    expect(risks(changing("DaemonSet", tolerant, pod({}))).placement).toEqual([expect.stringContaining("`nvidia.com/gpu`")]);
+    expect(risks(changing("DaemonSet", tolerant, pod({}))).placement).toEqual([
+      expect.stringContaining("`nvidia.com/gpu`"),
+    ]);
   });
 
   it("finds an overridden value that is gone, but not a map that gained keys", () => {

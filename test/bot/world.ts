@@ -15,8 +15,18 @@ export function releaseFile(name: string, version: string, source: object, value
   const metadata = () => ({ name, namespace: "flux-system" });
   const chart = { spec: { chart: name, version, sourceRef: { kind: "HelmRepository", name } } };
   return [
-    { apiVersion: "source.toolkit.fluxcd.io/v1", kind: "HelmRepository", metadata: metadata(), spec: { interval: "1h", ...source } },
-    { apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease", metadata: metadata(), spec: { interval: "1h", chart, values } },
+    {
+      apiVersion: "source.toolkit.fluxcd.io/v1",
+      kind: "HelmRepository",
+      metadata: metadata(),
+      spec: { interval: "1h", ...source },
+    },
+    {
+      apiVersion: "helm.toolkit.fluxcd.io/v2",
+      kind: "HelmRelease",
+      metadata: metadata(),
+      spec: { interval: "1h", chart, values },
+    },
   ]
     .map((object) => stringify(object))
     .join("---\n");
@@ -27,7 +37,9 @@ export const webFile = (values?: object) => releaseFile("web", "1.0.0", { url: "
 export const BROKEN = { files: { "templates/fail.yaml": '{{ fail "a license key is required" }}' } };
 
 export const actionsOf = ({ updates, obsolete }: BotReport) =>
-  [...updates, ...obsolete].map(({ branch, pullRequest }) => `${branch.replace("gitops-init/", "")} ${pullRequest.action}`);
+  [...updates, ...obsolete].map(
+    ({ branch, pullRequest }) => `${branch.replace("gitops-init/", "")} ${pullRequest.action}`,
+  );
 
 export interface WorldOptions extends FakeOptions {
   /** The `updates` of gitops.yaml. */
@@ -50,7 +62,8 @@ export function useWorlds() {
     const folder = `world${++serial}`;
     const [github, charts] = [await startGitHub(settings), await startChartServer()];
     servers.push(github, charts);
-    const publish = (version: string, more: Partial<TestChart> = {}) => charts.publish({ name: "web", version, ...more });
+    const publish = (version: string, more: Partial<TestChart> = {}) =>
+      charts.publish({ name: "web", version, ...more });
     const publishAgent = (version: string) => registry.push(folder, { name: "agent", version });
     publish("1.0.0");
     if (agent) await publishAgent("2.0.0");
@@ -63,7 +76,8 @@ export function useWorlds() {
     github.adopt(repo);
     const mirrors = { "charts.example.com": charts.url, "oci.example.com": registry.url, "api.github.com": github.url };
     const env = { ...process.env, ...github.env, XDG_CACHE_HOME: tempDir("cache") };
-    const run = (options: Partial<BotOptions> = {}) => keepPullRequests({ root: repo.dir, env, mirrors, second: 1, ...options });
+    const run = (options: Partial<BotOptions> = {}) =>
+      keepPullRequests({ root: repo.dir, env, mirrors, second: 1, ...options });
     return {
       ...{ github, charts, registry, repo, mirrors, env, publish, publishAgent, run },
       actions: async (options?: Partial<BotOptions>) => actionsOf(await run(options)),

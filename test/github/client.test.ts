@@ -10,12 +10,20 @@ import { tempRepo } from "../support/repo";
 let github: FakeGitHub;
 afterEach(() => github?.close());
 
-const failure = (work: Promise<unknown>) => work.then(() => expect.unreachable(), (error) => error.errors[0]);
+const failure = (work: Promise<unknown>) =>
+  work.then(
+    () => expect.unreachable(),
+    (error) => error.errors[0],
+  );
 
 describe("settings", () => {
-  it.each(["https://github.com/acme/infra.git", "git@github.com:acme/infra.git", "ssh://git@ssh.github.com:443/acme/infra", "https://x:y@github.com/acme/infra/"])(
-    "reads the remote %s",
-    (url) => expect(parseRemote(url)).toEqual({ host: "github.com", owner: "acme", repo: "infra" }),
+  it.each([
+    "https://github.com/acme/infra.git",
+    "git@github.com:acme/infra.git",
+    "ssh://git@ssh.github.com:443/acme/infra",
+    "https://x:y@github.com/acme/infra/",
+  ])("reads the remote %s", (url) =>
+    expect(parseRemote(url)).toEqual({ host: "github.com", owner: "acme", repo: "infra" }),
   );
 
   it("falls back to the git remote, and will not send another host's token to github.com", () => {
@@ -36,7 +44,9 @@ describe("settings", () => {
   ])("names what is wrong with %j", (env, message) => expect(() => connect({ env })).toThrow(message));
 
   it("refuses a mirror for the token's own server", () => {
-    expect(() => ownServer({ env: {}, mirrors: { "api.github.com": "http://127.0.0.1:1" } })).toThrow("never sent to a mirror");
+    expect(() => ownServer({ env: {}, mirrors: { "api.github.com": "http://127.0.0.1:1" } })).toThrow(
+      "never sent to a mirror",
+    );
   });
 });
 
@@ -55,7 +65,11 @@ describe("requests", () => {
 
   it.each([
     ["a bare 429", () => refuse(429, "Too Many Requests", { "retry-after": "7" }), / 7 s/],
-    ["a secondary limit", () => refuse(403, "You have exceeded a secondary rate limit.", { "retry-after": "9" }), / 9 s/],
+    [
+      "a secondary limit",
+      () => refuse(403, "You have exceeded a secondary rate limit.", { "retry-after": "9" }),
+      / 9 s/,
+    ],
     ["a secondary limit without a time", () => refuse(429, "You have exceeded a secondary rate limit."), / 60 s/],
     ["a used-up quota", () => refuse(403, "API rate limit exceeded", reset(300)), / (29|30)\d s/],
   ])("waits as long as %s asks", async (_name, answer, wait) => {
@@ -64,7 +78,9 @@ describe("requests", () => {
   });
 
   it("says when to come back instead of waiting an hour", async () => {
-    expect((await failure(read([refuse(403, "API rate limit exceeded", reset(3600))]))).fix).toMatch(/again after \d{4}-/);
+    expect((await failure(read([refuse(403, "API rate limit exceeded", reset(3600))]))).fix).toMatch(
+      /again after \d{4}-/,
+    );
     expect(github.exchanges).toHaveLength(1);
   });
 

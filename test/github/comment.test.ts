@@ -18,13 +18,21 @@ describe("the diff comment", () => {
   it.each(["Bot", "User"] as const)("is made once and then edited, with a %s's token", async (type) => {
     github.settings.user = { login: "ours", type };
     for (const body of ["one", "two", "<!-- gitops-init diff -->\npasted"]) say(body);
-    expect([await comment("first"), await comment("first"), await comment("second")]).toEqual(["created", "unchanged", "updated"]);
+    expect([await comment("first"), await comment("first"), await comment("second")]).toEqual([
+      "created",
+      "unchanged",
+      "updated",
+    ]);
     expect(github.comments.map(({ body }) => body.split("\n").at(-1))).toEqual(["one", "two", "pasted", "second"]);
     expect(github.takeWrites()).toHaveLength(2);
   });
 
   it("is corrected, but never started, by an empty diff", async () => {
-    expect([await comment("none", true), await comment("some"), await comment("none", true)]).toEqual(["none", "created", "updated"]);
+    expect([await comment("none", true), await comment("some"), await comment("none", true)]).toEqual([
+      "none",
+      "created",
+      "updated",
+    ]);
   });
 
   it("is not doubled when the answer is lost", async () => {
@@ -40,6 +48,8 @@ describe("the diff comment", () => {
 
   it("names the missing permission", async () => {
     github.settings.permissions["pull-requests"] = "read";
-    await expect(comment("first")).rejects.toMatchObject({ errors: [{ fix: expect.stringContaining("pull-requests: write") }] });
+    await expect(comment("first")).rejects.toMatchObject({
+      errors: [{ fix: expect.stringContaining("pull-requests: write") }],
+    });
   });
 });

@@ -173,7 +173,15 @@ export async function startGitHub({ enterprise = false, ...overrides }: FakeOpti
     open: () => state.pulls.filter((pull) => pull.state === "open"),
     /** Opens a pull request from a branch of that name in someone's fork. */
     addForkPull(branch: string, base = settings.defaultBranch) {
-      const blank = { title: branch, body: "", merged: false, draft: false, autoMerge: null, labels: [], reviewers: [] };
+      const blank = {
+        title: branch,
+        body: "",
+        merged: false,
+        draft: false,
+        autoMerge: null,
+        labels: [],
+        reviewers: [],
+      };
       const number = state.pulls.length + 1;
       state.pulls.push({ ...blank, number, state: "open", branch, base, head: "f".repeat(40), fork: "outsider/infra" });
     },
