@@ -11,7 +11,7 @@ import { CHARTS, checkOffline, eksModule, found, prod, release, workloadChart } 
 const GROUPS = {
   system: { instance_types: ["m6i.large"] },
   hpc: {
-    ...{ instance_types: ["c5n.18xlarge"], enable_efa_support: true, labels: { efa: "yes" } },
+    ...{ instance_types: ["c5n.18xlarge"], enable_efa_support: true, labels: { efa: "attached" } },
     taints: [{ key: "team", value: "hpc", effect: "NO_SCHEDULE" }],
   },
 };
@@ -22,7 +22,7 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("gitops-init chec
   let server: ChartServer, registry: TestRegistry, flags: string[];
   beforeAll(async () => {
     [server, registry] = await Promise.all([startChartServer([workloadChart("queue", "Deployment")]), startRegistry()]);
-    const placed = { nodeSelector: { efa: "yes" } };
+    const placed = { nodeSelector: { efa: "attached" } };
     await registry.push(
       "hpc",
       workloadChart("efa-device-plugin", "DaemonSet", { ...placed, tolerations: [{ operator: "Exists" }] }),
