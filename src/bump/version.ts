@@ -1,8 +1,8 @@
-import compareBuild from "semver/functions/compare-build";
-import parse from "semver/functions/parse";
-import satisfies from "semver/functions/satisfies";
-import type SemVer from "semver/classes/semver";
-import validRange from "semver/ranges/valid";
+import compareBuild from "semver/functions/compare-build.js";
+import parse from "semver/functions/parse.js";
+import satisfies from "semver/functions/satisfies.js";
+import type SemVer from "semver/classes/semver.js";
+import validRange from "semver/ranges/valid.js";
 import type { PinType, UpdateKind } from "./plan";
 
 /** A version, with the spelling that it was published in. */

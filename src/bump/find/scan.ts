@@ -73,7 +73,7 @@ function unreadPin(file: string, piece: Piece, reason: string): Unread[] {
 
 function faultOf(error: unknown, piece: Piece): string {
   if (!(error instanceof InputError)) throw error;
-  if (/\{\{|\{%|<%|^\s*%\{/m.test(piece.text)) return "the file is a template";
+  if (/\{\{|\{%|<%|^\s*%\{|: \{[A-Z_]+\}/m.test(piece.text)) return "the file is a template";
   const [fault] = error.errors;
   return `line ${(fault?.line ?? 1) + piece.linesBefore} cannot be read: ${fault?.message}`;
 }
