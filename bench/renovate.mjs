@@ -53,7 +53,11 @@ export async function renovateLookup({ command }, { cwd, env, scratch }) {
     reportPath: report,
   };
   // By default it may ask cloud providers' metadata services where it is running.
-  const offline = { RENOVATE_USE_CLOUD_METADATA_SERVICES: "false", OTEL_NODE_RESOURCE_DETECTORS: "env" };
+  const offline = {
+    RENOVATE_USE_CLOUD_METADATA_SERVICES: "false",
+    OTEL_NODE_RESOURCE_DETECTORS: "none",
+    AWS_EC2_METADATA_DISABLED: "true",
+  };
   const cost = await measure([...command, "--platform=local", "--dry-run=lookup", "--onboarding=false"], {
     cwd,
     scratch,

@@ -4,7 +4,7 @@ export const BRANCH_PREFIX = "gitops-init/";
 
 /** Text that git takes as one part of a branch name. */
 function slug(name: string): string {
-  return name.replace(/[^\w.-]+|\.{2,}/g, "-").replace(/^[.-]+|\.(lock)?$/g, "") || "chart";
+  return name.replace(/[^\w.-]+|\.{2,}/g, "-").replace(/^[.-]+|(\.(lock)?)+$/g, "") || "chart";
 }
 
 /** A branch name without its version part. */

@@ -19,8 +19,12 @@ export function matches(pattern: string, name: string): boolean {
   const [head = "", ...parts] = pattern.split("*");
   const tail = parts.pop();
   if (tail === undefined) return name === pattern;
-  let at = name.startsWith(head) ? head.length : Infinity;
-  for (const part of parts) at = name.includes(part, at) ? name.indexOf(part, at) + part.length : Infinity;
+  if (!name.startsWith(head)) return false;
+  let at = head.length;
+  for (const part of parts) {
+    if (!name.includes(part, at)) return false;
+    at = name.indexOf(part, at) + part.length;
+  }
   return at <= name.length - tail.length && name.endsWith(tail);
 }
 

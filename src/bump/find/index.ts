@@ -1,9 +1,11 @@
 // Finds every pin from the files alone: no network, helm or kustomize.
+import { isUtf8 } from "node:buffer";
 import type { Config } from "../../config/load";
 import { readText, type CommitTree, type Tree } from "../../repo/tree";
 import { unique } from "../../text/data";
+import { decode, encode } from "../../text/encoding";
 import { parseYaml } from "../../text/yaml";
-import { byPlace, type ClusterOf, type Findings } from "../pin";
+import { byPlace, skipOf, type ClusterOf, type Findings } from "../pin";
 import { withConfigPins } from "./config";
 import { fluxPins } from "./flux";
 import { isScanned, scanTree } from "./scan";
@@ -39,14 +41,31 @@ function recordedKubernetes(tree: Tree, cluster: string): string | undefined {
   }
 }
 
+/** Pins in a file that would not survive being decoded and written back, such as one in Latin-1, become skips. */
+function editable({ pins, skipped }: Findings, lossy: Set<string>): Findings {
+  const reason = "the file is neither UTF-8 nor UTF-16, so an edit would damage it";
+  const stuck = pins.filter(({ file }) => lossy.has(file));
+  return {
+    pins: pins.filter(({ file }) => !lossy.has(file)),
+    skipped: [...skipped, ...stuck.map((pin) => skipOf(pin, reason))],
+  };
+}
+
 export async function findPins(tree: Tree, config: Config | undefined): Promise<Inventory> {
   const keys = new Set(config?.clusters.map(({ key }) => key));
   const clusterOf: ClusterOf = (file) => {
     const key = /^(?:kubernetes|terraform)\/([^/]+)\//.exec(file)?.[1];
     return key !== undefined && keys.has(key) ? key : null;
   };
-  const inFiles = await pinsIn(tree, clusterOf);
-  const { pins, skipped } = config ? withConfigPins(inFiles, config, readText(tree, config.file) ?? "") : inFiles;
+  const lossy = new Set<string>();
+  const read: Tree["read"] = (path) => {
+    const bytes = tree.read(path);
+    if (bytes && !isUtf8(bytes) && !encode(decode(bytes)).equals(bytes)) lossy.add(path);
+    return bytes;
+  };
+  const inFiles = await pinsIn({ ...tree, read }, clusterOf);
+  const usable = editable(inFiles, lossy);
+  const { pins, skipped } = config ? withConfigPins(usable, config, readText(tree, config.file) ?? "") : usable;
 
   const inTerraform = (cluster: string | null): string | undefined => {
     const versions = unique(inFiles.kubernetes.filter((one) => one.cluster === cluster).map(({ version }) => version));
