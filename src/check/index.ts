@@ -13,7 +13,7 @@ import { createCollector, ignoredRules } from "./collect";
 import { FAMILIES } from "./families";
 import type { CheckResult } from "./findings";
 import type { Subject } from "./rule";
-import { openAccess } from "./rules/config";
+import { configDrift, openAccess } from "./rules/config";
 import { reportRenderFailure } from "./rules/reading";
 import { unusedManifests } from "./rules/unused-manifests";
 import { unusedPatches } from "./rules/unused-patches";
@@ -89,6 +89,7 @@ export async function check(tree: Tree, options: CheckOptions = {}): Promise<Che
   unusedPatches(tree, repository.clusters, reportFor(""));
   if (config?.clusters.length) {
     openAccess(config, reportFor);
+    if (!ignored.has("config-drift")) await configDrift(tree, config, reportFor);
   }
   for (const rule of RULE_IDS) {
     if (ignored.has(rule)) reportFor("").skip(rule, "listed in check.ignore");

@@ -1,6 +1,8 @@
+import { NOTHING_RUNNING } from "../cluster/model";
 import type { KubeObject } from "../flux/model";
 import { addonWorkloads } from "../placement/addons";
 import { fluxBeforeBootstrap } from "../placement/before-bootstrap";
+import { configGroup } from "../placement/config-groups";
 import type { NodeSet } from "../placement/model";
 import { withDiscoveredLabels } from "../placement/nfd";
 import { isNodePool, nodeClassOf, poolOf } from "../placement/pools";
@@ -31,10 +33,18 @@ export function allObjects({ cluster, rendered }: Subject): Placed[] {
   return [...cluster.objects.filter(({ encrypted }) => !encrypted), ...fromCharts];
 }
 
-async function groupsOf({ terraform, config, declared, cluster }: Subject): Promise<Groups> {
+async function groupsOf({ tree, terraform, config, declared, cluster }: Subject): Promise<Groups> {
   if (terraform) return terraformGroups(terraform.root, terraform.eks);
   if (!config || !declared) return { groups: [], unseen: ["nodes that no Terraform or gitops.yaml here describes"] };
-  return { groups: [], unseen: ["nodes that gitops.yaml does not describe"] };
+  const { resolveClusters } = await import("../cluster/resolve");
+  const { readRunning } = await import("../generate/running");
+  const { readState } = await import("../generate/state");
+  const running = (await readRunning(tree, readState(tree), [declared.key])).get(declared.key) ?? NOTHING_RUNNING;
+  const [resolved] = resolveClusters({ ...config, clusters: [declared] }, () => running).clusters;
+  const groups = (resolved?.nodeGroups ?? []).map((group) => configGroup(group, declared, cluster.kubernetesVersion));
+  if (resolved?.terraform)
+    return { groups, unseen: ["other node groups than gitops.yaml's, since its Terraform could not be read"] };
+  return { groups, unseen: groups.length > 0 ? [] : ["node groups that gitops.yaml does not list"] };
 }
 
 /** With `kubeConfig`, Flux applies to another cluster. */

@@ -11,7 +11,7 @@ export function configGroup(group: NodeGroup, declared: ClusterConfig, kubernete
     name: group.name,
     at: declared.at(path),
     eksName: group.name,
-    instanceTypes: group.instanceTypes,
+    instanceTypes: group.instanceTypes.length > 0 ? group.instanceTypes : undefined,
     zones: declared.isWritten([...path, "availabilityZones"]) ? group.zones : undefined,
     image: imageOf(group.amiFamily, group.amiVersion, kubernetes),
     capacityType: group.capacityType.toUpperCase().replace("-", "_"),

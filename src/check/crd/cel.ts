@@ -71,7 +71,7 @@ export type Verdict = { holds: boolean } | { notRun: string };
 
 /** Runs one `x-kubernetes-validations` rule. An error may be the library's and not the object's, so it is no verdict. */
 export function runRule(rule: string, value: unknown, schema: unknown): Verdict {
-  if (/\boldSelf\b/.test(rule)) return { notRun: "it compares with the live object" };
+  if (/\boldSelf\b/.test(rule)) return { notRun: "only the cluster has oldSelf" };
   try {
     const program = programs.get(rule) ?? kubernetes.parse(withGoPatterns(rule));
     programs.set(rule, program);

@@ -1,4 +1,6 @@
 import type { Config } from "../../config/load";
+import type { Tree } from "../../repo/tree";
+import { startOf } from "../../report/located";
 import type { Report } from "../rule";
 
 /** Access that the built-in defaults leave open. With `terraform: false` we do not decide it. */
@@ -22,5 +24,36 @@ export function openAccess(config: Config, reportFor: (cluster: string) => Repor
         "List your networks in `endpoint.publicCidrs`, or set `endpoint.public: false`.",
       );
     }
+  }
+}
+
+export async function configDrift(tree: Tree, config: Config, reportFor: (cluster: string) => Report): Promise<void> {
+  const { drift } = await import("../../generate/index");
+  const { files = [], conflicts = [], destroys = [] } = (await drift(tree, config)) ?? {};
+  const reportAbout = (path: string): Report => {
+    const folder = /^(?:kubernetes|terraform)\/([^/]+)\//.exec(path)?.[1];
+    return reportFor(config.clusters.find(({ key }) => key === folder)?.key ?? "");
+  };
+  const fix =
+    destroys.length > 0
+      ? "Run `gitops-init generate --dry-run` first: this change destroys something."
+      : "Run `gitops-init generate` and commit the result.";
+  for (const conflict of conflicts)
+    reportAbout(conflict.file).find("config-drift", conflict, conflict.message, conflict.fix);
+  // The generator's own files follow the others, or differ only because another build is running.
+  const changes = files.flatMap(({ path, action }) =>
+    action === "keep" || action === "conflict" || path.startsWith(".gitops/") ? [] : [{ path, action }],
+  );
+  const missing = changes.filter(({ action }) => action === "create");
+  for (const report of new Set(missing.map(({ path }) => reportAbout(path)))) {
+    const [first, ...rest] = missing.filter(({ path }) => reportAbout(path) === report);
+    const which = rest.length === 0 ? `${first?.path}, which is` : `${first?.path} and ${rest.length} more, which are`;
+    report.find("config-drift", startOf(config.file), `${config.file} calls for ${which} missing`, fix);
+  }
+  for (const { path, action } of changes) {
+    if (action === "create") continue;
+    const message =
+      action === "delete" ? `${config.file} no longer calls for this file` : `this file lags behind ${config.file}`;
+    reportAbout(path).find("config-drift", startOf(path), message, fix);
   }
 }

@@ -1,7 +1,8 @@
 import type { KubeObject } from "../../flux/model";
 import { groupOf } from "../../flux/object";
 import type { Position } from "../../report/located";
-import { byText, dig, listAt, textAt, type KeyPath } from "../../text/data";
+import { count } from "../../report/terminal";
+import { byText, dig, listAt, textAt, unique, type KeyPath } from "../../text/data";
 import { nearest } from "../../text/nearest";
 import type { Severity } from "../catalog";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
@@ -50,8 +51,10 @@ async function validate(resource: Resource, { crd, origin }: Provider, report: R
       severity,
     );
   }
-  for (const { rule, reason } of notRun) {
-    report.skip(crd.id, `${rule === undefined ? "a pattern" : `the CEL rule \`${rule}\``} did not run: ${reason}`);
+  for (const reason of unique(notRun.map((one) => one.reason))) {
+    const rules = unique(notRun.flatMap((one) => (one.reason === reason && one.rule ? `\`${one.rule}\`` : [])));
+    const what = rules.length > 0 ? count(rules.length, "CEL rule") : "a pattern";
+    report.skip(crd.id, [`${what} did not run (${reason})`, ...rules].join("\n"));
   }
 }
 
