@@ -6,7 +6,7 @@ import { nearest } from "../text/nearest";
 import { examples, repeatable, type DefineCommand } from "./command";
 import type { Context, ExitCode } from "./context";
 
-type InitFlags = Partial<Answers>;
+type InitFlags = Partial<Answers> & { fromEksctl?: string; existing?: boolean };
 
 /** `init` is the default command, but a word that stands where a command should is never taken for a folder. */
 function checkCommand(program: Command, dir: string | undefined): void {
@@ -32,7 +32,24 @@ async function answersFor({ root, env, json }: Context, flags: InitFlags): Promi
   return askForTheRest(flags, root, env);
 }
 
+/** `file` is relative to where the command runs, not to the new repository. */
+async function runImport(context: Context, root: string, file: string, flags: InitFlags): Promise<ExitCode> {
+  const [{ describeImport, initFromEksctl }, { nextSteps }, { reportGeneration }] = await Promise.all([
+    import("../init/eksctl"),
+    import("../init/next-steps"),
+    import("../generate/report"),
+  ]);
+  const result = await initFromEksctl(root, resolve(context.root, file), { ...flags, shownAs: file });
+  const steps = (): string => nextSteps(root, relative(process.cwd(), root));
+  const text = result.outcome === "written" ? `${describeImport(result, context.paint)}\n\n${steps()}` : "";
+  const warnings = [...result.leftOut, ...result.warnings];
+  return reportGeneration(context.at(root), result, { text, document: { warnings } });
+}
+
 async function runInit(context: Context, flags: InitFlags): Promise<ExitCode> {
+  if (flags.existing) {
+    throw refusal("--existing needs --from-eksctl", "Without an eksctl file, write `terraform: false` in gitops.yaml.");
+  }
   const answers = await answersFor(context, flags);
   const [{ init }, { nextSteps }, { reportGeneration }] = await Promise.all([
     import("../init"),
@@ -54,17 +71,22 @@ export const defineInit: DefineCommand = (program, start) => {
     .option("--preset <gpu|cpu>", "gpu (the default) adds GPU and EFA nodes, at size zero")
     .option("--github <owner/repo>", "the GitHub repository")
     .option("--admin <arn>", "an IAM role or user with full access (repeatable)", repeatable)
+    .option("--from-eksctl <file>", "take the cluster from an eksctl ClusterConfig")
+    .option("--existing", "with --from-eksctl: the cluster is running, so write no Terraform")
     .addHelpText(
       "after",
       examples(
         "gitops-init init infra --name research --region us-west-2",
         "gitops-init init --name web --region eu-west-1 --preset cpu --github acme/infra",
+        "gitops-init init infra --from-eksctl cluster.yaml --existing",
       ),
     )
     .action((dir: string | undefined, flags: InitFlags) =>
       start((context) => {
         checkCommand(program, dir);
-        return runInit(context.at(resolve(context.root, dir ?? ".")), flags);
+        const root = resolve(context.root, dir ?? ".");
+        if (flags.fromEksctl !== undefined) return runImport(context, root, flags.fromEksctl, flags);
+        return runInit(context.at(root), flags);
       }),
     );
 };

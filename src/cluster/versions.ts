@@ -8,7 +8,7 @@ export const DEFAULT_MODULES = { eks: "21.19.0", vpc: "6.6.0" } as const;
 export const DEFAULT_AL2023_AMI = "v20260724";
 
 // Extended support for anything older ended before our tables were made.
-const OLDEST_KUBERNETES = "1.29";
+export const OLDEST_KUBERNETES = "1.29";
 
 export function chooseVersion(
   scope: Scope,
