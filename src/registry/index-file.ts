@@ -48,6 +48,8 @@ function parseWhole(bytes: Buffer, what: string): Parsed | undefined {
     return parseYaml(what, text)[0];
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
+    if (/^(aliases expand|nesting is deeper)/.test(error.message))
+      throw invalid(`${what} cannot be read: ${error.message}`);
     // The parser's own message may quote the text, and an error page may repeat a credential.
     throw invalid(`${what} is not a Helm index: line ${error.errors[0]?.line} is not valid YAML`, NOT_AN_INDEX);
   }
