@@ -51,7 +51,13 @@ clusters:
         update: { maxUnavailable: 2 }
         repair: true
         tags: { owner: x }
-      own-template: { instanceTypes: [c5n.18xlarge], efa: true, availabilityZones: [ap-northeast-1a], launchTemplate: { id: lt-0123456789abcdef0 } }
+      own-template:
+        {
+          instanceTypes: [c5n.18xlarge],
+          efa: true,
+          availabilityZones: [ap-northeast-1a],
+          launchTemplate: { id: lt-0123456789abcdef0 },
+        }
       own-version: { instanceTypes: [m6i.large], launchTemplate: { id: lt-0123456789abcdef0, version: 5 } }
     nodePools:
       reserved:

@@ -36,7 +36,10 @@ export function startAwsStub(zones: string[]) {
     }
     const form = new URLSearchParams(await text(request));
     const [action, answer] = [form.get("Action"), queryAnswer(form, zones)];
-    if (!answer) return response.writeHead(400).end(`<Response><Errors><Error><Code>NotStubbed</Code></Error></Errors></Response>`);
+    if (!answer)
+      return response
+        .writeHead(400)
+        .end(`<Response><Errors><Error><Code>NotStubbed</Code></Error></Errors></Response>`);
     response.end(`<${action}Response>${answer}</${action}Response>`);
   });
 }

@@ -1,6 +1,6 @@
 // Runs OpenTofu on a generated root module, without a registry unless a setting asks for the public one.
-import { copyFileSync, cpSync, existsSync, linkSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { folderAt, tempDir } from "./repo";
 import { must, run } from "./run";
 import { lacks, PROVIDER_FOLDER, setting, unavailable } from "./tools";
@@ -39,7 +39,8 @@ function interfaceModules() {
   const folder = folderAt(tempDir("modules"));
   for (const [key, source] of Object.entries(SOURCES)) {
     const variables = Object.entries<{ type: unknown; required: boolean }>(modules[source].variables).map(
-      ([name, { type, required }]) => `variable "${name}" {\n type = ${typeText(type)}\n${required ? "" : " default = null\n"}}`,
+      ([name, { type, required }]) =>
+        `variable "${name}" {\n type = ${typeText(type)}\n${required ? "" : " default = null\n"}}`,
     );
     // Of no known type, as a real output is before the apply.
     const outputs = modules[source].outputs.map((name) => `output "${name}" { value = terraform_data.any.output }`);
@@ -53,7 +54,9 @@ function moduleManifest(dir: string, real: boolean) {
   const folders = real
     ? { eks: join(top, "eks"), karpenter: join(top, "eks/modules/karpenter"), vpc: join(top, "vpc") }
     : interfaceModules();
-  const text = readdirSync(dir).flatMap((name) => (name.endsWith(".tf") ? readFileSync(join(dir, name), "utf8") : [])).join("");
+  const text = readdirSync(dir)
+    .flatMap((name) => (name.endsWith(".tf") ? readFileSync(join(dir, name), "utf8") : []))
+    .join("");
   const modules = [...text.matchAll(/^module "(\w+)" \{\n\s+source\s+= "(.+)"\n\s+version = "(.+)"/gm)].map(
     ([, Key, Source, Version]) => ({ Key, Source, Version, Dir: folders[Key] }),
   );
@@ -61,47 +64,49 @@ function moduleManifest(dir: string, real: boolean) {
   return [...modules, ...(real ? [kms] : [])];
 }
 
-/** The providers under a registry's name. A mirror must hold real folders and files, so they are hard links. */
-function providerMirror(program: Program) {
-  const mirror = tempDir("providers");
-  for (const entry of readdirSync(PROVIDER_FOLDER, { recursive: true, withFileTypes: true })) {
-    if (entry.isDirectory()) continue;
-    const from = join(entry.parentPath, entry.name);
-    const to = join(mirror, REGISTRIES[program], relative(PROVIDER_FOLDER, from));
-    mkdirSync(dirname(to), { recursive: true });
-    try {
-      linkSync(from, to);
-    } catch {
-      copyFileSync(from, to);
-    }
-  }
-  return mirror;
+/** Runs the providers where they are. `init` would hash and copy the AWS provider's 800 MB for every root. */
+function providerSettings() {
+  const top = join(PROVIDER_FOLDER, "hashicorp");
+  const only = (folder: string) => join(folder, readdirSync(folder)[0]);
+  const overrides = readdirSync(top).map(
+    (name) => `"hashicorp/${name}" = ${JSON.stringify(only(only(join(top, name))))}`,
+  );
+  return `provider_installation {\n dev_overrides {\n${overrides.join("\n")}\n}\n}\n`;
 }
 
-const mirrors: Partial<Record<Program, string>> = {};
-
-/** An initialised copy of a root module, with local state. */
+/** A copy of a root module that is ready to run, with local state. */
 export async function rootModule(source: string, { real = false, program = "tofu" as Program } = {}) {
   real ||= !process.env.GITOPS_TEST_DATA;
   const folder = folderAt(tempDir("root"));
   cpSync(source, folder.dir, { recursive: true });
-  folder.write({ "local_override.tf": 'terraform {\n  backend "local" {}\n}\n', "cli.tfrc": "" });
-  if (!real || process.env.GITOPS_TEST_MODULES !== "public") {
-    const Modules = moduleManifest(folder.dir, real).map((one) => ({ ...one, Source: `${REGISTRIES[program]}/${one.Source}` }));
+  const options = (env = {}) => ({
+    cwd: folder.dir,
+    env: { TF_CLI_CONFIG_FILE: join(folder.dir, "cli.tfrc"), ...env },
+  });
+  if (real) folder.write({ "versions.tf": folder.read("versions.tf").replace(/backend "s3" \{[^}]*\}/, "") });
+  if (real && process.env.GITOPS_TEST_MODULES === "public") {
+    folder.write({ "cli.tfrc": "" });
+    await must(program, ["init", "-input=false", "-no-color"], options());
+  } else {
+    const modules = moduleManifest(folder.dir, real).map((one) => ({
+      ...one,
+      Source: `${REGISTRIES[program]}/${one.Source}`,
+    }));
     folder.write({
-      ".terraform/modules/modules.json": JSON.stringify({ Modules: [{ Key: "", Source: "", Dir: "." }, ...Modules] }),
-      "cli.tfrc": `provider_installation {\n  filesystem_mirror {\n    path = "${(mirrors[program] ??= providerMirror(program))}"\n  }\n}\n`,
+      ".terraform/modules/modules.json": JSON.stringify({ Modules: [{ Key: "", Source: "", Dir: "." }, ...modules] }),
+      "cli.tfrc": providerSettings(),
     });
   }
-  const options = (env = {}) => ({ cwd: folder.dir, env: { TF_CLI_CONFIG_FILE: join(folder.dir, "cli.tfrc"), ...env } });
-  await must(program, ["init", "-input=false", "-no-color"], options());
   return { ...folder, run: (args: string[], env = {}) => run(program, args, options(env)) };
 }
 
 /** Every error and warning of `tofu validate`, which notices a mistyped attribute inside an object. */
 export async function validate(source: string, program: Program = "tofu"): Promise<string[]> {
   const result = await (await rootModule(source, { program })).run(["validate", "-json"]);
-  return result.json().diagnostics.map(({ severity, summary, detail }) => `${severity}: ${summary}: ${detail}`);
+  return result
+    .json()
+    .diagnostics.filter(({ summary }) => summary !== "Provider development overrides are in effect")
+    .map(({ severity, summary, detail }) => `${severity}: ${summary}: ${detail}`);
 }
 
 /** The diff that `tofu fmt` would apply; empty when there is none. */
