@@ -33,8 +33,8 @@ export function kubeAt(kubeconfig: string) {
   const kubectl = (args: string[], input?: string) => must("kubectl", args, { env, input });
   const get = async (...args: string[]) => JSON.parse(await kubectl(["get", "-o", "json", ...args]));
   const apply = (objects: string | object[], ...flags: string[]) => {
-    const text =
-      typeof objects === "string" ? objects : JSON.stringify({ apiVersion: "v1", kind: "List", items: objects });
+    // Not as a List: kubectl would validate that itself, instead of asking the server to.
+    const text = typeof objects === "string" ? objects : objects.map((object) => JSON.stringify(object)).join("\n");
     return kubectl(["apply", "--server-side", "-f", "-", ...flags], text);
   };
   return {

@@ -1,0 +1,59 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { KUBE_TOOLS, startKube, type TestKube } from "../support/kube";
+import { lacksRealCharts, realChart } from "../support/real-charts";
+import { must } from "../support/run";
+import { lacks } from "../support/tools";
+import { buildCluster, chartOf, clustersOf, generateSample, manifestsIn, SAMPLES, type Manifest } from "./samples";
+
+const DATA = process.env.GITOPS_TEST_DATA;
+const skip = lacks("kustomize", "flux", "helm", ...KUBE_TOOLS) || (!DATA && lacksRealCharts());
+
+/** Karpenter's and NFD's CRDs: saved ones, which need no network, or else those of the charts that we install. */
+async function upstreamCrds(objects: Manifest[]) {
+  if (DATA) return readdirSync(join(DATA, "crds")).map((file) => readFileSync(join(DATA, "crds", file), "utf8"));
+  const releases = objects.filter(({ kind }) => kind === "HelmRelease");
+  const charts = await Promise.all(releases.map((release) => realChart(...chartOf(release, objects))));
+  return (await Promise.all(charts.map((chart) => must("helm", ["show", "crds", chart])))).filter(Boolean);
+}
+
+describe.skipIf(skip)("a strict dry run on a real API server", () => {
+  let kube: TestKube;
+  let preset: Manifest[];
+  const dryRun = (objects: Manifest[]) =>
+    kube.apply(objects, "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-o", "name");
+
+  beforeAll(async () => {
+    kube = await startKube();
+    preset = await buildCluster(await generateSample("gpu preset"), "research");
+    const flux = manifestsIn(await must("flux", ["install", "--export"]));
+    await kube.applyCrds(flux.filter(({ kind }) => ["CustomResourceDefinition", "Namespace"].includes(kind)));
+    for (const crds of await upstreamCrds(preset)) await kube.applyCrds(crds);
+  });
+  afterAll(() => kube?.stop());
+
+  test.each(SAMPLES)("accepts every object of %s", async (sample) => {
+    const repo = await generateSample(sample);
+    for (const cluster of clustersOf(repo)) {
+      const objects = await buildCluster(repo, cluster);
+      const namespaces = objects.filter(({ kind }) => kind === "Namespace");
+      if (namespaces.length > 0) await kube.apply(namespaces);
+      expect((await dryRun(objects)).trim().split("\n")).toHaveLength(objects.length);
+    }
+  });
+
+  test.each(["HelmRepository", "HelmRelease", "Kustomization", "NodePool", "EC2NodeClass", "NodeFeatureRule"])(
+    "would refuse an unknown field in a %s",
+    async (kind) => {
+      const object = preset.find((candidate) => candidate.kind === kind);
+      await expect(dryRun([{ ...object, spec: { ...object.spec, mistyped: true } }])).rejects.toThrow(/spec\.mistyped/);
+    },
+  );
+
+  test("would refuse what only a CEL rule forbids", async () => {
+    const nodeClass = structuredClone(preset.find(({ kind }) => kind === "EC2NodeClass"));
+    nodeClass.spec.instanceProfile = "beside-the-role";
+    await expect(dryRun([nodeClass])).rejects.toThrow(/exactly one of/);
+  });
+});
