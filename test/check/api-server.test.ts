@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { validateResource } from "../../src/check/crd/validate";
 import { dig } from "../../src/text/data";
@@ -53,11 +52,13 @@ const VALUES = [
 ];
 
 const mutants = (object: { spec: object }) =>
-  fc.tuple(fc.constantFrom(...pathsIn(object.spec, ["spec"])), fc.constantFrom(...VALUES)).map(([path, value]) => {
-    const mutant = JSON.parse(JSON.stringify(object));
-    dig(mutant, ...path.slice(0, -1))[path.at(-1)] = value;
-    return { change: `${path.join(".")} = ${JSON.stringify(value)}`, mutant: JSON.parse(JSON.stringify(mutant)) };
-  });
+  pathsIn(object.spec, ["spec"])
+    .flatMap((path) => VALUES.map((value) => [path, value] as const))
+    .map(([path, value]) => {
+      const mutant = JSON.parse(JSON.stringify(object));
+      dig(mutant, ...path.slice(0, -1))[path.at(-1)] = value;
+      return { change: `${path.join(".")} = ${JSON.stringify(value)}`, mutant: JSON.parse(JSON.stringify(mutant)) };
+    });
 
 describe.skipIf(!data || lacks(...KUBE_TOOLS))("custom resources and the real API server", () => {
   let kube: TestKube, crds;
@@ -69,9 +70,9 @@ describe.skipIf(!data || lacks(...KUBE_TOOLS))("custom resources and the real AP
   });
   afterAll(() => kube?.stop());
 
-  it.each([pool, nodes])("agree on 200 seeded changes to a $kind", async (object) => {
+  it.each([pool, nodes])("agree on each of a few values in every field of a $kind", async (object) => {
     const [version] = crds.find(({ spec }) => spec.names.kind === object.kind).spec.versions;
-    const cases = fc.sample(mutants(object), { numRuns: 200, unbiased: true });
+    const cases = mutants(object);
     const items = cases.map(({ mutant }, index) => JSON.stringify({ ...mutant, metadata: { name: `m${index}` } }));
     const apply = ["apply", "--server-side", "--dry-run=server", "-o", "name", "-f", "-"];
     const accepted = (await kube.tryKubectl(apply, items.join("\n"))).stdout.match(/(?<=\/m)\d+/g).map(Number);
@@ -81,6 +82,6 @@ describe.skipIf(!data || lacks(...KUBE_TOOLS))("custom resources and the real AP
     });
     expect(disagreements).toEqual([]);
     expect(accepted.length).toBeGreaterThan(20);
-    expect(accepted.length).toBeLessThan(180);
+    expect(accepted.length).toBeLessThan(cases.length - 20);
   });
 });

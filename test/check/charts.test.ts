@@ -82,6 +82,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     ["error resource-invalid", /size: big/, /whole number/, ordered(widget({ size: "big" }))],
     ["error resource-invalid", /colour/, /not a known field.*widgets 1.0.0/s, ordered(widget({ colour: "red" }))],
     ["error resource-invalid", /spec/, /size must stay below 10/, ordered(widget({ size: 12 }))],
+    ["error resource-invalid", /size: null/, /has no value/, ordered(widget({ size: null }))],
     ["error resource-invalid", /v1beta1/, /does not serve/, ordered(widget({}, "example.com/v1beta1"))],
     ["error resource-before-crd", /Widget/, /neither is ever applied/, prod([release("widgets", REPLACE), widget({})])],
     ["warning resource-before-crd", /Widget/, /wait: true/, ordered(widget({}), { wait: false })],

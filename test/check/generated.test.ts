@@ -45,7 +45,7 @@ describe.skipIf(lacks("kustomize"))("a generated repository, offline", () => {
     const repo = await generated(configOf(CLOSED));
     const holding = (text: string) =>
       repo.paths().find((path) => /^terraform.*\.tf$/.test(path) && repo.read(path).includes(text));
-    repo.edit(holding("CriticalAddonsOnly"), /key *= "CriticalAddonsOnly"\n/, 'key = "mine"\n');
+    repo.edit(holding("CriticalAddonsOnly"), /key {4}= "CriticalAddonsOnly"\n/, 'key = "mine"\n');
     repo.edit(holding("node_iam_role_use_name_prefix"), /queue_name .*/, 'queue_name = "mine"');
     expect(found(await repo.offline())).toEqual(
       expect.arrayContaining(["error flux-unschedulable", "error karpenter-terraform-mismatch"]),

@@ -69,7 +69,7 @@ const withGoPatterns = (rule: string): string =>
 
 export type Verdict = { holds: boolean } | { notRun: string };
 
-/** Runs one `x-kubernetes-validations` rule. An error may be the library's and not the object's, so it is no verdict. */
+/** Runs one `x-kubernetes-validations` rule. Most errors may be the library's, and so are no verdict. */
 export function runRule(rule: string, value: unknown, schema: unknown): Verdict {
   if (/\boldSelf\b/.test(rule)) return { notRun: "only the cluster has oldSelf" };
   try {
@@ -78,6 +78,10 @@ export function runRule(rule: string, value: unknown, schema: unknown): Verdict 
     const holds: unknown = program({ self: typed(value, schema) });
     return typeof holds === "boolean" ? { holds } : { notRun: "it gave neither true nor false" };
   } catch (error) {
-    return { notRun: messageOf(error).split("\n")[0] ?? "" };
+    const [reason = ""] = messageOf(error).split("\n");
+    // The API server refuses an object on which a rule fails, and these failures are the object's.
+    return /^(No such key|(int|double)\(\) type error: cannot convert)/.test(reason)
+      ? { holds: false }
+      : { notRun: reason };
   }
 }

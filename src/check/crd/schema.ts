@@ -11,6 +11,8 @@ export interface Violation {
   fix?: string;
   /** The key is at fault, not its value. */
   unknownField?: boolean;
+  /** Server-side apply, which Flux uses, refuses it. A plain create drops the field. */
+  onlyWhenApplied?: boolean;
 }
 
 export interface NotRun {

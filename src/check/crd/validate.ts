@@ -10,8 +10,18 @@ const OBJECT_FIELDS = new Set(["apiVersion", "kind", "metadata"]);
 function unknownField(path: KeyPath, key: string, schema: unknown): Violation {
   const meant = nearest(key, Object.keys(mapAt(schema, "properties")));
   const fix = meant ? `Did you mean "${meant}"?` : "Remove it, or pin a version that has it.";
-  return { path: [...path, key], problem: "is not a known field", fix, unknownField: true };
+  return { path: [...path, key], problem: "is not a known field", fix, unknownField: true, onlyWhenApplied: true };
 }
+
+const isTyped = (schema: unknown): boolean =>
+  Boolean(textAt(schema, "type") ?? dig(schema, "x-kubernetes-int-or-string"));
+
+const emptyField = (path: KeyPath): Violation => ({
+  path,
+  problem: "has no value",
+  fix: "Remove the key, or give it a value.",
+  onlyWhenApplied: true,
+});
 
 /** The value as the API server validates it: defaults filled in, nulls and unknown fields dropped. */
 function admitted(value: unknown, schema: unknown, path: KeyPath, unknown: Violation[]): unknown {
@@ -25,6 +35,7 @@ function admitted(value: unknown, schema: unknown, path: KeyPath, unknown: Viola
     if ((whole && OBJECT_FIELDS.has(key)) || (open && !field)) put(result, key, item);
     else if (!field) unknown.push(unknownField(path, key, schema));
     else if (item !== null || dig(field, "nullable")) put(result, key, admitted(item, field, [...path, key], unknown));
+    else if (dig(field, "default") === undefined && isTyped(field)) unknown.push(emptyField([...path, key]));
   }
   for (const [key, field] of Object.entries(mapAt(schema, "properties"))) {
     const fallback = dig(field, "default");

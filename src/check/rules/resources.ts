@@ -38,9 +38,10 @@ async function validate(resource: Resource, { crd, origin }: Provider, report: R
   }
   const { validateResource } = await import("../crd/validate");
   const { violations, notRun } = validateResource(object.value, version);
-  for (const { path, problem, fix, unknownField } of violations) {
+  for (const { path, problem, fix, unknownField, onlyWhenApplied } of violations) {
     // A variable that is still there has a value that only the cluster knows.
     if (!unknownField && JSON.stringify(dig(object.value, ...path))?.includes("${")) continue;
+    if (fromChart && onlyWhenApplied && !unknownField) continue;
     const severity: Severity = fromChart && unknownField ? "warning" : "error";
     const advice = `${fix ?? (fromChart ? "Change the values that give it." : "Change it.")} The CRD is from ${origin}.`;
     report.find(
