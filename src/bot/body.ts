@@ -1,10 +1,11 @@
 // A pull request's description: risk first, then the versions, the diffs and the release notes.
 import type { Change, Note, Update } from "../bump/plan";
 import type { Finding } from "../check/findings";
-import { markdownParts } from "../diff/markdown";
+import { releaseParts } from "../diff/markdown";
 import type { MarkdownPart } from "../diff/model";
 import { BODY_LIMIT } from "../github/settings";
 import { count } from "../report/terminal";
+import { unique } from "../text/data";
 import { fit, type Section } from "./fit";
 import { code, html, outsideLink, quote, tableHead, tableRow, text } from "./markdown";
 import { footer, type Memo } from "./memory";
@@ -92,19 +93,22 @@ function versionSections({ update, verdict }: Description): Section[] {
   ];
 }
 
-/** The `flux` part would repeat the version table, and `skipped` is listed with the risks. */
 const TOPICS: MarkdownPart["topic"][] = ["defaults", "objects", "crds"];
 
+/** Only what is inside the charts: the change to Flux's own objects is the version table. */
 function diffSections({ diff }: Review): Section[] {
-  const parts = diff ? markdownParts(diff) : [];
-  return TOPICS.flatMap((topic) => parts.filter((part) => part.topic === topic)).map(({ topic, title, blocks }) => ({
-    title,
-    blocks,
-    folded: true,
-    // A CRD's schema runs to thousands of lines, and the risks already say what changes in it.
-    bulk: topic === "crds",
-    rest: RUN_DIFF,
-  }));
+  const releases = diff?.releases ?? [];
+  const several = unique(releases.map(({ cluster }) => cluster)).length > 1;
+  const parts = releases.flatMap((release) => {
+    const name = html([...(several ? [release.cluster] : []), release.namespace, release.name].join("/"));
+    return releaseParts(release).map((part) => ({ ...part, title: `${part.title} (<code>${name}</code>)` }));
+  });
+  const sections = TOPICS.flatMap((topic) => parts.filter((part) => part.topic === topic));
+  const same = releases.filter(({ objects, crds }) => objects.length + crds.length === 0).map(({ name }) => code(name));
+  return [
+    ...sections.map(({ title, blocks }) => ({ title, blocks, folded: true, rest: RUN_DIFF })),
+    ...(same.length > 0 ? [paragraph(`No rendered object changes for ${unique(same).join(", ")}.`)] : []),
+  ];
 }
 
 function notesSection({ name, versions, more, failure }: ChangeNotes): Section {
@@ -117,7 +121,7 @@ function notesSection({ name, versions, more, failure }: ChangeNotes): Section {
   const blocks = versions.map(({ version, url, markdown }) => {
     return `#### ${outsideLink(text(version), url)}\n\n${markdown.trim() ? quote(markdown) : "No notes were found."}`;
   });
-  const title = `Release notes of <code>${html(name)}</code> (${count(versions.length, "version")})`;
+  const title = `Release notes: ${count(versions.length, "version")} (<code>${html(name)}</code>)`;
   return { title, blocks, folded: true, rest: further };
 }
 

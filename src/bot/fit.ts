@@ -8,8 +8,6 @@ export interface Section {
   /** The blocks are the rows of one list or table. */
   rows?: boolean;
   folded?: boolean;
-  /** It gets only the room that every other section leaves. */
-  bulk?: boolean;
   /** Where to find what was cut. */
   rest: string;
 }
@@ -51,10 +49,10 @@ export function fit(sections: Section[], limit: number): string {
     }
   };
   // A third of the room is shared out evenly, so that one long list cannot push out everything after it.
-  const filled = shown.filter(({ bulk, blocks }) => !bulk && blocks.length > 0);
+  const filled = shown.filter(({ blocks }) => blocks.length > 0);
   const share = room / 3 / filled.length;
   for (const section of filled) fill(section, share);
-  for (const section of [...filled, ...shown.filter(({ bulk }) => bulk)]) fill(section, room);
+  for (const section of filled) fill(section, room);
   const parts = shown.map((section) =>
     render(
       section,

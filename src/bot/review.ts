@@ -1,6 +1,6 @@
 // Runs `check` and `diff` on an update, and judges it.
 import { editsFor, type Update } from "../bump";
-import { check, newFindings, type CheckOptions, type CheckResult, type Finding } from "../check";
+import { check, newFindings, type CheckOptions, type CheckResult, type Finding, type RuleId } from "../check";
 import { diffTrees } from "../diff";
 import type { RepositoryDiff } from "../diff/model";
 import { oncePerKey } from "../registry/once";
@@ -47,13 +47,17 @@ async function checkWhatCan(tree: Tree, options: CheckOptions): Promise<Checked>
   return { result: offline instanceof InputError ? undefined : offline, fault: full };
 }
 
+/** The findings that mean a part of the cluster went unchecked. */
+const UNREAD: RuleId[] = ["build-failed", "chart-missing", "path-missing", "render-failed", "source-missing"];
+
 function checkGaps(before: Checked, after: Checked): string[] {
   const fault = after.fault ?? before.fault;
   if (fault) return [`\`check\` ${before.result && after.result ? "read no chart" : "did not run"}: ${fault.message}`];
   const short = [after.result, before.result].find((result) => !result?.complete);
   if (!short) return [];
+  const unread = short.findings.filter(({ rule }) => UNREAD.includes(rule)).map(({ message }) => message);
   const skipped = short.skipped.map(({ name, reason }) => `\`${name}\`: ${reason}`);
-  return ["`check` could not build or render everything in the cluster", ...skipped];
+  return ["`check` could not build or render everything in the cluster", ...unread, ...skipped];
 }
 
 function diffGaps(diff: RepositoryDiff | InputError): string[] {

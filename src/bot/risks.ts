@@ -110,8 +110,8 @@ export function risksOf(diff: RepositoryDiff | undefined, placements: Placements
     releases
       .flatMap((release) => release.crds.filter((crd) => crd.breaking === breaking))
       .map(({ id, before, after, summary }) => {
-        const what = !before ? "is new" : after ? "changes" : "is no longer shipped";
-        return `\`${id}\` ${what}${before && after && summary.length > 0 ? `: ${summary.join("; ")}` : ""}`;
+        if (!before || !after) return `\`${id}\` ${before ? "is no longer shipped" : "is new"}`;
+        return `\`${id}\`: ${summary.join("; ")}`;
       });
   return {
     placement: unique(lostPlacement(placements, objects)),

@@ -17,7 +17,6 @@ const sections = fc.array(
       sizes: fc.array(fc.nat(900), { maxLength: 12 }),
       folded: fc.boolean(),
       rows: fc.boolean(),
-      bulk: fc.boolean(),
     })
     .map(({ sizes, ...more }) =>
       section("Title", sizes.map(more.rows ? (size) => `- ${"😀".repeat(size)}` : fenced), more),
@@ -63,15 +62,10 @@ describe("fit", () => {
   const many = (word: string, times: number) => Array.from({ length: times }, () => `${word} ${"x".repeat(90)}`);
   const kept = (body: string, word: string) => body.split(`${word} x`).length - 1;
 
-  it("cuts bulk first, then later sections", () => {
-    const all = [
-      section("A", many("risk", 30)),
-      section("B", many("crd", 99), { bulk: true }),
-      section("C", many("note", 99)),
-    ];
-    const body = fit(all, 6000);
-    expect([kept(body, "risk"), kept(body, "crd")]).toEqual([30, 0]);
-    expect(kept(body, "note")).toBeGreaterThan(20);
+  it("cuts later sections first", () => {
+    const body = fit([section("A", many("risk", 40)), section("B", many("note", 40))], 6000);
+    expect(kept(body, "risk")).toBe(40);
+    expect(kept(body, "note")).toBeLessThan(25);
   });
 
   it("does not let one long list push out a short one after it", () => {

@@ -1,7 +1,19 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { drop, refuse, type FakeGitHub } from "../support/github";
 import { lacks } from "../support/tools";
 import { BROKEN, useWorlds, WEB, type World, type WorldOptions } from "./world";
+
+// The same update is reviewed dozens of times here, so helm renders it once.
+vi.mock(import("../../src/bot/review"), async (original) => {
+  const real = await original();
+  const reviews = new Map();
+  const createReviewer: typeof real.createReviewer = (tree, options) => (update) => {
+    const key = `${options.env?.GITHUB_API_URL} ${update.title}`;
+    if (!reviews.has(key)) reviews.set(key, real.createReviewer(tree, options)(update));
+    return reviews.get(key);
+  };
+  return { createReviewer };
+});
 
 interface Scenario {
   options?: WorldOptions;
