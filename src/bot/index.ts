@@ -10,7 +10,7 @@ import { readRepository } from "../github/repository";
 import { repositoryName } from "../github/settings";
 import { createRegistry } from "../registry";
 import { commitTree, workTree, type Tree } from "../repo/tree";
-import { located, NOWHERE, type Located } from "../report/located";
+import { InputError, located, NOWHERE, type Located } from "../report/located";
 import { bodyOf, type Description } from "./body";
 import { belongsTo, decide, isWanted, refusalFor, tidyingFor, wasReverted, type BranchState } from "./decide";
 import { memoFor, memoOf, obsoleteBody } from "./memory";
@@ -71,9 +71,10 @@ async function startRound(options: BotOptions, tree: Tree, base?: string, earlie
     progress?.(`Checking ${update.branch}`);
     const found = await reviewer(update);
     for (const fault of found.faults) warn(report, fault);
-    if (found.downloadFailed) {
-      fail(report, update.pins[0] ?? placeOf(update.name), `its review is incomplete. ${found.gaps.join("; ")}`);
-    }
+    const incomplete = `the review of ${update.branch} is incomplete: ${found.gaps.join("; ")}`;
+    // Another chart's download is not this update's failure. It may be a private one that a rule ignores.
+    if (found.downloadFailed && found.diff?.failed) fail(report, update.pins[0] ?? placeOf(update.name), incomplete);
+    else if (found.downloadFailed) warn(report, located(NOWHERE, incomplete, ""));
     return found;
   }
   return { plan, report, review, readReleases: releaseReader(connectPublic({ ...options, env, mirrors })) };
@@ -88,7 +89,7 @@ async function guarded(
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof GitHubError) || error.fatal) throw error;
+    if (!(error instanceof InputError) || (error instanceof GitHubError && error.fatal)) throw error;
     fail(report, place, `${error.message}. ${error.errors[0]?.fix}`);
     return outcomeOf("failed", undefined, { reason: error.message });
   }

@@ -16,7 +16,7 @@ export async function mergeWhenReady(
   number: number,
   commit: string,
 ): Promise<Merging> {
-  const pull = await readPull(github, number);
+  const pull = await readPull(github, number, commit);
   const open = (reason: string): Merging => ({ state: "open", reason });
   if (pull.state === "merged") return { state: "merged" };
   if (pull.head !== commit || pull.state !== "open" || pull.draft) return open("it changed after it was checked");

@@ -54,13 +54,14 @@ export async function listPulls(github: GitHub, state: "open" | "closed", branch
     .sort((a, b) => b.number - a.number);
 }
 
-/** GitHub works out whether a pull request can merge only once it is asked, so the first answers may not say. */
-export async function readPull(github: GitHub, number: number): Promise<PullRequest & { mergeState: MergeState }> {
+/** GitHub takes a moment to see a new `head`, and to work out whether it can merge, so this asks a few times. */
+export async function readPull(github: GitHub, number: number, head?: string): Promise<PullRequest & { mergeState: MergeState }> {
   for (let tries = 1; ; tries++) {
     const { data } = await asking(`read #${number}`, "pull-requests: read", () =>
       github.api.rest.pulls.get({ ...github.name, pull_number: number }),
     );
-    if (data.mergeable !== null || data.state !== "open" || tries === 4) {
+    const settled = data.mergeable !== null && data.head.sha === (head ?? data.head.sha);
+    if (settled || data.state !== "open" || tries === 4) {
       return { ...pullRequestOf(data), mergeState: data.mergeable === false ? "dirty" : data.mergeable_state };
     }
     await github.pause(tries);

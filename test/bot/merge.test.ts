@@ -60,6 +60,21 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("merging", () => 
     expect(show("main", WEB)).toContain("1.0.0");
   });
 
+  it("never merges an AMI, and says that it replaces nodes", async () => {
+    const nodeClass = `apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: { name: general }
+spec:
+  amiSelectorTerms:
+    - alias: al2023@v20260601
+`;
+    const updates = { rules: [{ match: "*", automerge: "major" }] };
+    const { github, actions } = await startWorld({ updates, files: { "clusters/prod/nodes.yaml": nodeClass } });
+    github.tags.set("awslabs/amazon-eks-ami", ["v20260724", "v20260601"]);
+    expect(await actions()).toEqual(["al2023-ami created"]);
+    expect(github.open()).toMatchObject([{ autoMerge: null, body: expect.stringMatching(/replaces nodes[^]*### Versions/) }]);
+  });
+
   it("does not merge a version again after it was taken back", async () => {
     const { github, push, actions } = await withPatch();
     await actions();
