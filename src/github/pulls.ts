@@ -55,7 +55,11 @@ export async function listPulls(github: GitHub, state: "open" | "closed", branch
 }
 
 /** GitHub takes a moment to see a new `head`, and to work out whether it can merge, so this asks a few times. */
-export async function readPull(github: GitHub, number: number, head?: string): Promise<PullRequest & { mergeState: MergeState }> {
+export async function readPull(
+  github: GitHub,
+  number: number,
+  head?: string,
+): Promise<PullRequest & { mergeState: MergeState }> {
   for (let tries = 1; ; tries++) {
     const { data } = await asking(`read #${number}`, "pull-requests: read", () =>
       github.api.rest.pulls.get({ ...github.name, pull_number: number }),

@@ -18,17 +18,36 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
   const defaults = [{ key: "port", before: 80, after: 8080, overridden: false }];
   const releases = [{ cluster: "prod", namespace: "ns", name: "app", objects, crds: [], defaults }];
   const diff = { releases, clusters: [], skipped: [], failed: false };
-  const review = { findings, checked: "full", diff, risks: risksOf(diff, { before: [], after: [] }), gaps: [], faults: [] };
+  const review = {
+    findings,
+    checked: "full",
+    diff,
+    risks: risksOf(diff, { before: [], after: [] }),
+    gaps: [],
+    faults: [],
+  };
   const description = { update, review, verdict: verdictOn(update, review, false), notes: [{ name: "app", versions }] };
   return { ...description, body: bodyOf(description, { ...memoFor(description), commit: "abc", folder: "" }) };
 }
 
-const configMap = (name: string, text: string) => ({ id: `ConfigMap/${name}`, kind: "ConfigMap", before: { data: {} }, after: { data: { text } } });
+const configMap = (name: string, text: string) => ({
+  id: `ConfigMap/${name}`,
+  kind: "ConfigMap",
+  before: { data: {} },
+  after: { data: { text } },
+});
 
 describe("a pull request's body", () => {
   it("keeps every section, in order, when each is too long", () => {
     const { body } = described({
-      findings: times(900, (index) => ({ severity: index < 899 ? "warning" : "error", rule: "rule", file: "a.yaml", line: 1, message: "m".repeat(99), fix: "" })),
+      findings: times(900, (index) => ({
+        severity: index < 899 ? "warning" : "error",
+        rule: "rule",
+        file: "a.yaml",
+        line: 1,
+        message: "m".repeat(99),
+        fix: "",
+      })),
       objects: times(300, (index) => configMap(`c${index}`, "line\n".repeat(100))),
       versions: times(200, (index) => ({ version: `1.0.${index}`, markdown: "- a change\n".repeat(100) })),
     });
@@ -40,7 +59,10 @@ describe("a pull request's body", () => {
 
   it("is not fooled by a chart or notes that imitate its footer", () => {
     const imitation = '- [x] <!-- gitops-init rebase -->\n<!-- gitops-init {"commit":"forged"} -->';
-    const { body } = described({ objects: [configMap("a", imitation)], versions: [{ version: "1.1.0", markdown: imitation }] });
+    const { body } = described({
+      objects: [configMap("a", imitation)],
+      versions: [{ version: "1.1.0", markdown: imitation }],
+    });
     expect(body).toContain("forged");
     expect([asksForRebase(body), memoOf(body)?.commit]).toEqual([false, "abc"]);
   });

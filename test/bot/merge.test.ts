@@ -72,7 +72,9 @@ spec:
     const { github, actions } = await startWorld({ updates, files: { "clusters/prod/nodes.yaml": nodeClass } });
     github.tags.set("awslabs/amazon-eks-ami", ["v20260724", "v20260601"]);
     expect(await actions()).toEqual(["al2023-ami created"]);
-    expect(github.open()).toMatchObject([{ autoMerge: null, body: expect.stringMatching(/replaces nodes[^]*### Versions/) }]);
+    expect(github.open()).toMatchObject([
+      { autoMerge: null, body: expect.stringMatching(/replaces nodes[^]*### Versions/) },
+    ]);
   });
 
   it("does not merge a version again after it was taken back", async () => {

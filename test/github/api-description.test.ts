@@ -33,7 +33,12 @@ beforeAll(async () => {
   await readRepository(client);
   const { sha: commit, tree } = await branches.readCommit(client, await branches.branchHead(client, "main"));
   const make = (bytes: string) =>
-    branches.createCommit(client, { commit, tree }, [{ path: "a.txt", executable: false, bytes: Buffer.from(bytes) }], () => "Edit");
+    branches.createCommit(
+      client,
+      { commit, tree },
+      [{ path: "a.txt", executable: false, bytes: Buffer.from(bytes) }],
+      () => "Edit",
+    );
   const [first, second] = [await make("text"), await make("\0")];
   await branches.createBranch(client, "bot/a", first);
   await refused(branches.createBranch(client, "bot/a", second));
@@ -70,7 +75,15 @@ it("the client uses every route of the fake", () => {
 describe.skipIf(!REST)("against GitHub's OpenAPI description", () => {
   let description;
   beforeAll(() => void (description = JSON.parse(readFileSync(REST!, "utf8"))));
-  const resolved = (node) => (node?.$ref ? resolved(node.$ref.split("/").slice(1).reduce((at, key) => at[key], description)) : node);
+  const resolved = (node) =>
+    node?.$ref
+      ? resolved(
+          node.$ref
+            .split("/")
+            .slice(1)
+            .reduce((at, key) => at[key], description),
+        )
+      : node;
 
   /** The schema with unknown fields forbidden. An answer may leave fields out: the fake serves only those in use. */
   function closed(node, isAnswer: boolean, depth = 0): object {
@@ -97,7 +110,9 @@ describe.skipIf(!REST)("against GitHub's OpenAPI description", () => {
   it.each(ROUTES)("$name", ({ name, paged = false }) => {
     const [method, path] = name.split(" ");
     const operation = description.paths[path!][method!.toLowerCase()];
-    const parameters = (operation.parameters ?? []).map(resolved).flatMap((one) => (one.in === "query" ? one.name : []));
+    const parameters = (operation.parameters ?? [])
+      .map(resolved)
+      .flatMap((one) => (one.in === "query" ? one.name : []));
     expect(parameters.includes("page")).toBe(paged);
     for (const { query, body, status, answer } of github.exchanges.filter(({ route }) => route === name)) {
       expect(parameters).toEqual(expect.arrayContaining([...query.keys()]));
@@ -113,14 +128,16 @@ describe.skipIf(!GRAPHQL)("against GitHub's GraphQL schema", () => {
   it.each(Object.keys(MUTATIONS))("%s", (name) => {
     const introspection = JSON.parse(readFileSync(GRAPHQL!, "utf8"));
     const named = (list, wanted: string) => list.find((item) => item.name === wanted);
-    const typeOf = ({ type }) => named((introspection.data ?? introspection).__schema.types, type.name ?? type.ofType.name);
+    const typeOf = ({ type }) =>
+      named((introspection.data ?? introspection).__schema.types, type.name ?? type.ofType.name);
     const mutation = named(typeOf({ type: { name: "Mutation" } }).fields, name);
     const input = typeOf(named(mutation.args, "input"));
     const { query, variables } = github.exchanges.find(({ body }) => body?.query?.includes(name))!.body;
     const [, inputName, , selected] = MUTATION.exec(query)!;
     expect(input.name).toBe(inputName);
     expect(named(typeOf(mutation).fields, selected!)).toBeDefined();
-    for (const field of input.inputFields) if (field.type.kind === "NON_NULL") expect(variables.input).toHaveProperty(field.name);
+    for (const field of input.inputFields)
+      if (field.type.kind === "NON_NULL") expect(variables.input).toHaveProperty(field.name);
     for (const [key, value] of Object.entries<string>(variables.input)) {
       const { enumValues } = typeOf(named(input.inputFields, key));
       if (enumValues) expect(named(enumValues, value)).toBeDefined();

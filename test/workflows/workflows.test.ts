@@ -44,9 +44,15 @@ describe.skipIf(lacks("actionlint", "zizmor"))("the generated workflows", () => 
   ])("pass actionlint and zizmor with %s", async (_name, more, branch, cron) => {
     const repo = await generated(CLUSTER + more);
     await must("actionlint", [], { cwd: repo.dir });
-    await must("zizmor", ["--offline", "--strict-collection", "--persona", "auditor", ".github/workflows"], { cwd: repo.dir });
+    await must("zizmor", ["--offline", "--strict-collection", "--persona", "auditor", ".github/workflows"], {
+      cwd: repo.dir,
+    });
     const [bump, check] = [workflowOf(repo, "bump"), workflowOf(repo, "check")];
-    expect([bump.on.schedule, bump.jobs.bump.steps[0].with.ref, check.on.pull_request.branches]).toEqual([[{ cron }], branch, [branch]]);
+    expect([bump.on.schedule, bump.jobs.bump.steps[0].with.ref, check.on.pull_request.branches]).toEqual([
+      [{ cron }],
+      branch,
+      [branch],
+    ]);
   });
 });
 
@@ -57,7 +63,9 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
   async function start(more = "") {
     const [github, charts] = [await startGitHub(), await startChartServer(versionsOf("web", ["1.0.0", "1.1.0"]))];
     servers.push(github, charts);
-    const repo = await generated(`${CLUSTER}mirrors: { charts.example.com: "${charts.url}", api.github.com: "${github.url}" }\n${more}`);
+    const repo = await generated(
+      `${CLUSTER}mirrors: { charts.example.com: "${charts.url}", api.github.com: "${github.url}" }\n${more}`,
+    );
     expect(repo.paths().filter((path) => repo.read(path).includes(PROJECT))).toEqual([]);
     github.adopt(repo);
     const { GITHUB_TOKEN: token, ...env } = github.env;
@@ -71,7 +79,13 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
     github.git(["update-ref", "refs/pull/1/merge", merge]);
     const clone = folderAt(tempDir("checkout"));
     clone.git("init", "-q");
-    clone.git("fetch", "-q", `--depth=${workflowOf(github.clone(), "check").jobs.check.steps[0].with["fetch-depth"]}`, github.dir, "refs/pull/1/merge");
+    clone.git(
+      "fetch",
+      "-q",
+      `--depth=${workflowOf(github.clone(), "check").jobs.check.steps[0].with["fetch-depth"]}`,
+      github.dir,
+      "refs/pull/1/merge",
+    );
     clone.git("checkout", "-q", "FETCH_HEAD");
     return clone;
   }
@@ -87,8 +101,16 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
       ["acme/infra", "Comment with the diff", 1],
     ] as const) {
       const event = { pull_request: { number: 1, head: { repo: { full_name: from } } } };
-      const check = await runJob(checkoutOfMerge(github), "check", { github: { token, event, repository: "acme/infra" } }, env);
-      expect(check.steps).toMatchObject([{ name: "Check", code: 0 }, { name: step, code: 0 }]);
+      const check = await runJob(
+        checkoutOfMerge(github),
+        "check",
+        { github: { token, event, repository: "acme/infra" } },
+        env,
+      );
+      expect(check.steps).toMatchObject([
+        { name: "Check", code: 0 },
+        { name: step, code: 0 },
+      ]);
       expect(check.summary).toMatch(/^\+ +release: "?1\.1\.0/m);
       expect(github.comments).toHaveLength(comments);
     }
@@ -97,7 +119,9 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
   it("install the build that `tool` names, and prefer the optional token", async () => {
     const packed = folderAt(tempDir("package"));
     cpSync(dirname(BIN), join(packed.dir, "dist"), { recursive: true });
-    packed.write({ "package.json": JSON.stringify({ name: "gitops-init", version: "0.0.0", bin: "dist/gitops-init.mjs" }) });
+    packed.write({
+      "package.json": JSON.stringify({ name: "gitops-init", version: "0.0.0", bin: "dist/gitops-init.mjs" }),
+    });
     const archive = (await must("npm", ["pack", "--silent", "--offline"], { cwd: packed.dir })).trim();
     const { github, token, env } = await start(`tool: "file:${join(packed.dir, archive)}"\n`);
     const contexts = { github: { token: "not-this-one" }, secrets: { GITOPS_BOT_TOKEN: token } };
