@@ -7,7 +7,7 @@ import { resolveNodes, type Surroundings } from "./nodes";
 import type { Scope } from "./scope";
 
 // EKS allows 63 characters, and Terraform adds 27 so that a replacement can start beside the old group.
-const LONGEST_NAME = 36;
+export const LONGEST_NAME = 36;
 
 const IN_LAUNCH_TEMPLATE = [
   "volumeSize",

@@ -4,7 +4,7 @@ import { POD_IDENTITY_AGENT } from "./addons";
 import type { Infrastructure, Terraform } from "./model";
 import type { Scope } from "./scope";
 
-const LONGEST_ROLE = 64;
+export const LONGEST_ROLE = 64;
 
 interface Role {
   name: string;

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { substituteFrom } from "../flux/applied";
-import { isYaml } from "../flux/artifact";
+import { isYaml, type Artifact } from "../flux/artifact";
 import type { Reader } from "../flux/build";
-import type { Inputs } from "../flux/inputs";
 import type { FluxObject, Kustomization, Reference } from "../flux/model";
 import { groupOf, isFlux, objectId, referenceIn, referenceTo } from "../flux/object";
-import type { Root } from "../flux/roots";
-import { kustomizationId, walkCluster, type Walk } from "../flux/walk";
-import { dig, listAt, unique } from "../text/data";
+import type { Part } from "../flux/parts";
+import { KUSTOMIZATION, type Root } from "../flux/roots";
+import { kustomizationId, walkCluster, type Scope, type Walk } from "../flux/walk";
+import { dig, listAt } from "../text/data";
 import type { Edits, Side } from "./edits";
 import { pairsOf } from "./pairs";
 
@@ -18,22 +18,32 @@ export interface Affected {
   touched: Set<string>;
 }
 
-/** A Kustomization that is not built yet, and all the text that it would be built from. */
+/** A part of a Kustomization in one tree, and all the text that it would be built from. */
 interface Candidate {
+  key: string;
   kustomization: Kustomization;
   text: string;
+  built: boolean;
 }
 
-function textOf({ object }: Kustomization, { artifact, files }: Inputs): string {
-  const texts = [...files].filter((path) => isYaml(path) || path.endsWith(".json")).map((path) => artifact.text(path));
-  return [...texts, JSON.stringify(dig(object?.value, "spec", "patches") ?? "")].join("\n");
+function textOf({ object }: Kustomization, artifact: Artifact, { own, above }: Part): string {
+  // A bare list says nothing about the objects in it.
+  const patching = above.filter((path) => artifact.text(path).includes("patches") || !/kustomization/i.test(path));
+  const files = [...own, ...patching].filter((path) => isYaml(path) || path.endsWith(".json"));
+  return [
+    ...files.map((path) => artifact.text(path)),
+    JSON.stringify(dig(object?.value, "spec", "patches") ?? ""),
+  ].join("\n");
 }
 
 const SOURCE_API = /source\.\w+\.fluxcd\.io/;
-const holdsKustomizations = (text: string): boolean => /kustomize\.toolkit\.fluxcd\.io\/v|ArtifactGenerator/.test(text);
+const holdsKustomizations = (text: string): boolean =>
+  KUSTOMIZATION.test(text) || /kind["']?\s*:\s*["']?ArtifactGenerator/.test(text);
 const holdsReleases = ({ text }: Candidate): boolean => /HelmRelease|HelmChart/.test(text);
 /** A name that is put together while building cannot be found in the text. */
 const hasComputedNames = (text: string): boolean => /name["']?\s*:[^\n]*\$\{|\breplacements["']?\s*:/.test(text);
+const namesIn = (text: string): string[] =>
+  [...text.matchAll(/\bname["']?\s*:\s*["']?([\w.-]+)/g)].map(([, name = ""]) => name);
 
 function mayDeclare({ text }: Candidate, { kind }: Reference): boolean {
   if (kind === "ConfigMap") return /ConfigMap|configMapGenerator/.test(text);
@@ -44,8 +54,7 @@ function mayReferTo(candidate: Candidate, object: FluxObject): boolean {
   const { kustomization, text } = candidate;
   const own = [kustomization.sourceRef, ...substituteFrom(kustomization.object)].map(objectId);
   if (own.includes(objectId(referenceTo(object)))) return true;
-  const settings = JSON.stringify(kustomization.object?.value ?? "");
-  return holdsReleases(candidate) && (`${text}${settings}`.includes(object.name) || hasComputedNames(text));
+  return holdsReleases(candidate) && (text.includes(object.name) || hasComputedNames(text));
 }
 
 function referencesOf(object: FluxObject): Reference[] {
@@ -83,47 +92,46 @@ function changedReferables([before, after]: (Walk | undefined)[]): FluxObject[] 
     .flatMap(([old, now]) => now ?? old ?? []);
 }
 
-function touchedIn(walks: (Walk | undefined)[], edits: Edits): Set<string> {
+/** The ids of the Kustomizations that are new, gone or set up differently. */
+function respecified(walks: (Walk | undefined)[]): Set<string> {
   const [before = [], after = []] = walks.map((walk) => walk?.kustomizations);
-  const differs = ([old, now]: [Kustomization | undefined, Kustomization | undefined]): boolean =>
-    !old ||
-    !now ||
-    (old.state === "external") !== (now.state === "external") ||
-    !isDeepStrictEqual(old.object?.value, now.object?.value) ||
-    !isDeepStrictEqual(old.files, now.files) ||
-    now.files.some(edits.has);
-  const pairs = pairsOf(before, after, kustomizationId).filter(differs);
+  const specOf = (one: Kustomization | undefined): unknown => one && [one.state === "external", one.object?.value];
+  const pairs = pairsOf(before, after, kustomizationId).filter(
+    ([old, now]) => !isDeepStrictEqual(specOf(old), specOf(now)),
+  );
   return new Set(pairs.flatMap(([old, now]) => now ?? old ?? []).map(kustomizationId));
 }
 
-/** The Kustomizations that the ones built so far show to be needed too. */
-function stillNeeded(walks: (Walk | undefined)[], touched: Set<string>, edits: Edits, everyRelease: boolean): string[] {
-  const present = walks.filter((walk) => walk !== undefined);
-  const all = present.flatMap((walk) => walk.kustomizations);
-  const candidates = present.flatMap(({ inputs }) =>
-    [...inputs]
-      .filter(([kustomization]) => kustomization.state === "unaffected")
-      .map(([kustomization, read]): Candidate => ({ kustomization, text: textOf(kustomization, read) })),
-  );
-  const built = new Set(all.filter(({ state }) => state === "built" || state === "failed").map(kustomizationId));
-  const changed = changedReferables(walks);
+/** The parts that those built so far show to be needed too. */
+function stillNeeded(
+  walks: (Walk | undefined)[],
+  seen: Candidate[][],
+  edits: Edits,
+  everyRelease: boolean,
+): Candidate[] {
+  const [before = [], after = []] = seen;
+  const uneven = pairsOf(before, after, ({ key }) => key).filter(([old, now]) => old?.built !== now?.built);
+  const candidates = seen.flat().filter(({ built }) => !built);
+  const [changed, reset] = [changedReferables(walks), respecified(walks)];
   const reached = candidates.filter((candidate) => {
-    const id = kustomizationId(candidate.kustomization);
-    if (touched.has(id) || built.has(id) || changed.some((object) => mayReferTo(candidate, object))) return true;
+    if (reset.has(kustomizationId(candidate.kustomization))) return true;
+    if (changed.some((object) => mayReferTo(candidate, object))) return true;
     const hasValuesFiles = edits.yaml.length > 0 && candidate.text.includes("valuesFile");
     return holdsReleases(candidate) && (everyRelease || edits.charts || hasValuesFiles);
   });
-  const declaring = present.flatMap(lacking).flatMap((reference) => {
-    const possible = candidates.filter((candidate) => mayDeclare(candidate, reference));
-    const named = possible.filter(({ text }) => text.includes(reference.name));
-    return named.length > 0 ? named : possible;
-  });
-  return unique([...reached, ...declaring].map(({ kustomization }) => kustomizationId(kustomization)));
+  const declaring = walks
+    .flatMap((walk) => (walk ? lacking(walk) : []))
+    .flatMap((reference) => {
+      const possible = candidates.filter((candidate) => mayDeclare(candidate, reference));
+      const named = possible.filter(({ text }) => namesIn(text).includes(reference.name));
+      return named.length > 0 ? named : possible;
+    });
+  return [...uneven.flat().filter((one): one is Candidate => one?.built === false), ...reached, ...declaring];
 }
 
 /**
- * Builds the Kustomizations whose files changed and those that lead to them, then whatever they refer to and whatever
- * refers to what changed, until nothing more is needed. No build is run twice, since the reader keeps the results.
+ * Builds what changed and the Kustomizations that lead to it, then whatever that refers to and whatever refers to what
+ * changed, until nothing more is needed. No build is run twice, since the reader keeps the results.
  */
 export async function readAffected(
   reader: Reader,
@@ -132,17 +140,44 @@ export async function readAffected(
   everyRelease: boolean,
 ): Promise<Affected> {
   const wanted = new Set<string>();
-  const inScope = (kustomization: Kustomization, inputs: Inputs): boolean =>
-    wanted.has(kustomizationId(kustomization)) ||
-    kustomization.files.some(edits.has) ||
-    holdsKustomizations(textOf(kustomization, inputs));
+  // A guess at the sources that will be needed, which saves a round.
+  const likely = new Set(
+    sides.flatMap(({ side }) => edits.yaml.flatMap((path) => namesIn(side.repository.text(path)))),
+  );
+
+  async function read({ side, root }: (typeof sides)[number]): Promise<{ walk?: Walk; candidates: Candidate[] }> {
+    const candidates = new Map<Kustomization, Candidate[]>();
+    const scope: Scope = (kustomization, artifact, parts) => {
+      const own = parts.map((part): Candidate => {
+        const [key, text] = [`${kustomizationId(kustomization)} ${part.path}`, textOf(kustomization, artifact, part)];
+        const isEdited = [...part.own, ...part.above].some((path) => edits.has(artifact.origin(path)));
+        const isLikely = part.own.length === 1 && SOURCE_API.test(text) && likely.has(namesIn(text)[0] ?? "");
+        return {
+          key,
+          kustomization,
+          text,
+          built: wanted.has(key) || isEdited || isLikely || holdsKustomizations(text),
+        };
+      });
+      candidates.set(kustomization, own);
+      return parts.filter((_, index) => own[index]?.built);
+    };
+    const walk = root && (await walkCluster(reader, side.repository, root, scope));
+    return { walk, candidates: [...candidates.values()].flat() };
+  }
+
   for (;;) {
-    const walks = await Promise.all(
-      sides.map(async ({ side, root }) => root && (await walkCluster(reader, side.repository, root, inScope))),
+    const results = await Promise.all(sides.map(read));
+    const walks = results.map(({ walk }) => walk);
+    const more = stillNeeded(
+      walks,
+      results.map(({ candidates }) => candidates),
+      edits,
+      everyRelease,
     );
-    const touched = touchedIn(walks, edits);
-    const more = stillNeeded(walks, touched, edits, everyRelease).filter((id) => !wanted.has(id));
-    if (more.length === 0) return { walks, touched };
-    for (const id of more) wanted.add(id);
+    for (const { key } of more) wanted.add(key);
+    if (more.length > 0) continue;
+    const edited = walks.flatMap((walk) => walk?.kustomizations ?? []).filter(({ files }) => files.some(edits.has));
+    return { walks, touched: new Set([...respecified(walks), ...edited.map(kustomizationId)]) };
   }
 }

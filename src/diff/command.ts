@@ -17,7 +17,7 @@ const NOTHING: Tree = { paths: () => [], size: () => undefined, read: () => unde
 
 function baseTree(root: string, ref: string): Tree {
   try {
-    return commitTree(root, ref);
+    return commitTree(root, ref, { followLinks: true });
   } catch (error) {
     if (gitOutput(root, ["rev-parse", "--git-dir"]) === undefined) {
       throw refusal("this folder is not in a git repository", "Run `git init`, or give -C the repository's folder.");

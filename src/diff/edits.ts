@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isBelow, isYaml, type Artifact } from "../flux/artifact";
+import { isBelow, isYaml, remembered, type Artifact } from "../flux/artifact";
 import { mayHoldVersion } from "../flux/kubernetes-version";
 import { preload, type Tree } from "../repo/tree";
 import { unique } from "../text/data";
@@ -22,8 +22,7 @@ export interface Edits {
 
 export function editsBetween(before: Side, after: Side): Edits {
   const [old, now] = [before.repository, after.repository];
-  const has = (path: string): boolean =>
-    old.isFile(path) !== now.isFile(path) || !old.read(path).equals(now.read(path));
+  const has = remembered((path) => old.isFile(path) !== now.isFile(path) || !old.read(path).equals(now.read(path)));
   const all = unique([...old.paths, ...now.paths]);
   const chartFolders = all.filter((path) => /(?:^|\/)Chart\.yaml$/.test(path)).map((path) => posix.dirname(path));
   const inCharts = all.filter((path) => path.endsWith(".tgz") || chartFolders.some((folder) => isBelow(path, folder)));

@@ -61,7 +61,7 @@ export function orInputError<T>(read: () => T): T | InputError {
   }
 }
 
-function remembered<T>(compute: (key: string) => T): (key: string) => T {
+export function remembered<T>(compute: (key: string) => T): (key: string) => T {
   const known = new Map<string, T>();
   return (key) => {
     const value = known.get(key) ?? compute(key);
@@ -104,17 +104,26 @@ function copiesOf(repository: Artifact, copy: unknown): [to: string, from: strin
     .map((path) => [cleanPath(`${to}/${base === "." ? path : path.slice(base.length)}`), path]);
 }
 
+function viewOf(repository: Artifact, paths: string[], inner: (path: string) => string): Artifact {
+  return {
+    ...indexOf(paths),
+    origin: (path) => repository.origin(inner(path)),
+    read: (path) => repository.read(inner(path)),
+    text: (path) => repository.text(inner(path)),
+    documents: (path) => repository.documents(inner(path)),
+  };
+}
+
+/** One folder, as if it were the whole repository. */
+export function folderArtifact(repository: Artifact, top: string): Artifact {
+  if (top === ".") return repository;
+  const paths = filesBelow(repository, top).map((path) => path.slice(top.length + 1));
+  return viewOf(repository, paths, (path) => posix.join(top, path));
+}
+
 /** What an ArtifactGenerator's `copy` steps make of the repository. */
 export function copiedArtifact(repository: Artifact, copies: unknown[]): Artifact {
-  const origins = new Map(
-    copies.flatMap((copy) => copiesOf(repository, copy)).map(([to, from]) => [cleanPath(to), from]),
-  );
-  const origin = (path: string): string => origins.get(path) ?? path;
-  return {
-    ...indexOf([...origins.keys()].sort(byText)),
-    origin,
-    read: (path) => repository.read(origin(path)),
-    text: (path) => repository.text(origin(path)),
-    documents: (path) => repository.documents(origin(path)),
-  };
+  const copied = copies.flatMap((copy) => copiesOf(repository, copy));
+  const origins = new Map(copied.map(([to, from]) => [cleanPath(to), from]));
+  return viewOf(repository, [...origins.keys()].sort(byText), (path) => origins.get(path) ?? path);
 }

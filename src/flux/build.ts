@@ -106,9 +106,10 @@ function stagedFiles(
     const saved = isYaml(path) || path.endsWith(".json") ? decode(bytes) : undefined;
     files.set(path, saved && (saved.bom || saved.encoding !== "utf8") ? saved.text : bytes);
   }
-  for (const [folder, { file, value }] of inputs.kustomizations) {
+  for (const [folder, { file, value, edited }] of inputs.kustomizations) {
     const isTop = folder === inputs.folder;
-    if (isTop || inputs.remotes.length > 0) files.set(file, JSON.stringify(withRemotes(isTop ? top : value, remote)));
+    if (isTop || edited || inputs.remotes.length > 0)
+      files.set(file, JSON.stringify(withRemotes(isTop ? top : value, remote)));
   }
   return files;
 }

@@ -12,16 +12,19 @@ export function clusterOf(root: Root, walk: Walk, kubernetesVersion: string | un
   const read = known.objects
     .filter((object) => isFlux(object, "HelmRelease"))
     .map((object) => releaseOf(known, root.name, object));
-  const files = unique(kustomizations.flatMap((kustomization) => kustomization.files)).filter(isYaml);
+  const texts = [...walk.inputs.values()].flatMap(({ artifact, files }) =>
+    [...files].filter(isYaml).map((file) => artifact.text(file)),
+  );
+  const problems = [...walk.problems, ...read.flatMap(({ problems }) => problems)];
   return {
     name: root.name,
     root: root.path,
     kubernetesVersion,
-    apiVersions: apiVersionsIn(files.map((file) => known.repository.text(file))),
+    apiVersions: apiVersionsIn(unique(texts)),
     kustomizations,
     objects: known.objects,
     releases: read.map(({ release }) => release),
-    problems: [...walk.problems, ...read.flatMap(({ problems }) => problems)],
+    problems: [...new Map(problems.map((one) => [`${one.name} ${one.file} ${one.message}`, one])).values()],
     secrets: unique([...walk.secrets, ...read.flatMap(({ secrets }) => secrets)]),
   };
 }

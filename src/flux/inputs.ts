@@ -18,7 +18,7 @@ export interface Inputs {
   folder: string;
   files: Set<string>;
   /** By folder. The top folder always has one, made up as Flux does when there is no file. */
-  kustomizations: Map<string, { file: string; value: DataMap }>;
+  kustomizations: Map<string, { file: string; value: DataMap; edited?: boolean }>;
   /** In the order in which they apply. */
   patchFiles: string[];
   /** `base` is false for a remote patch or generator input. */

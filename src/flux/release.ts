@@ -105,7 +105,8 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
   const path = cleanPath(name);
   const artifact = artifactOf(known, reference, path);
   if (artifact !== known.repository) return lacking(reference, at("sourceRef", "name"));
-  if (artifact.isFile(path)) return { ...fields, chart: { type: "local", path, name: fields.chartName, version: "*" } };
+  const local = { type: "local", path: artifact.origin(path) } as const;
+  if (artifact.isFile(path)) return { ...fields, chart: { ...local, name: fields.chartName, version: "*" } };
   const file = posix.join(path, "Chart.yaml");
   if (!artifact.isFile(file)) {
     return fail(
@@ -118,8 +119,14 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
   const documents = artifact.documents(file);
   const metadata = documents instanceof InputError ? undefined : documents[0];
   const chartName = textAt(metadata?.value, "name") ?? fields.chartName;
-  const chart: ChartSource = { type: "local", path, name: chartName, version: metadata?.sourceAt(["version"]) ?? "*" };
-  return { ...fields, chart, chartName, versionAt: () => metadata?.at(["version"]) ?? at("chart") };
+  const chart: ChartSource = { ...local, name: chartName, version: metadata?.sourceAt(["version"]) ?? "*" };
+  return {
+    ...fields,
+    chart,
+    chartName,
+    valuesFiles: fields.valuesFiles.map((one) => artifact.origin(one)),
+    versionAt: () => metadata?.at(["version"]) ?? at("chart"),
+  };
 }
 
 /** Why a chart whose address holds a variable that only the cluster knows cannot be fetched. */

@@ -2,15 +2,18 @@ import { posix } from "node:path";
 import { InputError, refusal } from "../report/located";
 import type { Tree } from "../repo/tree";
 import { byText, textAt, unique } from "../text/data";
-import { cleanPath, isBelow, isYaml, repositoryArtifact, type Artifact } from "./artifact";
+import { cleanPath, folderArtifact, isBelow, isYaml, repositoryArtifact, type Artifact } from "./artifact";
 import { inputsOf, kustomizationIn } from "./inputs";
 import type { KubeObject } from "./model";
 import { isFlux, kubeObject } from "./object";
+import { sourceTopOf } from "./source-top";
 
 export interface Root {
   /** The cluster's name. */
   name: string;
   path: string;
+  /** The folder that `spec.path` starts at. */
+  top: string;
   /** Nothing in the repository says that Flux starts here. */
   guessed: boolean;
 }
@@ -21,16 +24,21 @@ export const generatedKey = (root: string): string | undefined => /^kubernetes\/
 function nameOf(path: string): string {
   const telling = path
     .split("/")
-    .filter((part) => !/^(?:\.|flux|flux-system|cluster|config|ks|kubernetes|k8s)$/.test(part));
+    .filter((part) => !/^(?:\.|flux|flux-system|cluster|config|ks|kubernetes|k8s|setup|bootstrap)$/.test(part));
   return generatedKey(path) ?? telling.at(-1) ?? "cluster";
 }
 
-export function namedRoots(paths: string[], guessed: (path: string) => boolean): Root[] {
+function namedRoots(paths: string[], top: string, guessed: boolean): Root[] {
   const sorted = unique(paths).sort(byText);
   const names = sorted.map(nameOf);
   return sorted.map((path, index) => {
     const name = names[index] ?? path;
-    return { name: names.indexOf(name) === names.lastIndexOf(name) ? name : path, path, guessed: guessed(path) };
+    return {
+      name: names.indexOf(name) === names.lastIndexOf(name) ? name : path,
+      path,
+      top: isBelow(path, top) ? top : ".",
+      guessed,
+    };
   });
 }
 
@@ -42,7 +50,7 @@ function objectsIn(repository: Artifact, file: string): KubeObject[] {
 const mentioning = (repository: Artifact, wanted: RegExp): string[] =>
   repository.paths.filter((path) => isYaml(path) && wanted.test(repository.text(path)));
 
-const KUSTOMIZATION = /apiVersion["']?\s*:\s*["']?kustomize\.toolkit\.fluxcd\.io\//;
+export const KUSTOMIZATION = /apiVersion["']?\s*:\s*["']?kustomize\.toolkit\.fluxcd\.io\//;
 
 /** The roots that `flux bootstrap`, the Flux Operator or `generate` declared. */
 function declaredRoots(repository: Artifact): string[] {
@@ -156,10 +164,16 @@ function guessedRoots(repository: Artifact): string[] {
 
 /** Given paths are taken as they are, whether or not they exist. */
 export function rootsOf(repository: Artifact, paths: string[] = []): Root[] {
-  if (paths.length > 0) return namedRoots(paths.map(cleanPath), () => false);
-  const declared = declaredRoots(repository);
-  if (declared.length === 0) return namedRoots(guessedRoots(repository), () => true);
-  return namedRoots([...declared, ...siblingRoots(repository, declared)], () => false);
+  const top = sourceTopOf(repository, mentioning(repository, KUSTOMIZATION));
+  if (paths.length > 0) return namedRoots(paths.map(cleanPath), top, false);
+  const source = folderArtifact(repository, top);
+  const declared = declaredRoots(source);
+  const found = declared.length > 0 ? [...declared, ...siblingRoots(source, declared)] : guessedRoots(source);
+  return namedRoots(
+    found.map((path) => source.origin(path)),
+    top,
+    declared.length === 0,
+  );
 }
 
 /** Refuses a `--path` that is a folder in none of the trees. */

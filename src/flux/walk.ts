@@ -2,11 +2,12 @@ import { posix } from "node:path";
 import { located, startOf, type Position } from "../report/located";
 import { dig, listAt, textAt, unique } from "../text/data";
 import { appliedObjects, postBuildOf, substituteFrom, type Lookup } from "./applied";
-import { cleanPath, type Artifact } from "./artifact";
+import { cleanPath, folderArtifact, type Artifact } from "./artifact";
 import { build, withFluxSpec, type Build, type Reader } from "./build";
 import { inputsOf, kustomizationIn, type InputFault, type Inputs } from "./inputs";
 import type { FluxObject, Kustomization, Problem, Reference } from "./model";
 import { groupOf, isFlux, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
+import { narrowed, partsOf, type Part } from "./parts";
 import type { Root } from "./roots";
 import { artifactOf, BOOTSTRAP_SOURCE, type Known } from "./sources";
 
@@ -19,8 +20,8 @@ export interface Walk {
   secrets: string[];
 }
 
-/** Decides whether a Kustomization needs building. */
-export type Scope = (kustomization: Kustomization, inputs: Inputs) => boolean;
+/** Picks the parts of a Kustomization that need building. */
+export type Scope = (kustomization: Kustomization, artifact: Artifact, parts: Part[]) => Part[];
 
 export const kustomizationId = ({ namespace, name }: Kustomization): string =>
   objectId({ kind: "Kustomization", namespace, name });
@@ -54,13 +55,15 @@ interface Built extends Build {
   inputs: Inputs;
 }
 
-export async function walkCluster(reader: Reader, repository: Artifact, root: Root, scope?: Scope): Promise<Walk> {
+export async function walkCluster(reader: Reader, whole: Artifact, root: Root, scope?: Scope): Promise<Walk> {
+  const repository = folderArtifact(whole, root.top);
+  const rootPath = cleanPath(posix.relative(root.top, root.path));
   const byId = new Map<string, FluxObject>();
   const find: Lookup = (reference) => byId.get(objectId(reference));
   const known: Known = { repository, find, objects: [], bootstrap: BOOTSTRAP_SOURCE, proven: new Set() };
   const top: Kustomization = {
     ...{ namespace: BOOTSTRAP_SOURCE.namespace, name: BOOTSTRAP_SOURCE.name, object: undefined, parent: undefined },
-    ...{ path: root.path, sourceRef: BOOTSTRAP_SOURCE, dependsOn: [], state: "unaffected", files: [], objects: [] },
+    ...{ path: rootPath, sourceRef: BOOTSTRAP_SOURCE, dependsOn: [], state: "unaffected", files: [], objects: [] },
   };
   const walk: Walk = { known, kustomizations: [top], inputs: new Map(), problems: [], secrets: [] };
   const followed = new Set<string>();
@@ -71,14 +74,17 @@ export async function walkCluster(reader: Reader, repository: Artifact, root: Ro
 
   async function start(kustomization: Kustomization, artifact: Artifact): Promise<Built[]> {
     const { object, path: folder } = kustomization;
-    const at = (): Position => object?.at(["spec", "path"]) ?? startOf(kustomizationIn(artifact, folder) ?? folder);
+    const at = (): Position =>
+      object?.at(["spec", "path"]) ?? startOf(artifact.origin(kustomizationIn(artifact, folder) ?? folder));
     const components = componentsOf(artifact, kustomization);
     const inputs = inputsOf(artifact, { folder, components, at, guessed: kustomization === top && root.guessed });
     walk.inputs.set(kustomization, inputs);
     kustomization.files = unique([...inputs.files].map((path) => artifact.origin(path)));
-    if (kustomization !== top && scope && !scope(kustomization, inputs)) return [];
     const edited = withFluxSpec(inputs.kustomizations.get(folder)?.value ?? {}, object?.value.spec, components);
-    return [{ kustomization, inputs, ...(await build(reader, inputs, edited, at)) }];
+    const kept = scope?.(kustomization, artifact, partsOf(inputs, edited));
+    if (kept?.length === 0) return [];
+    const wanted = kept ? narrowed(inputs, edited, kept) : { inputs, top: edited };
+    return [{ kustomization, inputs: wanted.inputs, ...(await build(reader, wanted.inputs, wanted.top, at)) }];
   }
 
   const unsubstituted = ({ kustomization, inputs, documents = [] }: Built): FluxObject[] =>
@@ -118,7 +124,7 @@ export async function walkCluster(reader: Reader, repository: Artifact, root: Ro
     .flatMap(unsubstituted)
     .filter((object) => isFlux(object, "Kustomization"))
     .map((object) => declared(object, undefined))
-    .find(({ path, sourceRef }) => path === root.path && (path !== "." || sourceRef.name === BOOTSTRAP_SOURCE.name));
+    .find(({ path, sourceRef }) => path === rootPath && (path !== "." || sourceRef.name === BOOTSTRAP_SOURCE.name));
   if (self?.object) {
     Object.assign(top, self);
     known.bootstrap = self.sourceRef;

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join, posix, sep } from "node:path";
 import { codeOf, refusal } from "../report/located";
 import { byText } from "../text/data";
 import { decode } from "../text/encoding";
@@ -64,14 +64,23 @@ export interface CommitTree extends Tree {
   preload(paths: string[]): void;
 }
 
-/** The files of a commit below `root`, read without touching the work tree or the index. Regular files only. */
-export function commitTree(root: string, ref: string): CommitTree {
+const MOST_LINKS = 8;
+
+/**
+ * The files of a commit below `root`, read without touching the work tree or the index. Regular files only, unless
+ * `followLinks` reads a symlink as the file that it leads to.
+ */
+export function commitTree(root: string, ref: string, { followLinks = false } = {}): CommitTree {
   const commit = gitOutput(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
   if (!commit) throw refusal(`git has no commit "${ref}" here`, "Name a branch, tag or commit, and fetch it first.");
   const entries = new Map<string, { blob: string; size: number }>();
+  const links: string[] = [];
   for (const row of tryGit(root, ["ls-tree", "-r", "-l", "-z", commit]).stdout.toString().split("\0")) {
-    const [, blob, size, path] = /^100\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
-    if (blob && path) entries.set(path, { blob, size: Number(size) });
+    const [, mode, blob, size, path] = /^(\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
+    const isLink = mode === "120000";
+    if (!blob || !path || (isLink && !followLinks)) continue;
+    entries.set(path, { blob, size: Number(size) });
+    if (isLink) links.push(path);
   }
   const contents = new Map<string, Buffer>();
 
@@ -87,6 +96,19 @@ export function commitTree(root: string, ref: string): CommitTree {
       const end = start + (entries.get(path)?.size ?? 0);
       contents.set(path, stdout.subarray(start, end));
       offset = end + 1;
+    }
+  }
+
+  preload(links);
+  const targets = new Map(links.map((path) => [path, posix.join(posix.dirname(path), String(contents.get(path)))]));
+  for (const path of links) {
+    entries.delete(path);
+    contents.delete(path);
+  }
+  for (let hops = 0; hops < MOST_LINKS; hops++) {
+    for (const [path, target] of targets) {
+      const entry = entries.get(target);
+      if (entry) entries.set(path, entry);
     }
   }
 

@@ -85,6 +85,6 @@ export function importCluster(root: Field, clusters: Draft, overrides: Overrides
     cluster.within("secretsEncryption").text("kmsKeyArn", root.get("secretsEncryption", "keyARN"));
     importAddons(root, cluster);
   }
-  importNodeGroups(root, cluster);
+  importNodeGroups(root, cluster, name);
   importKarpenter(root, cluster, name);
 }

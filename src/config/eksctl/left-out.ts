@@ -14,7 +14,7 @@ const OWN_POLICY = "make it a managed policy, and list that under iamPolicies";
 
 /** By a field's own key, or for an ambiguous one by its last two. */
 const REASONS: [keys: string, reason: string][] = [
-  ["ssh", "no SSH key is installed; use Session Manager, or a launch template of your own"],
+  ["ssh", "no SSH key is installed; for Session Manager, add AmazonSSMManagedInstanceCore to nodeIamPolicies"],
   ["ami overrideBootstrapCommand", `nodes run EKS's own image and bootstrap; ${IN_TEMPLATE}`],
   ["additionalVolumes volumeKmsKeyID volumeName securityGroups cpuCredits enclaveEnabled", IN_TEMPLATE],
   ["kubeletExtraConfig maxPodsPerNode clusterDNS bottlerocket instanceName instancePrefix", IN_TEMPLATE],
@@ -39,6 +39,8 @@ const REASONS: [keys: string, reason: string][] = [
 const REASON_BY_KEY = new Map(REASONS.flatMap(([keys, reason]) => keys.split(" ").map((key) => [key, reason])));
 
 function reasonFor({ key, label }: Field): string | undefined {
+  const driver = /\.withAddonPolicies\.(ebs|efs)$/.exec(label)?.[1];
+  if (driver) return `add aws-${driver}-csi-driver under addons, which gives it a role of its own`;
   if (/\.withAddonPolicies\.\w+$/.test(label)) return "give the controller a role under podIdentityAssociations";
   return REASON_BY_KEY.get(label) ?? REASON_BY_KEY.get(key);
 }

@@ -1,4 +1,7 @@
+import { createHash } from "node:crypto";
 import { acceleratorOf } from "../../cluster/hardware";
+import { LONGEST_NAME } from "../../cluster/node-groups";
+import { LONGEST_ROLE } from "../../cluster/roles";
 import { familyTraits } from "../../facts/instance-types";
 import { unique } from "../../text/data";
 import { DEFAULT_OF_EKSCTL, type Draft } from "./draft";
@@ -9,6 +12,7 @@ import { admitsEveryPod, taintsOf } from "./taints";
 
 const DEFAULT_TYPE = "m5.large";
 const DEFAULT_SIZE = 2;
+const SHORTEST_NAME = 8;
 
 const groupsIn = (root: Field): Field[] => ["managedNodeGroups", "nodeGroups"].flatMap((key) => root.get(key).items());
 
@@ -114,7 +118,14 @@ function importGroup(root: Field, field: Field, group: Draft): boolean {
   return size > 0 && admitsEveryPod(taints);
 }
 
-export function importNodeGroups(root: Field, cluster: Draft): void {
+/** eksctl allows longer names than fit into the names that the Terraform derives. */
+function fitted(name: string, cluster: string): string {
+  const room = Math.min(LONGEST_NAME, LONGEST_ROLE - `${cluster}-node-`.length);
+  if (name.length <= room || room < SHORTEST_NAME) return name;
+  return `${name.slice(0, room - 5)}-${createHash("sha256").update(name).digest("hex").slice(0, 4)}`;
+}
+
+export function importNodeGroups(root: Field, cluster: Draft, clusterName: string): void {
   const groups = cluster.within("nodeGroups");
   const names = new Map<string, Field>();
   let hasRoom = false;
@@ -130,7 +141,9 @@ export function importNodeGroups(root: Field, cluster: Draft): void {
     const first = names.get(name);
     if (first) throw field.get("name").refusal(`is also the name of ${first.label}`, "Rename one of the two.");
     names.set(name, field);
-    hasRoom = importGroup(root, field, groups.open(name, field.get("name"))) || hasRoom;
+    const key = cluster.existing ? name : fitted(name, clusterName);
+    hasRoom = importGroup(root, field, groups.open(key, field.get("name"))) || hasRoom;
+    if (key !== name) field.get("name").leave(`it is too long for the names made from it, so the group is ${key}`);
   }
   if (cluster.existing) return;
   if (root.get("nodeGroups").items().length > 0) cluster.note("Self-managed node groups become managed ones.");
