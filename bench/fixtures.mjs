@@ -34,9 +34,6 @@ function indexEntry(chart, version, archives) {
       enough to be folded.
     digest: ${sha256(archives.get(file) ?? file)}
     home: https://example.com/${chart}
-    keywords:
-    - benchmark
-    - kubernetes
     name: ${chart}
     type: application
     urls:
@@ -69,6 +66,8 @@ export async function serveCharts(archives = new Map()) {
     } else response.writeHead(archives.has(file) ? 200 : 404).end(archives.get(file));
     requests.push({ path: request.url, status: response.statusCode });
   });
+  // A client that is busy parsing must not find its connections closed.
+  server.keepAliveTimeout = server.headersTimeout = server.requestTimeout = 0;
   await once(server.listen(0, "127.0.0.1"), "listening");
   return { url: `http://127.0.0.1:${server.address().port}`, requests, indexFor, close: () => server.close() };
 }

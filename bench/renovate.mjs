@@ -48,6 +48,8 @@ export async function renovateLookup({ command }, { cwd, env, scratch }) {
     enabledManagers: ["flux"],
     flux: { managerFilePatterns: ["/\\.yaml$/"] },
     requireConfig: "ignored",
+    // On a busy machine its parsing can outlast its own request timeout, and it would then miss updates.
+    hostRules: [{ timeout: 3_600_000 }],
     baseDir: env.HOME,
     reportType: "file",
     reportPath: report,

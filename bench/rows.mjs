@@ -43,10 +43,9 @@ async function ownLookup({ tool, scratch, coldEnv, charts }, cwd, env = coldEnv(
   return { ...cost, found: found.sort() };
 }
 
-export async function lookup(bench) {
+export async function* lookup(bench) {
   const { scratch, coldEnv, charts, folder, runs } = bench;
   const renovate = installRenovate();
-  const rows = [];
   for (const [size, least] of [
     [5, 15],
     [100, 15],
@@ -68,10 +67,9 @@ export async function lookup(bench) {
     );
 
     const work = `Lookup, ${size.toLocaleString("en")} releases`;
-    rows.push(timesLess(`${work}: CPU`, seconds, ours.cpu, peer.cpu, least));
-    rows.push(timesLess(`${work}: memory`, mebibytes, ours.memory, peer.memory, 5));
+    yield timesLess(`${work}: CPU`, seconds, ours.cpu, peer.cpu, least);
+    yield timesLess(`${work}: memory`, mebibytes, ours.memory, peer.memory, 5);
   }
-  return rows;
 }
 
 export async function scale(bench) {

@@ -46,7 +46,7 @@ try {
   console.log(`Time is ${cpu ? "CPU time in every row" : "wall time, except in the rows that say CPU"}.\n`);
   console.log("| Work | Ours | Compared with | Ratio | Target | Holds |\n|---|---|---|---|---|---|");
   for (const part of program.args.length > 0 ? program.args : Object.keys(PARTS)) {
-    for (const row of await PARTS[part](bench)) {
+    for await (const row of await PARTS[part](bench)) {
       const holds = row.pop();
       console.log(`| ${row.join(" | ")} | ${holds ? "yes" : "NO"} |`);
       if (!holds) process.exitCode = 1;

@@ -2,17 +2,24 @@
 // It rests on one rule of YAML: whatever a key's value holds, its lines are indented deeper than the key, apart from
 // comments and the dashes of a list. Every function gives undefined for text that it is not sure of.
 import type { ChartVersion } from "./chart";
-import { oncePerKey } from "./once";
 
-const patterns = oncePerKey<RegExp>();
-
-/** Matches the line break before each line of content that is indented by at most `indent`. */
-function linesWithin(indent: number, butNot = ""): RegExp {
-  const source = `\\n {0,${indent}}(?=[^ \\r\\n#])${butNot}`;
-  const pattern = patterns(source, () => new RegExp(source, "g"));
-  pattern.lastIndex = 0;
-  return pattern;
+/** For each indent, a pattern that matches the line break before each line of content that is indented no further. */
+function linesWithin(butNot: (indent: number) => string): (indent: number) => RegExp {
+  const patterns = new Map<number, RegExp>();
+  return (indent) => {
+    const pattern = patterns.get(indent) ?? new RegExp(`\\n {0,${indent}}(?=[^ \\r\\n#])${butNot(indent)}`, "g");
+    patterns.set(indent, pattern);
+    pattern.lastIndex = 0;
+    return pattern;
+  };
 }
+
+const itemLines = linesWithin(() => "");
+const keyLines = linesWithin((indent) => `(?!(?<=\\n {${indent}})-[ \\r\\n])`);
+/** Other keys are passed over inside the pattern, which is several times quicker than visiting each. */
+const wantedLines = linesWithin(
+  (indent) => `(?!(?<=\\n {${indent}})(?:-[ \\r\\n]|(?!(?:version|created|kubeVersion|deprecated):)\\w+:[ \\r\\n]))`,
+);
 
 const KEY = /(?:(\w[\w.+/-]*)|"([\w.+/-]+)"|'([\w.+/-]+)'):(?=[ \r\n]|$)/y;
 const BLANK = /(?: +#[^\n]*| *\r?)(?=\n|$)/y;
@@ -26,7 +33,7 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
 /** Each key of a block map with the text after its colon. `text` starts with a line break. */
 function splitMap(text: string): Map<string, string> | undefined {
   const indent = FIRST_CONTENT.exec(text)?.[1]?.length ?? 0;
-  const lines = linesWithin(indent, `(?!(?<=\\n {${indent}})-[ \\r\\n])`);
+  const lines = keyLines(indent);
   const values = new Map<string, string>();
   let line = lines.exec(text);
   if (FIRST_CONTENT.test(text.slice(0, line?.index))) return undefined;
@@ -53,7 +60,7 @@ export function scanCharts(index: string): Map<string, string> | undefined {
 export function scanEntries(list: string): string[] | undefined {
   if (!isBlock(list)) return undefined;
   const indent = FIRST_CONTENT.exec(list)?.[1]?.length ?? 0;
-  const lines = linesWithin(indent);
+  const lines = itemLines(indent);
   const entries: string[] = [];
   for (let line = lines.exec(list); line;) {
     const { index } = line;
@@ -80,9 +87,7 @@ export function scanVersion(entry: string): ChartVersion | undefined {
   if (!dash) return undefined;
   const indent = dash.length - 1;
   const fields = `\n${" ".repeat(indent)}${entry.slice(dash.length)}`;
-  // Other keys are passed over inside the pattern, which is several times quicker than visiting each.
-  const others = `(?!(?<=\\n {${indent}})(?:-[ \\r\\n]|(?!(?:version|created|kubeVersion|deprecated):)\\w+:[ \\r\\n]))`;
-  const lines = linesWithin(indent, others);
+  const lines = wantedLines(indent);
   const found: ChartVersion = { version: "", created: undefined, kubeVersion: undefined, deprecated: false };
   for (let line = lines.exec(fields); line; line = lines.exec(fields)) {
     const name = line[0].length === dash.length ? matchAt(KEY, fields, lines.lastIndex)?.[1] : undefined;

@@ -66,7 +66,9 @@ describe("a generated repository", () => {
       trees.push(repo.git("rev-parse", "HEAD^{tree}"));
     }
     expect(trees[0]).toBe(trees[1]);
-    expect(repo.read("gitops.yaml")).toBe(CONFIG.replace("v20260101", "v20990101").replace("1.13.0", "1.14.1").replace("0.17.1", "0.99.0"));
+    expect(repo.read("gitops.yaml")).toBe(
+      CONFIG.replace("v20260101", "v20990101").replace("1.13.0", "1.14.1").replace("0.17.1", "0.99.0"),
+    );
     await succeeds("generate");
     expect(repo.git("status", "--porcelain")).toBe("");
     expect((await publisher.plan(repo)).updates).toEqual([]);

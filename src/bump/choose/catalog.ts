@@ -42,6 +42,8 @@ export function createCatalog(publishers: Publishers): Catalog {
   const { registry } = publishers;
   const listings = oncePerKey<Promise<Listing>>();
 
+  const parsed = oncePerKey<Version | undefined>();
+
   async function list(source: Source): Promise<ChartVersion[]> {
     if (source.type === "ami") return publishers.amiReleases();
     if (source.type === "chart") return withoutRewrittenDates(await registry.versions(source));
@@ -50,8 +52,8 @@ export function createCatalog(publishers: Publishers): Catalog {
 
   async function listingOf(source: Source): Promise<Listing> {
     const versions = (await list(source)).flatMap((listed) => {
-      const version = parseVersion(listed.version, source.type);
-      return version ? [{ ...version, listed }] : [];
+      const version = parsed(`${source.type} ${listed.version}`, () => parseVersion(listed.version, source.type));
+      return version ? { text: version.text, order: version.order, short: version.short, listed } : [];
     });
     if (versions.length === 0) throw invalid(`${shown(source.repository)} lists no version of ${source.name}`);
     const details: Listing["details"] = async ({ text }) =>

@@ -1,8 +1,9 @@
 import { isScalar } from "yaml";
-import type { Position } from "../../report/located";
+import { startOf, type Position } from "../../report/located";
 import type { Data, KeyPath } from "../../text/data";
 import { parseYaml, type YamlDocument } from "../../text/yaml";
 import type { Slot } from "../pin";
+import { readPlain } from "./plain";
 
 /** A YAML document that knows where in its file each scalar is, even when it is itself a string in another. */
 export interface Reader {
@@ -26,6 +27,11 @@ function occurrences(text: string, word: string): number[] {
   return found;
 }
 
+function lockAfter(text: string, end: number): string | undefined {
+  const isMarked = /^["']?[ \t]*#[^\n]*"\$imagepolicy"/.test(text.slice(end, end + 80));
+  return isMarked ? "Flux's image automation sets this version" : undefined;
+}
+
 function readerOf(document: YamlDocument, excerpt: Excerpt): Reader {
   const at = (path: KeyPath): Position => excerpt.positionInFile(document.at(path));
 
@@ -47,11 +53,7 @@ function readerOf(document: YamlDocument, excerpt: Excerpt): Reader {
       if (!text || !source) return undefined;
       const index = excerpt.text.slice(source.start, source.end).indexOf(text);
       const offset = index < 0 ? undefined : excerpt.offsetInFile(source.start + index, text.length);
-      const slot: Slot = { ...at(path), text, offset, bare: source.bare };
-      if (/^["']?[ \t]*#[^\n]*"\$imagepolicy"/.test(excerpt.text.slice(source.end, source.end + 80))) {
-        slot.locked = "Flux's image automation sets this version";
-      }
-      return slot;
+      return { ...at(path), text, offset, bare: source.bare, locked: lockAfter(excerpt.text, source.end) };
     },
     inner(path) {
       const [text, source] = [document.sourceAt(path), sourceOf(path)];
@@ -92,13 +94,39 @@ export function piecesOf(text: string): Piece[] {
   });
 }
 
-export function readersOf(file: string, { text, offset, linesBefore }: Piece): Reader[] {
+export function parsedReaders(file: string, { text, offset, linesBefore }: Piece): Reader[] {
   const excerpt: Excerpt = {
     text,
     offsetInFile: (inside) => offset + inside,
     positionInFile: (at) => ({ ...at, line: at.line + linesBefore }),
   };
   return parseYaml(file, text).map((document) => readerOf(document, excerpt));
+}
+
+/** Gives what `parsedReaders` gives, but runs the parser only for what is not plain. */
+export function readersOf(file: string, piece: Piece): Reader[] {
+  const plain = readPlain(piece.text);
+  if (!plain) return parsedReaders(file, piece);
+  let parsed: Reader[] | undefined;
+  const full = (): Reader | undefined => (parsed ??= parsedReaders(file, piece))[0];
+  const reader: Reader = {
+    value: plain.value,
+    at(path) {
+      const scalar = plain.scalarAt(path);
+      if (!scalar?.text) return full()?.at(path) ?? startOf(file);
+      return { file, line: scalar.line + piece.linesBefore, column: scalar.column };
+    },
+    slot(path) {
+      const scalar = plain.scalarAt(path);
+      if (!scalar?.text) return undefined;
+      const { text, offset, line, column, bare } = scalar;
+      if (text !== text.trim()) return full()?.slot(path);
+      const locked = lockAfter(piece.text, offset + text.length);
+      return { file, line: line + piece.linesBefore, column, text, offset: piece.offset + offset, bare, locked };
+    },
+    inner: (path) => full()?.inner(path) ?? [],
+  };
+  return [reader];
 }
 
 export function wholeFileReader(document: YamlDocument, text: string): Reader {
