@@ -1,5 +1,4 @@
-import { loadConfig, type ClusterConfig } from "../config/load";
-import { isBelow } from "../flux/artifact";
+import { loadConfig } from "../config/load";
 import { readFlux } from "../flux/index";
 import type { FluxCluster, ReadOptions } from "../flux/model";
 import { hiderOf } from "../flux/secrets";
@@ -7,16 +6,15 @@ import type { Registry } from "../registry/index";
 import type { Rendering } from "../render/model";
 import type { Tree } from "../repo/tree";
 import { refusal } from "../report/located";
-import { clusterTerraform, readFolders, rootModules, type RootModule } from "../terraform/index";
 import { RULE_IDS, RULES } from "./catalog";
 import { createCollector, ignoredRules } from "./collect";
 import { FAMILIES } from "./families";
 import type { CheckResult } from "./findings";
-import type { Subject } from "./rule";
 import { configDrift, openAccess } from "./rules/config";
 import { reportRenderFailure } from "./rules/reading";
 import { unusedManifests } from "./rules/unused-manifests";
 import { unusedPatches } from "./rules/unused-patches";
+import { terraformLookup } from "./terraform";
 import { hasFailedBuild } from "./unread";
 
 export { RULES, type RuleId, type Severity } from "./catalog";
@@ -53,20 +51,7 @@ export async function check(tree: Tree, options: CheckOptions = {}): Promise<Che
     return (await import("../render/index")).renderReleases(tree, cluster, { registry, env });
   }
 
-  let shared: Promise<RootModule[]> | undefined;
-  async function terraformOf(
-    { name }: FluxCluster,
-    declared: ClusterConfig | undefined,
-  ): Promise<Subject["terraform"]> {
-    if (declared?.settings.terraform === false) return undefined;
-    if (!declared) {
-      shared ??= readFolders(tree).then(rootModules);
-      return clusterTerraform(await shared, name, repository.clusters.length === 1);
-    }
-    const own = await readFolders(tree, (folder) => isBelow(folder, `terraform/${name}`));
-    return clusterTerraform(rootModules(own), name, true);
-  }
-
+  const terraformOf = terraformLookup(tree, config, repository.clusters.length === 1);
   let complete = !offline && !clusters.some(hasFailedBuild);
   let downloadFailed = false;
   // One cluster at a time, so that memory holds one cluster's charts however large the fleet is.
@@ -79,7 +64,7 @@ export async function check(tree: Tree, options: CheckOptions = {}): Promise<Che
       downloadFailed ||= failure.cause === "download";
     }
     const declared = config?.clusters.find(({ key }) => key === cluster.name);
-    const terraform = await terraformOf(cluster, declared);
+    const terraform = await terraformOf(cluster.name, report);
     const rendered = renderings.filter((rendering) => rendering.ok);
     const subject = { tree, config, declared, cluster, terraform, rendered, offline, now };
     for (const rules of FAMILIES) await rules(subject, report);

@@ -2,7 +2,7 @@ import type { Release } from "../flux/model";
 import type { Subject } from "./rule";
 
 /** A chart in the repository may only wrap upstream's, so neither its version nor its values tell anything. */
-export function releasesOf({ cluster }: Subject, chart: "karpenter" | "karpenter-crd"): Release[] {
+export function releasesOf({ cluster }: Pick<Subject, "cluster">, chart: "karpenter" | "karpenter-crd"): Release[] {
   return cluster.releases.filter((release) => release.chartName === chart && release.chart?.type !== "local");
 }
 

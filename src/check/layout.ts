@@ -16,8 +16,10 @@ import { hasFailedBuild, hasOutsideObjects, unrendered } from "./unread";
 /** A cluster's nodes, and what is to run on them. */
 export interface Layout {
   sets: NodeSet[];
-  /** Why the cluster may have nodes besides these. */
-  unseenNodes: string[];
+  /** The nodes outside Karpenter's pools that the cluster may have besides these. */
+  unseenGroups: string[];
+  /** A part that was not read may hold more pools. */
+  unseenPools: boolean;
   workloads: Workload[];
 }
 
@@ -47,6 +49,8 @@ async function groupsOf({ tree, terraform, config, declared, cluster }: Subject)
   return { groups, unseen: groups.length > 0 ? [] : ["node groups that gitops.yaml does not list"] };
 }
 
+const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner/;
+
 /** With `kubeConfig`, Flux applies to another cluster. */
 const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
   holders.every((holder) => dig(holder?.value, "spec", "kubeConfig") === undefined);
@@ -60,7 +64,7 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
     .map((pool) => poolOf(pool, pool.at(), nodeClassOf(pool, objects), cluster.kubernetesVersion));
   const byName = (a: NodeSet, b: NodeSet): number => byText(a.name, b.name);
   const sets = [...groups.sort(byName), ...pools.sort(byName)];
-  if (sets.length === 0) return { sets, unseenNodes: unseen, workloads: [] };
+  if (sets.length === 0) return { sets, unseenGroups: unseen, unseenPools: false, workloads: [] };
 
   const flux = await fluxBeforeBootstrap(tree, cluster);
   if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
@@ -79,7 +83,8 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
     cluster.releases.some(({ chartName }) => chartName === "gpu-operator");
   return {
     sets: withDiscoveredLabels(sets, workloads, objects, unread || otherLabeller),
-    unseenNodes: unread ? [...unseen, "node pools in a part that was not read"] : unseen,
+    unseenGroups: unseen,
+    unseenPools: unread || unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName)),
     workloads,
   };
 }

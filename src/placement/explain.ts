@@ -47,7 +47,8 @@ export function obstacleTo(pod: Pod, set: NodeSet, node: Node): Obstacle {
   return { field: fields[0] ?? "affinity", taints, text: fields.map((field) => reasons[field]).join(", and ") };
 }
 
-/** Tolerations for these taints, as one line of YAML each. */
-export function tolerationText(taints: Taint[]): string {
-  return taints.map(({ key, effect }) => `\`{key: ${key}, operator: Exists, effect: ${effect}}\``).join(" and ");
+/** `setting` names the place that gives the obstacle's field. */
+export function remedy({ taints }: Obstacle, setting: string): string {
+  const tolerations = taints.map(({ key, effect }) => `\`{key: ${key}, operator: Exists, effect: ${effect}}\``);
+  return taints.length > 0 ? `Add ${tolerations.join(" and ")} to ${setting}.` : `Change ${setting}, or the nodes.`;
 }

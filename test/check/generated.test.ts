@@ -41,6 +41,14 @@ describe.skipIf(lacks("kustomize"))("a generated repository, offline", () => {
     );
   });
 
+  it("says where a Terraform file is broken, and falls back on the config's groups", async () => {
+    const repo = await generated(configOf(CLOSED));
+    repo.edit("terraform/lab/eks.tf", 'module "eks" {', 'module "eks" { = ');
+    const { skipped, nodeSets } = await repo.offline();
+    expect(skipped.map(({ name }) => name)).toContainEqual(expect.stringMatching(/^terraform\/lab\/eks.tf:\d+:\d+$/));
+    expect(nodeSets[0].names).toEqual(["nodeGroup/system", "nodePool/general"]);
+  });
+
   it("reads hand edits of the Terraform", async () => {
     const repo = await generated(configOf(CLOSED));
     const holding = (text: string) =>

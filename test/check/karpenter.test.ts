@@ -85,6 +85,10 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
       "another service account with IRSA",
       { karpenter: values({ serviceAccount: { name: "x", annotations: { "eks.amazonaws.com/role-arn": "arn" } } }) },
     ],
+    [
+      "a second node role",
+      { nodes: { spec: { role: "gpu" } }, terraform: [/$/, 'resource "aws_iam_role" "gpu" { name = "gpu" }'] },
+    ],
     ["a release newer than our tables", { version: "1.99.0" }],
   ])("raises nothing for %s", async (_, changes) => {
     expect(found(await checkOffline(setup(changes)))).toEqual([]);
@@ -111,6 +115,11 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
       "remediation:",
       { crds: { spec: { install: { remediation: { retries: 3 } } } } },
     ],
+    [
+      "warning karpenter-terraform-mismatch",
+      "interruptionQueue: null",
+      { karpenter: values({ settings: { interruptionQueue: null } }) },
+    ],
     ["error karpenter-kubernetes", "version: 1.8.8", { version: "1.8.8" }],
     ["error karpenter-bad-release", "version: 1.8.4", { version: "1.8.4", terraform: ['"1.35"', '"1.34"'] }],
     ["error karpenter-module-old", 'version = "21.18.0" # of the submodule', { terraform: submodule("21.18.0") }],
@@ -133,7 +142,6 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
       /interruptionQueue is "prod", but .* "Karpenter-prod"/,
       { karpenter: values({ settings: { interruptionQueue: "prod" } }) },
     ],
-    [/interruptionQueue is not set/, { karpenter: values({ settings: { interruptionQueue: null } }) }],
     [/service account is "other"/, { karpenter: values({ serviceAccount: { name: "other" } }) }],
     [
       /namespace .* is "karpenter", but .* "kube-system"/,

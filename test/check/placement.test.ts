@@ -69,7 +69,7 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     const pool = nodePool("infer", { [TYPE]: ["inf2.xlarge", "inf2.8xlarge"] });
     const result = await run({}, release("neuron-device-plugin"), pool, nodeClass("infer"));
     expect(found(result)).toEqual(["error plugin-missing"]);
-    expect(result.findings[0].message).toContain('the inf2.8xlarge nodes of node pool "infer"');
+    expect(result.findings[0].message).toContain('node pool "infer" (inf2.8xlarge)');
     expect(result.placement[0]).toMatchObject({ runsOn: ["nodePool/infer"], partly: ["nodePool/infer"] });
   });
 
@@ -181,7 +181,7 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     });
 
     it.each([
-      ["{}", error],
+      ["{}", ["warning controller-unschedulable"]],
       ['{ configuration_values = jsonencode({ tolerations = [{ operator = "Exists" }] }) }', []],
     ])("judges the CoreDNS add-on set to %s", async (addon, expected) => {
       const files = prod([nodePool("general", {})], terraform(tainted, `addons = { coredns = ${addon} }`));
@@ -203,9 +203,9 @@ describe.skipIf(lacks("kustomize"))("Flux's own controllers", () => {
     ["before bootstrap", "# written by flux bootstrap\n"],
     ["after bootstrap", yaml(installed)],
   ])("%s", (_, components) => {
-    const run = (fields: object) =>
+    const run = (fields: object, objects: object[] = [nodePool("general", {})]) =>
       checkOffline(
-        prod([nodePool("general", {})], {
+        prod(objects, {
           ...terraform({ system: { ...system, taints: taint("infra") } }),
           "clusters/prod/flux-system/gotk-components.yaml": components,
           "clusters/prod/flux-system/kustomization.yaml": kustomization({
@@ -216,9 +216,17 @@ describe.skipIf(lacks("kustomize"))("Flux's own controllers", () => {
       );
 
     it("cannot count on a pool when every group is tainted", async () => {
-      const result = await run({});
+      const settings = { clusterName: "prod" };
+      const result = await run({}, [
+        nodePool("general", {}),
+        release("karpenter", { values: { settings }, upgrade: { crds: "CreateReplace" } }, "1.14.1"),
+      ]);
       expect(found(result)).toEqual(["error flux-unschedulable"]);
       expect(result.findings[0].message).toContain("infra=true:NoSchedule");
+    });
+
+    it("may count on a pool when something else installs Karpenter", async () => {
+      expect(found(await run({}))).toEqual(["warning flux-unschedulable"]);
     });
 
     it("run where the patch lets them", async () => {

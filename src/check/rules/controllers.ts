@@ -1,88 +1,91 @@
-import { obstacleTo, brief, tolerationText } from "../../placement/explain";
+import { brief, obstacleTo, remedy, type Obstacle } from "../../placement/explain";
 import { reachOf, variantsFor } from "../../placement/match";
 import { describeNodeSet, type NodeSet } from "../../placement/model";
-import type { Workload } from "../../placement/workloads";
+import type { Role, Workload } from "../../placement/workloads";
 import type { Severity } from "../catalog";
+import { releasesOf } from "../karpenter";
 import type { Layout } from "../layout";
 import type { Report, Subject } from "../rule";
 
 /** Karpenter starts no node until these run. */
-const BEFORE_KARPENTER = new Set(["flux", "karpenter", "dns"]);
+const BEFORE_KARPENTER = new Set<Role | undefined>(["flux", "karpenter", "dns"]);
 
 interface Fault {
   message: string;
+  /** The pod's field that has to change. */
   field: string;
   fix: (setting: string) => string;
   severity: Severity;
 }
 
-function nowhere({ pod }: Workload, sets: NodeSet[], withoutPools: boolean): Fault {
-  const obstacles = sets.flatMap((set) => {
-    const [node] = variantsFor([pod], set);
-    return node ? { ...obstacleTo(pod, set, node), set, accelerated: node.devices.nvidia || node.devices.neuron } : [];
-  });
-  // The likeliest home comes first: ordinary nodes that exist from the start.
-  const cost = ({ set, accelerated }: (typeof obstacles)[number]): number =>
-    Number(set.empty) + Number(accelerated === true);
-  const [first, ...rest] = obstacles.sort((a, b) => cost(a) - cost(b));
-  const others =
-    rest.length > 0
-      ? `\nNor can it use ${brief(
-          rest.map(({ set }) => describeNodeSet(set)),
-          "node set",
-        )}.`
-      : "";
-  const pools = withoutPools ? "\nKarpenter's pools do not count, because Karpenter cannot start them without it." : "";
+const named = (sets: NodeSet[]): string => brief(sets.map(describeNodeSet), "node set");
+
+/** What keeps a pod off its likeliest home: ordinary nodes that exist from the start. */
+function nearestMiss({ pod }: Workload, sets: NodeSet[]): (Obstacle & { set: NodeSet }) | undefined {
+  const isSpecial = ({ nodes }: NodeSet): boolean =>
+    nodes.every(({ devices }) => Object.values(devices).includes(true));
+  const cost = (set: NodeSet): number => Number(set.empty) + Number(isSpecial(set));
+  const [set] = sets.toSorted((a, b) => cost(a) - cost(b));
+  const [node] = set ? variantsFor([pod], set) : [];
+  return set && node && { ...obstacleTo(pod, set, node), set };
+}
+
+function nowhere(workload: Workload, sets: NodeSet[], pools: NodeSet[], { cluster, declared }: Subject): Fault {
+  const miss = nearestMiss(workload, sets);
+  const rest = sets.filter((set) => set !== miss?.set);
+  const lines = [
+    `has no node to run on${miss ? `: on ${describeNodeSet(miss.set)}, ${miss.text}` : ""}`,
+    ...(rest.length > 0 ? [`Nor can it use ${named(rest)}.`] : []),
+    ...(pools.length > 0 ? ["Karpenter's pools do not count, because Karpenter cannot start a node without it."] : []),
+  ];
+  // Where something other than Flux installs Karpenter, its pools may be there first.
+  const poolsFirst = pools.length > 0 && !declared && releasesOf({ cluster }, "karpenter").length === 0;
   return {
-    message: `has no node to run on${first ? `: on ${describeNodeSet(first.set)}, ${first.text}` : ""}${others}${pools}`,
-    field: first?.field ?? "tolerations",
-    fix: (setting) =>
-      !first
-        ? "Add a node group."
-        : first.taints.length > 0
-          ? `Add ${tolerationText(first.taints)} to ${setting}.`
-          : `Change ${setting}, or the nodes' labels.`,
-    severity: "error",
+    message: lines.join("\n"),
+    field: miss?.field ?? "tolerations",
+    fix: (setting) => (miss ? remedy(miss, setting) : "Add a node group."),
+    severity: poolsFirst ? "warning" : "error",
   };
 }
 
-function faultOf(workload: Workload, { cluster, declared }: Subject, all: NodeSet[]): Fault | undefined {
+function faultOf(workload: Workload, subject: Subject, all: NodeSet[]): Fault | undefined {
   const { pod, role, replicas } = workload;
-  const sets = all.filter(({ kind }) => kind === "nodeGroup" || !BEFORE_KARPENTER.has(role ?? ""));
-  const open = sets.filter((set) => reachOf(pod, set) !== "none");
-  if (open.length === 0) return nowhere(workload, sets, sets.length < all.length);
-  const names = brief(open.map(describeNodeSet), "node set");
-  const scaled = cluster.releases.some(({ chartName }) => chartName === "cluster-autoscaler");
+  const fitting = all.filter((set) => reachOf(pod, set) !== "none");
+  const counts = ({ kind }: NodeSet): boolean => kind === "nodeGroup" || !BEFORE_KARPENTER.has(role);
+  const open = fitting.filter(counts);
+  const closed = all.filter((set) => counts(set) && !open.includes(set));
+  if (open.length === 0) return nowhere(workload, closed, fitting, subject);
+
+  const scaled = subject.cluster.releases.some(({ chartName }) => chartName === "cluster-autoscaler");
   if (!scaled && open.every(({ empty }) => empty)) {
-    const closed = nowhere(
-      workload,
-      sets.filter((set) => !open.includes(set)),
-      false,
-    );
+    const miss = nearestMiss(workload, closed);
+    const other = miss ? `\nOn ${describeNodeSet(miss.set)}, ${miss.text}.` : "";
     return {
-      message: `can run only on ${names}, which starts with no node`,
-      field: closed.field,
-      fix: (setting) => `Give it a desired size.${sets.length > open.length ? ` Or: ${closed.fix(setting)}` : ""}`,
+      message: `can run only on ${named(open)}, where the desired size is 0${other}`,
+      field: miss?.field ?? "tolerations",
+      fix: (setting) => (miss ? remedy(miss, setting) : "Raise the group's size: nothing scales it by itself."),
       // Someone may have scaled the group since, but not before the cluster's own controllers first ran.
-      severity: declared && role ? "error" : "warning",
+      severity: subject.declared && role ? "error" : "warning",
     };
   }
-  const most = open.reduce((sum, { maxSize = Infinity }) => sum + maxSize, 0);
+  const most = fitting.reduce((sum, { maxSize = Infinity }) => sum + maxSize, 0);
   if (!pod.onePerNode || replicas <= most) return undefined;
   return {
-    message: `needs a node for each of its ${replicas} replicas, but ${names} can hold at most ${most}`,
+    message: `needs a node for each of its ${replicas} replicas, but ${named(fitting)} can hold at most ${most}`,
     field: "replicas",
     fix: (setting) => `Allow more nodes, or lower ${setting}.`,
     severity: "error",
   };
 }
 
-export function judgeControllers(subject: Subject, { sets, workloads, unseenNodes }: Layout, report: Report): void {
-  if (unseenNodes.length > 0) return;
-  const controllers = workloads.filter(({ kind, replicas }) => kind !== "DaemonSet" && replicas > 0);
+export function judgeControllers(subject: Subject, layout: Layout, report: Report): void {
+  if (layout.unseenGroups.length > 0) return;
+  const controllers = layout.workloads
+    .filter(({ kind, replicas }) => kind !== "DaemonSet" && replicas > 0)
+    .filter(({ role }) => (subject.offline ? role === "flux" : !layout.unseenPools || BEFORE_KARPENTER.has(role)));
   const said = new Set<string>();
-  for (const workload of controllers.filter(({ role }) => !subject.offline || role === "flux")) {
-    const fault = faultOf(workload, subject, sets);
+  for (const workload of controllers) {
+    const fault = faultOf(workload, subject, layout.sets);
     if (!fault) continue;
     const { at, name } = workload.setting(fault.field);
     if (workload.role !== "flux") {

@@ -1,4 +1,4 @@
-import { brief, obstacleTo, tolerationText } from "../../placement/explain";
+import { brief, obstacleTo, remedy } from "../../placement/explain";
 import { runsOn, variantsFor } from "../../placement/match";
 import { any, describeNodeSet, type Device, type Node, type NodeSet } from "../../placement/model";
 import type { Workload } from "../../placement/workloads";
@@ -42,7 +42,7 @@ function faulty(nodes: Node[], isFaulty: (node: Node) => boolean): Node[] {
 function describeNodes(set: NodeSet, nodes: Node[]): string {
   const types = unique(nodes.flatMap(({ instanceType }) => instanceType ?? []));
   const some = types.length > 0 && types.length < set.nodes.length;
-  return `${some ? `the ${brief(types, "type")} nodes of ` : ""}${describeNodeSet(set)}`;
+  return `${describeNodeSet(set)}${some ? ` (${brief(types, "type")})` : ""}`;
 }
 
 function reportUncovered(
@@ -65,13 +65,13 @@ function reportUncovered(
     if (undecided) report.skip(rule, `the repository does not tell whether ${what} runs on ${describeNodeSet(set)}`);
     return;
   }
-  const { field, taints, text } = obstacleTo(daemon.pod, set, node);
-  const { at, name } = daemon.setting(field);
+  const obstacle = obstacleTo(daemon.pod, set, node);
+  const { at, name } = daemon.setting(obstacle.field);
   report.find(
     rule,
     at,
-    `${what} (${daemon.id}) does not run on ${describeNodes(set, bare)}: ${text}`,
-    taints.length > 0 ? `Add ${tolerationText(taints)} to ${name}.` : `Give the nodes that label, or change ${name}.`,
+    `${what} (${daemon.id}) does not run on ${describeNodes(set, bare)}: ${obstacle.text}`,
+    remedy(obstacle, name),
     daemons.some(({ doubtful }) => doubtful) ? "warning" : undefined,
   );
 }

@@ -53,7 +53,7 @@ function unordered(waits: Waits, karpenter: Release, crds: Release, report: Repo
   report.find(
     "karpenter-crd-order",
     together || !owner.object ? karpenter.object.at(["spec", "dependsOn"]) : owner.object.at(["spec", "dependsOn"]),
-    `Karpenter can upgrade before ${crds.object.id} has${why}`,
+    `Karpenter can upgrade before ${crds.object.id} does${why}`,
     together
       ? `Move ${crds.object.id} to a Flux Kustomization of its own with \`wait: true\`, and make ${unitId(owner)} depend on it.`
       : `Set \`wait: true\` on ${unitId(holder)}, and make ${unitId(owner)} depend on it, with the same source and no readyExpr.`,

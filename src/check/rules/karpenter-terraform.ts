@@ -3,9 +3,10 @@ import { compareReleases } from "../../facts/versions";
 import type { Release } from "../../flux/model";
 import { isNodeClass } from "../../placement/pools";
 import type { Position } from "../../report/located";
-import { clusterNameOf, eksCalls, textOf, truthOf, type Instance } from "../../terraform/index";
+import { clusterNameOf, eksCalls, textOf, truthOf, type ClusterTerraform, type Instance } from "../../terraform/index";
 import { newestAllowed } from "../../terraform/versions";
 import { dig, textAt, unique } from "../../text/data";
+import type { Severity } from "../catalog";
 import { exactVersion, releasesOf } from "../karpenter";
 import { allObjects, type Placed } from "../layout";
 import type { Report, Rules, Subject } from "../rule";
@@ -20,13 +21,14 @@ interface Pair {
   at: Position;
   wanted: string | undefined;
   source: Position;
+  severity?: Severity;
 }
 
-function compare({ what, found, at, wanted, source }: Pair, report: Report): void {
+function compare({ what, found, at, wanted, source, severity }: Pair, report: Report): void {
   if (found === undefined || found === wanted || found.includes("${")) return;
   if (wanted === undefined) return report.skip(RULE, `only \`terraform plan\` can tell what ${what} should be`);
   const message = `${what} is ${found ? `"${found}"` : "not set"}, but the Terraform has "${wanted}"`;
-  report.find(RULE, at, message, `Use "${wanted}" here, or change ${source.file}:${source.line}.`);
+  report.find(RULE, at, message, `Use "${wanted}" here, or change ${source.file}:${source.line}.`, severity);
 }
 
 /** The module's default for the queue's and the node role's name. */
@@ -58,7 +60,10 @@ function releaseNames(subject: Subject, release: Release, eks: Instance, module:
   const pairs: Pair[] = [cluster];
   if (module.get("enable_spot_termination") !== false) {
     const wanted = textOf(module.get("queue_name") ?? defaultName(module));
-    pairs.push({ ...setting("interruptionQueue", "INTERRUPTION_QUEUE"), wanted, source: module.at("queue_name") });
+    const queue = setting("interruptionQueue", "INTERRUPTION_QUEUE");
+    // Karpenter runs without a queue, and the module makes one unless told not to.
+    const severity = queue.found === "" && module.get("queue_name") === undefined ? "warning" : "error";
+    pairs.push({ ...queue, wanted, source: module.at("queue_name"), severity });
   }
   // The association was off by default before version 21.
   const newest = newestAllowed(module);
@@ -85,9 +90,15 @@ function releaseNames(subject: Subject, release: Release, eks: Instance, module:
   );
 }
 
-function nodeRole(nodeClass: Placed, module: Instance, report: Report): void {
+/** The Terraform may make, or let in, more node roles than the module's. */
+function knowsRole({ root, eks }: ClusterTerraform, role: string): boolean {
+  const made = root.instances.some((one) => one.type === "aws_iam_role" && one.get("name") === role);
+  return made || JSON.stringify(eks.get("access_entries") ?? "").includes(`/${role}"`);
+}
+
+function nodeRole(nodeClass: Placed, module: Instance, terraform: ClusterTerraform, report: Report): void {
   const found = textAt(nodeClass.value, "spec", "role");
-  if (found === undefined || module.get("create_node_iam_role") === false) return;
+  if (found === undefined || module.get("create_node_iam_role") === false || knowsRole(terraform, found)) return;
   const at = nodeClass.at(["spec", "role"]);
   const name = textOf(module.get("node_iam_role_name") ?? defaultName(module));
   const source = module.at("node_iam_role_name");
@@ -146,7 +157,7 @@ export const karpenterTerraformRules: Rules = (subject, report) => {
   for (const pair of releaseNames(subject, release, eks, module)) compare(pair, report);
   discoveryTags(subject.terraform, classes, report);
   if (!module) return;
-  for (const nodeClass of classes) nodeRole(nodeClass, module, report);
+  for (const nodeClass of classes) nodeRole(nodeClass, module, subject.terraform, report);
   const version = exactVersion(subject, release);
   if (version) oldModule(version, module, classes, release, report);
 };

@@ -7,7 +7,8 @@ import { judgeDaemons } from "./daemons";
 
 export const placementRules: Rules = async (subject, report) => {
   const layout = await layoutOf(subject, report);
-  const { sets, workloads, unseenNodes } = layout;
+  const { sets, workloads, unseenGroups, unseenPools } = layout;
+  const unseenNodes = [...unseenGroups, ...(unseenPools ? ["node pools in a part that was not read"] : [])];
   if (unseenNodes.length > 0) {
     report.skip(`placement in ${subject.cluster.name}`, `the cluster may have ${unseenNodes.join(", and ")}`);
   }
