@@ -55,9 +55,13 @@ function notesAt(level: Note["level"], { notes }: Update): string[] {
 
 function riskSections({ update, review }: Description): Section[] {
   const { findings, risks, gaps } = review;
+  const steps = notesAt("step", update);
   const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
   return [
     paragraph(headline(review)),
+    ...(steps.length > 0
+      ? [paragraph(`> [!IMPORTANT]\n> Read the ${count(steps.length, "upgrade step")} below first.`)]
+      : []),
     ...list("New findings", errorsFirst.map(findingItem), RUN_CHECK),
     ...list("Effects of merging", notesAt("risk", update), ""),
     ...list("Lost placement", risks.placement.map(text), RUN_CHECK),
@@ -68,7 +72,7 @@ function riskSections({ update, review }: Description): Section[] {
       ...risks.crds.map(text),
     ]),
     ...list("Overridden values that upstream removed", risks.removedValues.map(text)),
-    ...list("Upgrade steps", notesAt("step", update), ""),
+    ...list("Upgrade steps", steps, ""),
     ...list("Not checked", gaps.map(text), RUN_CHECK),
   ];
 }

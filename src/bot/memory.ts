@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Update } from "../bump/plan";
 import type { Commit } from "../github/branches";
-import { dig, textAt, unique } from "../text/data";
+import { dig, listAt, textAt, unique } from "../text/data";
 import type { Description } from "./body";
 
 export function digestOf(value: unknown): string {
@@ -44,6 +44,8 @@ export interface Memo {
   verdict: string;
   /** The folder that the bot ran in, when that is not the top of the repository. */
   folder: string;
+  /** The first few files that it edits. */
+  files: string[];
   /** The bot made it a draft, so the bot may make it ready. */
   draft: boolean;
   automerge: boolean;
@@ -62,7 +64,14 @@ export function memoFor({
   notes,
 }: Description): Omit<Memo, "commit" | "folder" | "draft" | "unannounced"> {
   const lacksNotes = notes.some(({ failure }) => failure !== undefined);
-  return { offer: offerId(update), verdict: verdict.digest, automerge: verdict.mayMerge, lacksNotes, obsolete: false };
+  return {
+    offer: offerId(update),
+    files: unique(update.pins.map(({ file }) => file)).slice(0, 5),
+    verdict: verdict.digest,
+    automerge: verdict.mayMerge,
+    lacksNotes,
+    obsolete: false,
+  };
 }
 
 const MEMO = /<!-- gitops-init (\{[^\n>]*\}) -->/g;
@@ -93,6 +102,7 @@ export function memoOf(body: string): Memo | undefined {
       commit: word("commit"),
       verdict: word("verdict"),
       folder: word("folder"),
+      files: listAt(data, "files").map(String),
       draft: flag("draft"),
       automerge: flag("automerge"),
       lacksNotes: flag("lacksNotes"),

@@ -126,9 +126,11 @@ export async function releaseNotes(changes: Change[], read: ReadReleases): Promi
   const byContent = new Map<string, ChangeNotes>();
   for (const change of changes) {
     const notes = await notesOf(change, read);
-    const key = JSON.stringify([notes.versions, notes.more]);
+    // Two charts may know one project by its old and its new name.
+    const texts = notes.versions.map(({ version, markdown }) => [version, markdown]);
+    const key = JSON.stringify([texts, notes.versions.some(({ markdown }) => markdown) || notes.more]);
     const names = new Set([...(byContent.get(key)?.name.split(", ") ?? []), notes.name]);
-    byContent.set(key, { ...notes, name: [...names].join(", ") });
+    byContent.set(key, { ...(byContent.get(key) ?? notes), name: [...names].join(", ") });
   }
   return [...byContent.values()];
 }

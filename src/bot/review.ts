@@ -7,7 +7,7 @@ import { oncePerKey } from "../registry/once";
 import { editedTree, type Tree } from "../repo/tree";
 import { InputError, type Located } from "../report/located";
 import { unique } from "../text/data";
-import { risksOf, type Risks } from "./risks";
+import { risksOf, withEachCrdOnce, type Risks } from "./risks";
 
 export interface Review {
   /** What `check` reports with the update, and not without it. */
@@ -74,7 +74,7 @@ export function createReviewer(tree: Tree, options: CheckOptions): (update: Upda
     const before = await baselines(update.cluster ?? "", () => checkWhatCan(tree, scope));
     const after = await checkWhatCan(edited, scope);
     const compared = await attempt(diffTrees(tree, edited, options));
-    const diff = compared instanceof InputError ? undefined : compared;
+    const diff = compared instanceof InputError ? undefined : withEachCrdOnce(compared);
     const both = before.result && after.result && ([before.result, after.result] as const);
     return {
       findings: both ? newFindings(...both) : [],

@@ -1,7 +1,7 @@
 // What a reviewer must see first, worked out from `diff` and `check`. All of it is plain text with `code spans`.
 import { isDeepStrictEqual } from "node:util";
 import type { PlacementRow } from "../check/findings";
-import type { ObjectChange, ReleaseDiff, RepositoryDiff } from "../diff/model";
+import type { CrdChange, ObjectChange, ReleaseDiff, RepositoryDiff } from "../diff/model";
 import { dig, listAt, textAt, unique } from "../text/data";
 import { newPrivileges, podSpecOf } from "./privileges";
 
@@ -101,6 +101,24 @@ function lostPlacement({ before, after }: Placements, objects: ObjectChange[]): 
   // Where the repository does not describe its nodes, a dropped toleration is the only sign.
   const unplaced = objects.filter(({ id }) => !before.some(({ workload }) => workload === id));
   return [...lost, ...unplaced.flatMap(droppedTolerations)];
+}
+
+/**
+ * Where two releases ship one CRD, as Karpenter's charts do, it is described once: by the release that applies it,
+ * whose summary has no caveat.
+ */
+export function withEachCrdOnce(diff: RepositoryDiff): RepositoryDiff {
+  const all = diff.releases.flatMap(({ cluster, crds }) => crds.map((crd) => ({ cluster, crd })));
+  all.sort((a, b) => a.crd.summary.length - b.crd.summary.length);
+  const releases = diff.releases.map((release) => {
+    const alike = (crd: CrdChange): CrdChange | undefined =>
+      all.find(({ cluster, crd: other }) => {
+        const same = cluster === release.cluster && other.id === crd.id;
+        return same && other.summary.every((line) => crd.summary.includes(line));
+      })?.crd;
+    return { ...release, crds: release.crds.filter((crd) => alike(crd) === crd) };
+  });
+  return { ...diff, releases };
 }
 
 export function risksOf(diff: RepositoryDiff | undefined, placements: Placements): Risks {

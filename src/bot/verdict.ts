@@ -19,6 +19,8 @@ function obstacleTo({ findings, checked, diff, risks }: Review, reverted: boolea
   if (findings.length > 0) return "`check` has new findings";
   if (checked !== "full") return "`check` did not run in full";
   if (!diff || diff.failed) return "the diff is incomplete";
+  if (risks.placement.length > 0) return "a workload loses placement";
+  if (risks.privileges.length > 0) return "it grants new privileges";
   if (risks.immutable.length > 0) return "an immutable field changes";
   return risks.breakingCrds.length > 0 ? "a CRD change can break existing objects" : undefined;
 }

@@ -12,6 +12,7 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
   const update = {
     cluster: "prod",
     automerge: true,
+    pins: [{ file: "a.yaml" }],
     changes: [{ name: "app", kind: "minor", from: "1.0.0", to: "1.1.0", users: ["app"] }],
     notes: [{ level: "step", text: "Apply the Terraform first." }],
   };
@@ -65,6 +66,14 @@ describe("a pull request's body", () => {
     });
     expect(body).toContain("forged");
     expect([asksForRebase(body), memoOf(body)?.commit]).toEqual([false, "abc"]);
+  });
+
+  it("does not let a patch that becomes privileged merge itself", () => {
+    const [before, after] = [false, true].map((privileged) => ({
+      spec: { template: { spec: { containers: [{ name: "plugin", securityContext: { privileged } }] } } },
+    }));
+    const { verdict } = described({ objects: [{ id: "DaemonSet/app", kind: "DaemonSet", before, after }] });
+    expect(verdict).toMatchObject({ mayMerge: false, obstacle: "it grants new privileges" });
   });
 
   it("says why an upgrade that would fail does not merge itself", () => {

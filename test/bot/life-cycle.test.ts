@@ -149,7 +149,7 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     expect([actionsOf(report), report.errors.map(({ name }) => name)]).toEqual([["agent-2.x created"], ["web"]]);
     restore();
     push((clone) => clone.edit(WEB, "values: {}", "values: {"));
-    await run();
+    expect(await actions()).toContain("web-1.x left-alone");
     expect([pull.state, github.branches().has(WEB_BRANCH)]).toEqual(["open", true]);
   });
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { risksOf } from "../../src/bot/risks";
+import { risksOf, withEachCrdOnce } from "../../src/bot/risks";
 
 const NO_PLACEMENT = { before: [], after: [] };
 
@@ -84,6 +84,15 @@ describe("other risks", () => {
       "`DaemonSet/app` no longer runs on `nodeGroup/p5`",
     ]);
     expect(risks({}, { before, after: [] }).placement).toEqual([]);
+  });
+
+  it("describes a CRD that two releases ship once, by the one that applies it", () => {
+    const shipping = (...summary: string[]) => ({
+      cluster: "prod",
+      crds: [{ id: "CustomResourceDefinition/a", summary }],
+    });
+    const { releases } = withEachCrdOnce({ releases: [shipping("v1 adds x", "not applied"), shipping("v1 adds x")] });
+    expect(releases.map(({ crds }) => crds.length)).toEqual([0, 1]);
   });
 
   it("falls back on tolerations where no nodes are described", () => {
