@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { PlacementRow } from "../check/findings";
 import type { CrdChange, ObjectChange, ReleaseDiff, RepositoryDiff } from "../diff/model";
+import { verbOf } from "../diff/objects";
 import { dig, listAt, textAt, unique } from "../text/data";
 import { newPrivileges, podSpecOf } from "./privileges";
 
@@ -113,8 +114,8 @@ export function withEachCrdOnce(diff: RepositoryDiff): RepositoryDiff {
   const releases = diff.releases.map((release) => {
     const alike = (crd: CrdChange): CrdChange | undefined =>
       all.find(({ cluster, crd: other }) => {
-        const same = cluster === release.cluster && other.id === crd.id;
-        return same && other.summary.every((line) => crd.summary.includes(line));
+        const same = cluster === release.cluster && other.id === crd.id && verbOf(other) === verbOf(crd);
+        return same && (other.breaking || !crd.breaking) && other.summary.every((line) => crd.summary.includes(line));
       })?.crd;
     return { ...release, crds: release.crds.filter((crd) => alike(crd) === crd) };
   });
