@@ -59,9 +59,7 @@ function riskSections({ update, review }: Description): Section[] {
   const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
   return [
     paragraph(headline(review)),
-    ...(steps.length > 0
-      ? [paragraph(`> [!IMPORTANT]\n> Read the ${count(steps.length, "upgrade step")} below first.`)]
-      : []),
+    ...(steps.length > 0 ? [paragraph("> [!IMPORTANT]\n> Read the upgrade steps below before you merge.")] : []),
     ...list("New findings", errorsFirst.map(findingItem), RUN_CHECK),
     ...list("Effects of merging", notesAt("risk", update), ""),
     ...list("Lost placement", risks.placement.map(text), RUN_CHECK),

@@ -130,9 +130,9 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a failure at eac
   it("waits out a rate limit at every request", async () => {
     const { github, publish, actions } = await startWorld({ updates: automerge, checks: "blocked" });
     publish("1.0.1");
-    let limited = false;
+    let requests = 0;
     const limit = refuse(429, "You have exceeded a secondary rate limit.", { "retry-after": "2" });
-    github.intercept(() => ((limited = !limited) ? limit : undefined));
+    github.intercept(() => (++requests % 2 ? limit : undefined));
     expect(await actions()).toEqual(["web-1.x created"]);
     expect(github.pulls).toMatchObject([{ autoMerge: "squash" }]);
   });
