@@ -19,7 +19,7 @@ function updateLines(update: ReportedUpdate, paint: Paint): string[] {
   return [
     `  ${paint(COLOURS[kind], kind.padEnd(5))}  ${paint("bold", nameText(update))}${state}`,
     ...pins.map((pin) => {
-      const name = pin.name === update.name ? "" : `${pin.name} `;
+      const name = pins.every((one) => one.name === update.name) ? "" : `${pin.name} `;
       const left = written && !pin.written ? "  not written" : "";
       return `         ${printable(`${name}${pin.from} → ${pin.to}`)}  ${paint("dim", placeText(pin))}${left}`;
     }),

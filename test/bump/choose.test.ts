@@ -87,6 +87,8 @@ describe("offers", () => {
     const result = await plan(files);
     expect(offers(result)).toEqual(["picky 1.0.0 1.1.0"]);
     expect(holds(result)).toEqual(["picky 1.3.0: it needs Kubernetes >=1.35.0-0, and the cluster runs 1.34"]);
+    const foreign = { ...releases({ picky: "1.0.0" }), ...config({ defaults: { kubernetesVersion: "1.34" } }) };
+    expect(offers(await plan(foreign))).toEqual(offers(result));
     const terraform = { "terraform/a/eks.tf": moduleCall("eks", EKS, "22.0.0", '  kubernetes_version = "1.35"\n') };
     expect(offers(await plan({ ...files, ...terraform }))).toEqual(["picky 1.0.0 1.3.0"]);
   });

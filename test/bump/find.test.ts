@@ -188,6 +188,11 @@ describe("overlays", () => {
 });
 
 describe("skips", () => {
+  it("names the file of a source that cannot be read", async () => {
+    const { skipped } = await find({ "a.yaml": source().replace("  url", "\turl"), "b.yaml": release("x", "1.0.0") });
+    expect(skipped[0].reason).toMatch(/may be in a.yaml, but line 7 .* tab/);
+  });
+
   const oci = (ref: string) => artifact("oci://h.example.com/x", ref);
   it.each([
     ["is a range", "x.yaml", release("x", '">=1.0.0 <2"')],

@@ -7,7 +7,7 @@ import type { ClusterOf, Findings, Pin, Skip, Slot, Source } from "../pin";
 import { amiPin, AMI_SOURCE } from "./ami";
 import { VERSION_FIELDS, type Fields, type Manifest, type Patch } from "./manifest";
 import { placeManifests, type Placed } from "./place";
-import { knownNamespace, resolverFor, type Reference, type Resolve } from "./references";
+import { knownNamespace, resolverFor, show, type Reference, type Resolve } from "./references";
 import type { Scan } from "./scan";
 
 /** What one object pins, or why it pins nothing that we can move. */
@@ -17,19 +17,12 @@ interface Reading {
   outcome: string | Pick<Pin, "source" | "version" | "slot" | "isTag" | "digest">;
 }
 
-const show = ({ kind, namespace, name }: Reference): string => `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
-
 function referenceOf({ manifest }: Placed, kind?: Slot, name?: Slot, namespace?: Slot): Reference {
   return {
     kind: kind?.text ?? "HelmRepository",
     name: name?.text ?? "",
     namespace: knownNamespace(namespace?.text ?? manifest.namespaces.at(-1)),
   };
-}
-
-function missing(reference: Reference): string {
-  if (!reference.name) return "it names no source";
-  return unresolved("source's name", reference.name) ?? `${show(reference)} is not in this repository`;
 }
 
 function urlFault(url: string | undefined, scheme: RegExp): string | undefined {
@@ -41,10 +34,14 @@ function urlFault(url: string | undefined, scheme: RegExp): string | undefined {
   );
 }
 
+const unversioned = (reference: Reference): string =>
+  `the chart comes from ${show(reference)}, which lists no versions`;
+
 function chartSource(from: Placed, reference: Reference, chart: string, resolve: Resolve): Source | string {
-  if (reference.kind !== "HelmRepository") return `the chart comes from ${show(reference)}, which lists no versions`;
-  const [repository, rival] = resolve(from, reference);
-  if (!repository) return missing(reference);
+  if (reference.kind !== "HelmRepository") return unversioned(reference);
+  const found = resolve(from, reference);
+  if (typeof found === "string") return found;
+  const [repository, rival] = found;
   if (rival)
     return `${show(reference)} has different URLs in ${unique([repository.at.file, rival.at.file]).join(" and ")}`;
   const { url, insecure } = repository.fields;
@@ -133,7 +130,7 @@ const idOf = (at: Slot | Position): string => ("text" in at ? slotId(at) : `${at
 
 export function fluxPins(scan: Scan, clusterOf: ClusterOf): Findings {
   const placed = placeManifests(scan);
-  const resolve = resolverFor(placed);
+  const resolve = resolverFor(placed, scan.unreadText);
   const pins = new Map<string, Pin>();
   const skips = new Map<string, Skip>();
   const pinned = new Set<string>();
@@ -160,17 +157,15 @@ export function fluxPins(scan: Scan, clusterOf: ClusterOf): Findings {
     const { chartRefKind, chartRefName, chartRefNamespace } = manifest.fields;
     if (manifest.kind !== "HelmRelease" || !chartRefName) continue;
     const reference = referenceOf(one, chartRefKind, chartRefName, chartRefNamespace);
-    const found = resolve(one, reference);
+    const found = reference.kind === "ExternalArtifact" ? unversioned(reference) : resolve(one, reference);
+    if (typeof found === "string") {
+      record({ name: chartRefName.text, at: chartRefName, outcome: found }, usersOf(manifest), [one.root]);
+      continue;
+    }
     for (const source of found.map((target) => target.origin ?? target)) {
       const releases = releasesOf.get(source) ?? new Set();
       for (const user of usersOf(manifest)) releasesOf.set(source, releases.add(user));
     }
-    if (found.length > 0) continue;
-    const outcome =
-      reference.kind === "ExternalArtifact"
-        ? `the chart comes from ${show(reference)}, which lists no versions`
-        : missing(reference);
-    record({ name: chartRefName.text, at: chartRefName, outcome }, usersOf(manifest), [one.root]);
   }
 
   const applied = new Set<string>();

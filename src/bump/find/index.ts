@@ -71,7 +71,8 @@ export async function findPins(tree: Tree, config: Config | undefined): Promise<
     const versions = unique(inFiles.kubernetes.filter((one) => one.cluster === cluster).map(({ version }) => version));
     return versions.length === 1 ? versions[0] : undefined;
   };
-  const minors = new Map<string | null, string | undefined>([[null, inTerraform(null)]]);
+  const minors = new Map<string | null, string | undefined>();
+  minors.set(null, inTerraform(null) ?? (keys.size === 0 ? config?.settings.defaults?.kubernetesVersion : undefined));
   for (const { key, settings } of config?.clusters ?? []) {
     minors.set(key, inTerraform(key) ?? recordedKubernetes(tree, key) ?? settings.kubernetesVersion);
   }

@@ -1,6 +1,7 @@
+import { unresolved } from "../pin";
 import type { Manifest } from "./manifest";
 import type { Placed } from "./place";
-import { ancestors } from "./scan";
+import { ancestors, type Scan } from "./scan";
 
 export interface Reference {
   kind: string;
@@ -9,8 +10,19 @@ export interface Reference {
   namespace: string | undefined;
 }
 
-/** The objects that a reference may mean: the nearest ones, one of each that differs. */
-export type Resolve = (from: Placed, reference: Reference) => Manifest[];
+/** The objects that a reference may mean: the nearest ones, one of each that differs. Else why there is none. */
+export type Resolve = (from: Placed, reference: Reference) => [Manifest, ...Manifest[]] | string;
+
+export const show = ({ kind, namespace, name }: Reference): string =>
+  `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+
+function missing(reference: Reference, unread: Scan["unreadText"]): string {
+  const { kind, name } = reference;
+  if (!name) return "it names no source";
+  const part = unread.find(({ text }) => /^kind:\s*["']?(\w+)/m.exec(text)?.[1] === kind && text.includes(name));
+  if (part) return `${show(reference)} may be in ${part.file}, but ${part.reason}`;
+  return unresolved("source's name", name) ?? `${show(reference)} is not in this repository`;
+}
 
 export function knownNamespace(namespace: string | undefined): string | undefined {
   return namespace?.includes("$") ? undefined : namespace;
@@ -26,7 +38,7 @@ function identityOf({ kind, at, fields }: Manifest): string {
 
 const [ANY, UNKNOWN] = ["*", "?"];
 
-export function resolverFor(placed: Placed[]): Resolve {
+export function resolverFor(placed: Placed[], unread: Scan["unreadText"]): Resolve {
   const index = new Map<string, Map<string, Manifest>>();
   for (const one of placed) {
     const { manifest } = one;
@@ -44,10 +56,10 @@ export function resolverFor(placed: Placed[]): Resolve {
   return (from, { kind, name, namespace }) => {
     for (const scope of scopesOf(from)) {
       for (const wanted of namespace ? [namespace, UNKNOWN] : [UNKNOWN, ANY]) {
-        const found = index.get(`${kind} ${name} ${wanted} ${scope}`);
-        if (found) return [...found.values()];
+        const [nearest, ...rivals] = index.get(`${kind} ${name} ${wanted} ${scope}`)?.values() ?? [];
+        if (nearest) return [nearest, ...rivals];
       }
     }
-    return [];
+    return missing({ kind, name, namespace }, unread);
   };
 }

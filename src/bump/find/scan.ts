@@ -41,6 +41,8 @@ export interface Scan {
   overlays: Map<string, Overlay>;
   /** What looks like a pin, in a file that is not a plain manifest. */
   unread: Unread[];
+  /** Every such part of a file, pin or not: it may be the source that a release names. */
+  unreadText: { file: string; text: string; reason: string }[];
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -79,7 +81,7 @@ function faultOf(error: unknown, piece: Piece): string {
 }
 
 export function scanTree(tree: Tree, paths: string[]): Scan {
-  const scan: Scan = { manifests: new Map(), overlays: new Map(), unread: [] };
+  const scan: Scan = { manifests: new Map(), overlays: new Map(), unread: [], unreadText: [] };
   const charts = new Set(paths.filter((path) => /(^|\/)Chart\.yaml$/.test(path)).map((path) => posix.dirname(path)));
   const inChart = (file: string): boolean =>
     [...ancestors(file)].some((up) => posix.basename(up) === "templates" && charts.has(posix.dirname(up)));
@@ -101,6 +103,7 @@ export function scanTree(tree: Tree, paths: string[]): Scan {
     if ((kind && !KINDS.includes(kind) && !WRAPPERS.includes(kind)) || !MENTIONS_KIND.test(piece.text)) return [];
     const skip = (reason: string): Manifest[] => {
       scan.unread.push(...unreadPin(file, piece, reason));
+      scan.unreadText.push({ file, text: piece.text, reason });
       return [];
     };
     if (TEMPLATE.test(file)) return skip("the file is a template");
