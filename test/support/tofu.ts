@@ -96,6 +96,8 @@ export async function rootModule(source: string, { real = false, program = "tofu
       ".terraform/modules/modules.json": JSON.stringify({ Modules: [{ Key: "", Source: "", Dir: "." }, ...modules] }),
       "cli.tfrc": providerSettings(),
     });
+    // Adds the modules' own submodules to the manifest.
+    if (real) await must(program, ["get", "-no-color"], options());
   }
   return { ...folder, run: (args: string[], env = {}) => run(program, args, options(env)) };
 }

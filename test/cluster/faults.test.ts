@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { faultsIn, oneCluster, resolve } from "../support/config";
+
+const group = (keys: string) => `nodeGroups: { g: { ${keys} } }`;
+const small = (keys: string) => group(`instanceTypes: m6i.large, ${keys}`);
+const pool = (keys: string) => `nodePools: { p: { ${keys} } }`;
+const EFA = "efa: true, availabilityZones: us-west-2a";
+const ROLE = "arn:aws:iam::111122223333:role/a";
+const CHART = "repository: https://charts.example.com, version: 1.0.0";
+const EXISTING = "terraform: false\nkarpenter: { nodeRole: r }";
+
+// The cluster's keys, the text that the fault must point at, and words of its message or fix.
+const REFUSED: [string, string, string][] = [
+  [group(`instanceTypes: [g5.xlarge], ${EFA}`), "g5.xlarge", "The smallest g5 with EFA is g5.8xlarge"],
+  [pool(`instanceTypes: [t3.large], ${EFA}`), "t3.large", "No t3 has EFA"],
+  [
+    group("instanceTypes: p5.48xlarge, efa: true, availabilityZones: [us-west-2a, us-west-2b]"),
+    "[us-west-2a",
+    "cannot cross zones",
+  ],
+  [group("instanceTypes: [m6i.large, m7g.large]"), "m7g.large", "mixes architectures"],
+  [pool("instanceTypes: [m6i.large, g6.xlarge]"), "g6.xlarge", "mixes accelerators"],
+  [group(`instanceTypes: [p4d.24xlarge, p5.48xlarge], ${EFA}`), "p5.48xlarge", "mixes network card counts"],
+  [group("instanceTypes: mac2.metal"), "mac2", "is a Mac"],
+  [group("minSize: 1"), "g:", "has no instanceTypes"],
+  [small("minSize: 3, maxSize: 2"), "3", "above its maxSize"],
+  [small("desiredSize: 3, maxSize: 2"), "3", "above its maxSize"],
+  [small("minSize: 3, desiredSize: 1"), "3", "above its desiredSize"],
+  ["nodeGroups: { system: { maxSize: 1 } }", "1", "minSize 2"],
+  [`name: ${"n".repeat(50)}`, "nnn", "Shorten the cluster's name by 1"],
+  [`nodeGroups: { ${"g".repeat(37)}: { instanceTypes: m6i.large } }`, "ggg", "too long for EKS"],
+  [`name: ${"n".repeat(40)}\nnodeGroups: { ${"g".repeat(20)}: { instanceTypes: m6i.large } }`, "ggg", "AWS allows 64"],
+  ["nodeGroups: { System: { instanceTypes: m6i.large } }", "nodeGroups", "ignores case"],
+  [`apps: { ${"a".repeat(54)}: { ${CHART} } }`, "aaa", "too long for Helm"],
+  [small("labels: { node-role.kubernetes.io/gpu: x }"), "x", "cannot join"],
+  [small("labels: { k8s.io/a: x }"), "x", "reserved"],
+  [small("labels: { eks.amazonaws.com/nodegroup: x }"), "x", "reserved"],
+  [pool("labels: { karpenter.sh/capacity-type: x }"), "x", "Karpenter sets it"],
+  [small("labels: { vpc.amazonaws.com/efa.present: true }"), "true", "is not true of"],
+  [small('labels: { a: "" }'), '""', "to have a value"],
+  [small("taints: [a=1:NoSchedule, a=2:NO_SCHEDULE]"), "a=2", "twice"],
+  ["tags: { karpenter.sh/discovery: x }", "x", "every subnet and security group"],
+  [pool("tags: { aws:a: x }"), "x", "AWS reserves it"],
+  ["availabilityZones: [us-west-2a, us-east-1b]", "us-east-1b", "not a zone of us-west-2"],
+  ["availabilityZones: [us-west-2a, us-west-21a]", "us-west-21a", "not a zone of us-west-2"],
+  ["availabilityZones: [us-west-2a]", "[us-west-2a", "at least two zones"],
+  [small("availabilityZones: [us-west-2d]"), "us-west-2d", "no subnet in us-west-2d"],
+  ["vpc: { cidr: 10.0.0.0/24 }", "10.0", "too small"],
+  ["vpc: { cidr: 10.0.1.0/16 }", "10.0", "Write 10.0.0.0/16"],
+  ["vpc: { id: vpc-0123abcd }", "vpc-", "no private subnet"],
+  ["serviceCidr: 10.0.0.0/20", "10.0", "overlaps"],
+  ["endpoint: { public: false, private: false }", "endpoint", "both endpoints are off"],
+  ["endpoint: { publicCidrs: [10.0.0.0/8] }", "10.0", "private range"],
+  ["endpoint: { private: false, publicCidrs: [203.0.113.0/24] }", "false", "NAT addresses"],
+  ['kubernetesVersion: "1.36"\napps: { karpenter: { version: 1.12.0 } }', "1.12.0", "Use Karpenter 1.13.0"],
+  ["apps: { karpenter: { version: 1.1.0 } }", "1.1.0", "cannot protect the CRDs"],
+  [`apps: { karpenter: { version: 1.10.0 } }\n${pool(`instanceTypes: p5.48xlarge, ${EFA}`)}`, "1.10.0", "Use 1.11.0"],
+  [
+    `apps: { aws-efa-k8s-device-plugin: { version: v0.5.10 } }\n${group(`instanceTypes: p6-b300.48xlarge, ${EFA}`)}`,
+    "v0.5.10",
+    "Use v0.5.24",
+  ],
+  ["apps: { karpenter-crd: { version: 1.13.0 } }", "1.13.0", "always has the version of karpenter"],
+  ["apps: { karpenter-crd: false }", "false", "needs karpenter-crd"],
+  ["addons: { kube-proxy: { version: v1.33.0-eksbuild.1 } }", "v1.33", "for Kubernetes 1.33"],
+  ["addons: { eks-pod-identity-agent: false }", "false", "karpenter would get AWS credentials"],
+  ["addons: { aws-ebs-csi-driver: { identity: node-role } }", "node-role", "instance metadata"],
+  ["nodeGroups: { system: false, g: { instanceTypes: g6.xlarge, minSize: 1 } }", "false", "nowhere to run"],
+  ["nodeGroups: { system: { minSize: 0 } }", "system", "nowhere to run"],
+  [small("launchTemplate: { id: lt-0123abcd }, volumeSize: 99"), "99", "Set it in that template"],
+  [small("launchTemplate: { version: 2 }"), "launchTemplate", 'needs "id"'],
+  [small("capacityType: capacity-block"), "capacity-block", "needs its reservation"],
+  [small("capacityReservation: cr-0123abcd"), "cr-", "in one zone"],
+  [small("amiVersion: 1.34.1-20260724"), "1.34", "for Kubernetes 1.34"],
+  [small("amiVersion: v20260724"), "v2026", "not a node group's release"],
+  [small("amiFamily: bottlerocket, preBootstrapCommands: [ls]"), "[ls", "no shell"],
+  [small('preBootstrapCommands: ["cafe\\u0301"]'), '"cafe', "composed form"],
+  [small("volumeThroughput: 1000"), "1000", "at least 4000"],
+  [pool("amiFamily: bottlerocket"), "bottlerocket", "needs amiVersion"],
+  [pool("capacityTypes: [reserved]"), "[reserved", "Set both"],
+  [pool(EFA), "true", "needs instanceTypes"],
+  [pool("requirements: [{ key: a, operator: Gt, values: [x] }]"), "{ key", "one whole number"],
+  [pool("disruption: { budgets: [{ nodes: 0, duration: 1h }] }"), "{ nodes", "schedule and duration"],
+  ["nodePools: { kustomization: {} }", "kustomization", "would replace kustomization.yaml"],
+  [`apps: { karpenter: false }\n${pool("")}`, "p:", "needs Karpenter"],
+  [`terraform: false\n${pool("")}`, "c:", "need karpenter.nodeRole"],
+  [`${EXISTING}\n${pool(`instanceTypes: p5.48xlarge, ${EFA}`)}`, "true", "karpenter.efaSecurityGroup"],
+  ["apps: { karpentr: {} }", "karpentr", 'Did you mean "karpenter"'],
+  [`apps: { a: { ${CHART}, dependsOn: [b] } }`, "[b]", "does not have"],
+  [`apps: { a: { ${CHART}, dependsOn: [a] } }`, "[a]", "in a circle"],
+  [`apps: { karpenter-config: { ${CHART} } }`, "karpenter-config", "already named"],
+  [`admins: [${ROLE}]\naccessEntries: { e: { principalArn: "${ROLE}" } }`, '"arn', "already has an access entry"],
+  ["podIdentityAssociations: { a: { namespace: ml } }", "a:", "either roleArn or iamPolicies"],
+  ["terraform: { backend: { key: k } }", "backend", 'needs "bucket"'],
+];
+
+const WARNED: [string, string, string][] = [
+  [group("instanceTypes: p9.48xlarge"), "p9", "not in our table"],
+  [group("instanceTypes: m6i.larg"), "m6i", "Did you mean m6i.large"],
+  [group("instanceTypes: p5.48xlarge, efa: true"), "true", "takes us-west-2a"],
+  ['kubernetesVersion: "1.40"', '"1.40', "newer than our tables"],
+  ["apps: { karpenter: { version: 1.99.0 } }", "1.99", "newer than our tables"],
+  ['kubernetesVersion: "1.34"\napps: { karpenter: { version: 1.8.4 } }', "1.8.4", "bad release"],
+  ["addons: { coredns: false }", "false", "cannot resolve names"],
+  ["addons: { vpc-cni: false }", "false", "NotReady"],
+  ["addons: { kube-proxy: false }", "false", "Services"],
+  [`apps: { nvidia-device-plugin: false }\n${pool("instanceTypes: g6.xlarge")}`, "false", "has nodes that need it"],
+  ["apps: { karpenter: { values: { settings: { clusterName: other } } } }", "other", "its name in AWS"],
+  ["apps: { karpenter: { values: { controller: { env: [] } } } }", "[]", "AWS_REGION"],
+  [`${EXISTING}\n${pool("capacityTypes: spot")}`, "karpenter", "interruption queue"],
+  [`terraform: false\nadmins: [${ROLE}]`, "[arn", "no effect"],
+];
+
+function expectOne(text: string, faults, place: string, words: string) {
+  expect(faults.map(({ message, fix }) => `${message} ${fix}`)).toEqual([expect.stringContaining(words)]);
+  const [{ line, column, fix }] = faults;
+  expect(text.split("\n")[line - 1].slice(column - 1, column - 1 + place.length)).toBe(place);
+  expect(fix).not.toBe("");
+}
+
+describe("a config that would fail later", () => {
+  test.each(REFUSED)("is refused: %s", (body, place, words) => {
+    expectOne(oneCluster(body), faultsIn(oneCluster(body)), place, words);
+  });
+
+  test("gets every fault at once, in the order of its lines", () => {
+    const faults = faultsIn(
+      oneCluster(["vpc: { cidr: 10.0.0.0/24 }", small("minSize: 3, maxSize: 2"), "apps: { a: {} }"].join("\n")),
+    );
+    expect(faults.map(({ line }) => line)).toEqual([5, 6, 7]);
+  });
+
+  test("gets a fault under defaults once", () => {
+    const text =
+      "apiVersion: gitops-init/v1\ndefaults: { region: us-west-2, vpc: { cidr: 10.0.0.0/24 } }\nclusters: { a: {}, b: {} }";
+    expect(faultsIn(text)).toMatchObject([{ line: 2 }]);
+  });
+
+  test.each([
+    [
+      "defaults: { region: us-west-2, terraform: { backend: { bucket: state, key: k } } }\nclusters: { a: {}, b: {} }",
+      "one Terraform state",
+    ],
+    ["defaults: { region: us-west-2 }\nclusters: { a: { name: x }, A: { name: z } }", "share folders"],
+    ["clusters: { a: {} }", "has no region"],
+  ])("is refused across clusters: %s", (text, words) => {
+    expect(faultsIn(`apiVersion: gitops-init/v1\n${text}`)).toMatchObject([
+      { message: expect.stringContaining(words) },
+    ]);
+  });
+});
+
+describe("a config that only may fail", () => {
+  test.each(WARNED)("gets a warning: %s", (body, place, words) => {
+    expectOne(oneCluster(body), resolve(oneCluster(body)).warnings, place, words);
+  });
+
+  test("gets one for a region newer than the table, and keeps the chart's own image", () => {
+    const { warnings, cluster } = resolve(oneCluster("", "eu-east-9"));
+    expect(warnings).toMatchObject([{ line: 4, message: expect.stringContaining("not in our table") }]);
+    expect(cluster.apps[0].values.image).toBeUndefined();
+  });
+
+  test("gets none when nothing is amiss", () => {
+    expect(resolve(oneCluster(group(`instanceTypes: p5.48xlarge, ${EFA}`))).warnings).toEqual([]);
+  });
+});

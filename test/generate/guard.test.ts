@@ -1,0 +1,70 @@
+import { describe, expect, test } from "vitest";
+import { chart, configOf, generatedRepo } from "./generated-repo";
+
+const group = (own = {}) => ({ nodeGroups: { g: { instanceTypes: ["m6i.large"], ...own } } });
+const BASE = { ...group(), kubernetesVersion: "1.34", nodePools: { p: {} }, apps: { a: chart("a") } };
+
+describe("a change that destroys things", () => {
+  test.each([
+    [{ name: "other" }, "EKS name from c to other"],
+    [{ region: "us-east-1" }, "region from us-west-2 to us-east-1"],
+    [{ vpc: { cidr: "10.1.0.0/16" } }, "VPC from 10.0.0.0/16"],
+    [{ availabilityZones: ["us-west-2a", "us-west-2b"] }, "zones"],
+    [{ terraform: false, karpenter: { nodeRole: "r" } }, "terraform: false"],
+    [{ nodeGroups: {} }, 'node group "g" is removed'],
+    [{ nodeGroups: { h: group().nodeGroups.g } }, 'node group "g" is removed or renamed'],
+    [{ nodePools: {} }, 'node pool "p" is removed'],
+    [{ apps: {} }, 'app "a" is removed'],
+    [group({ instanceTypes: ["m5.large"] }), "instance types from m6i.large to m5.large"],
+    [group({ capacityType: "spot" }), "capacity type"],
+    [group({ amiFamily: "bottlerocket" }), "AMI family"],
+    [group({ availabilityZones: ["us-west-2a"] }), "subnets"],
+    [{ apps: { a: chart("a", { namespace: "b" }) } }, "namespace from a to b"],
+    [{ kubernetesVersion: "1.33" }, "cannot downgrade"],
+    [{ kubernetesVersion: "1.36" }, "go to 1.35 first"],
+  ])("needs --allow-destroy: %j", async (change, words) => {
+    const repo = await generatedRepo(BASE);
+    const before = repo.snapshot();
+    const refused = await repo.generate({ ...BASE, ...change });
+    expect(refused.outcome).toBe("refused");
+    expect(refused.destroys).toContainEqual({ cluster: "c", what: expect.stringContaining(words) });
+    expect(repo.snapshot()).toEqual(before);
+    expect((await repo.generate(undefined, { allowDestroy: true })).outcome).toBe("written");
+    expect((await repo.generate()).outcome).toBe("unchanged");
+  });
+
+  test("such as a renamed cluster exits 1 and says what would go", async () => {
+    const repo = await generatedRepo();
+    repo.write({ "gitops.yaml": configOf({}).replace("  c:", "  d:") });
+    expect(await repo.cli(["generate"])).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/cluster "c" is removed or renamed[^]*--allow-destroy/),
+    });
+    expect((await repo.cli(["generate", "--allow-destroy"])).code).toBe(0);
+    expect(repo.paths().filter((path) => path.includes("/c/"))).toEqual([]);
+  });
+});
+
+describe("a change that destroys nothing", () => {
+  test.each([
+    { kubernetesVersion: "1.35" },
+    { availabilityZones: ["us-west-2c", "us-west-2b", "us-west-2a"] },
+    group({ maxSize: 9, labels: { a: "b" }, taints: ["a:NoSchedule"] }),
+    { nodePools: { p: { instanceTypes: ["c6i.large"] }, q: {} } },
+  ])("passes: %j", async (change) => {
+    const repo = await generatedRepo(BASE);
+    expect((await repo.generate({ ...BASE, ...change })).destroys).toEqual([]);
+  });
+
+  test("a new desiredSize comes with the command that applies it", async () => {
+    const repo = await generatedRepo(group({ maxSize: 8 }));
+    const { outcome, warnings } = await repo.generate(group({ maxSize: 8, desiredSize: 3 }));
+    expect(outcome).toBe("written");
+    expect(warnings).toMatchObject([
+      {
+        message: expect.stringContaining("Terraform ignores"),
+        fix: expect.stringMatching(/aws eks update-nodegroup-config .*--cluster-name c .*desiredSize=3/),
+      },
+    ]);
+  });
+});
