@@ -74,22 +74,23 @@ const nodeGroup = section({
 });
 
 const requirement = z.strictObject({
-  key: field.labelKey,
-  operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]),
-  values: list(field.labelValue).optional(),
-  minValues: whole(1, 50).optional(),
+  key: field.labelKey.describe("A node label. Required."),
+  operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]).describe("Required."),
+  values: list(field.labelValue).optional().describe("For `Gt` and `Lt`, one whole number."),
+  minValues: whole(1, 50).optional().describe("The fewest values that a launch must be able to choose from."),
 });
 
 const budget = z.strictObject({
   nodes: shaped(/^((100|\d{1,2})%|\d+)$/, "a number of nodes, or a share such as 10%").meta({
     type: ["string", "number"],
+    description: "How many nodes may go at once, as a number or a share. Required.",
   }),
-  reasons: list(z.enum(["Underutilized", "Empty", "Drifted"])).optional(),
+  reasons: list(z.enum(["Underutilized", "Empty", "Drifted"])).optional().describe("Default: all."),
   schedule: shaped(
     /^(@(annually|yearly|monthly|weekly|daily|midnight|hourly)|\S+( \S+){4})$/,
     "a cron schedule",
-  ).optional(),
-  duration: shaped(/^(\d+[hm]|\d+h\d+m)$/, "a duration such as 8h or 1h30m").optional(),
+  ).optional().describe("When the budget starts to apply, in UTC. Default: always."),
+  duration: shaped(/^(\d+[hm]|\d+h\d+m)$/, "a duration such as 8h or 1h30m").optional().describe("How long it then applies."),
 });
 
 const nodePool = section({
@@ -150,8 +151,8 @@ const accessEntry = section({
   policies: z
     .array(
       z.strictObject({
-        arn: field.accessPolicyArn,
-        namespaces: list(shaped(/^[a-z0-9*-]+$/, "a namespace")).optional(),
+        arn: field.accessPolicyArn.describe("Required."),
+        namespaces: list(shaped(/^[a-z0-9*-]+$/, "a namespace")).optional().describe("Default: the whole cluster."),
       }),
     )
     .describe("EKS access policies; cluster-wide without `namespaces`."),
