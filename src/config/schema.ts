@@ -85,12 +85,15 @@ const budget = z.strictObject({
     type: ["string", "number"],
     description: "How many nodes may go at once, as a number or a share. Required.",
   }),
-  reasons: list(z.enum(["Underutilized", "Empty", "Drifted"])).optional().describe("Default: all."),
-  schedule: shaped(
-    /^(@(annually|yearly|monthly|weekly|daily|midnight|hourly)|\S+( \S+){4})$/,
-    "a cron schedule",
-  ).optional().describe("When the budget starts to apply, in UTC. Default: always."),
-  duration: shaped(/^(\d+[hm]|\d+h\d+m)$/, "a duration such as 8h or 1h30m").optional().describe("How long it then applies."),
+  reasons: list(z.enum(["Underutilized", "Empty", "Drifted"]))
+    .optional()
+    .describe("Default: all."),
+  schedule: shaped(/^(@(annually|yearly|monthly|weekly|daily|midnight|hourly)|\S+( \S+){4})$/, "a cron schedule")
+    .optional()
+    .describe("When the budget starts to apply, in UTC. Default: always."),
+  duration: shaped(/^(\d+[hm]|\d+h\d+m)$/, "a duration such as 8h or 1h30m")
+    .optional()
+    .describe("How long it then applies."),
 });
 
 const nodePool = section({
@@ -152,7 +155,9 @@ const accessEntry = section({
     .array(
       z.strictObject({
         arn: field.accessPolicyArn.describe("Required."),
-        namespaces: list(shaped(/^[a-z0-9*-]+$/, "a namespace")).optional().describe("Default: the whole cluster."),
+        namespaces: list(shaped(/^[a-z0-9*-]+$/, "a namespace"))
+          .optional()
+          .describe("Default: the whole cluster."),
       }),
     )
     .describe("EKS access policies; cluster-wide without `namespaces`."),

@@ -19,6 +19,8 @@ export interface Validated {
 
 const CURLY = /^[“”‘’]|[“”‘’]$/;
 const WRAPPED_IN_CURLY = /^[“”‘’].*[“”‘’]$/s;
+/** kustomize reads its own JSON as YAML, in which these are line breaks or errors. */
+const MANGLED = /[\u007F-\u009F\uFFFE\uFFFF\p{Cs}]/u;
 const STRAIGHTEN = `Retype them as straight quotes (").`;
 
 /** The alternatives of a schema, without optional and transforming wrappers. */
@@ -63,7 +65,6 @@ export function validate(schema: Schema, document: YamlDocument): Validated {
   const fail = (at: Position, message: string, fix: string): null => (errors.push(located(at, message, fix)), null);
 
   function visit(schema: Schema, value: Data, path: KeyPath): Data {
-    if (schema instanceof z.ZodUnknown) return visitFree(value, path);
     if (value === null) {
       return typeof path.at(-1) === "number" ? fail(document.at(path), `${nameOf(path)} is empty`, "Remove it.") : null;
     }
@@ -73,6 +74,7 @@ export function validate(schema: Schema, document: YamlDocument): Validated {
     if (!first) return wrongShape(branches, value, path);
     if (Array.isArray(value)) return value.map((item, i) => visit((first as z.ZodArray).element, item, [...path, i]));
     if (!isDataMap(value)) return visitScalar(fitting, branches, value, path);
+    if (first instanceof z.ZodRecord && first.valueType instanceof z.ZodUnknown) return visitFree(value, path);
     return first instanceof z.ZodObject
       ? visitObject(first, value, path)
       : visitRecord(first as z.ZodRecord, value, path);
@@ -145,14 +147,25 @@ export function validate(schema: Schema, document: YamlDocument): Validated {
     return map;
   }
 
+  function isMangled(text: string, path: KeyPath): boolean {
+    const code = MANGLED.exec(text)?.[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+    if (code) fail(document.at(path), `kustomize cannot pass on the character U+${code}`, "Remove it, or use base64.");
+    return code !== undefined;
+  }
+
   /** Passed on as written, so only what YAML would silently change gets a word. */
   function visitFree(value: Data, path: KeyPath): Data {
     if (Array.isArray(value)) return value.map((item, i) => visitFree(item, [...path, i]));
     if (isDataMap(value)) {
       const map: DataMap = {};
-      for (const [key, item] of Object.entries(value)) put(map, key, visitFree(item, [...path, key]));
+      for (const [key, item] of Object.entries(value)) {
+        const at = [...path, key];
+        if (key === "<<") fail(document.keyAt(at), `kustomize would read "<<" as a merge`, "Rename the key.");
+        put(map, key, isMangled(key, at) ? null : visitFree(item, at));
+      }
       return map;
     }
+    if (typeof value === "string" && isMangled(value, path)) return null;
     if (typeof value === "string" && WRAPPED_IN_CURLY.test(value)) {
       warnings.push(located(document.at(path), `the curly quotes become part of the value`, STRAIGHTEN));
     }

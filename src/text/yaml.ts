@@ -199,7 +199,9 @@ function wrap(source: Source, document: Document.Parsed): YamlDocument {
     find,
     at(path) {
       const { found, whole } = walk(path);
-      const inline = isScalar(found.node) ? found.node.source !== "" : isSeq(found.node) && found.node.flow;
+      const inline = isScalar(found.node)
+        ? found.node.range?.[0] !== found.node.range?.[1]
+        : isSeq(found.node) && found.node.flow;
       return start(whole && inline ? found.node : (found.key ?? found.node));
     },
     keyAt(path) {

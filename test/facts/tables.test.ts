@@ -17,19 +17,32 @@ const upstream = (name: string) => JSON.parse(readFileSync(join(data!, `${name}.
 
 describe.skipIf(!data)("our tables agree with upstream's on", () => {
   test("instance types", () => {
-    for (const [name, { arch, vcpu, efa = 0, cards = 1, gpuMfr, neuron }] of Object.entries(upstream("ec2-instance-types").types)) {
+    for (const [name, { arch, vcpu, efa = 0, cards = 1, gpuMfr, neuron }] of Object.entries(
+      upstream("ec2-instance-types").types,
+    )) {
       const device = neuron ? "neuron" : gpuMfr?.toLowerCase();
-      expect(instanceType(name)).toEqual({ name, architecture: arch, vcpus: vcpu, efaInterfaces: efa, networkCards: cards, device });
+      expect(instanceType(name)).toEqual({
+        name,
+        architecture: arch,
+        vcpus: vcpu,
+        efaInterfaces: efa,
+        networkCards: cards,
+        device,
+      });
     }
   });
 
   test("the first EFA chart for each type", () => {
     const { firstListedIn } = upstream("efa-chart-instance-types");
-    expect(Object.fromEntries(Object.keys(firstListedIn).map((type) => [type, firstEfaChartFor(type)]))).toEqual(firstListedIn);
+    expect(Object.fromEntries(Object.keys(firstListedIn).map((type) => [type, firstEfaChartFor(type)]))).toEqual(
+      firstListedIn,
+    );
   });
 
   test("each region's registry", () => {
-    expect(Object.fromEntries(REGIONS.map((region) => [region, eksImageRegistry(region)]))).toEqual(upstream("eks-ecr-registries").registries);
+    expect(Object.fromEntries(REGIONS.map((region) => [region, eksImageRegistry(region)]))).toEqual(
+      upstream("eks-ecr-registries").registries,
+    );
   });
 
   test("the Kubernetes versions of each Karpenter", () => {
@@ -40,12 +53,17 @@ describe.skipIf(!data)("our tables agree with upstream's on", () => {
 });
 
 test("releases are ordered as semver orders them", () => {
-  const release = fc.tuple(fc.constantFrom("", "v"), fc.nat(2), fc.nat(12), fc.nat(12)).map(([v, ...parts]) => v + parts.join("."));
+  const release = fc
+    .tuple(fc.constantFrom("", "v"), fc.nat(2), fc.nat(12), fc.nat(12))
+    .map(([v, ...parts]) => v + parts.join("."));
   fc.assert(fc.property(release, release, (a, b) => Math.sign(compareReleases(a, b)) === semver.compare(a, b)));
 });
 
 describe("the script that refreshes the instance table", () => {
-  const refresh = (cwd: string) => run(process.execPath, [join(PROJECT, "scripts/refresh-instance-types.mjs"), "aws.json", "--table", "table.json"], { cwd });
+  const refresh = (cwd: string) =>
+    run(process.execPath, [join(PROJECT, "scripts/refresh-instance-types.mjs"), "aws.json", "--table", "table.json"], {
+      cwd,
+    });
   const OLD = '{ "m1": { "arch": "amd64", "sizes": { "small": [1] } } }';
 
   test("adds the types that AWS describes, and keeps the others", async () => {

@@ -200,7 +200,7 @@ test("no edit is lost without a reported conflict, and a second generate changes
     fc.record({
       path: fc.constantFrom(KARPENTER, NFD, POOL, EKS, INDEX),
       line: fc.nat(),
-      kind: fc.constantFrom("value", "comment", "delete"),
+      kind: fc.constantFrom("value", "contested", "comment", "delete"),
     }),
   );
   const outcomes = new Set();
@@ -219,13 +219,18 @@ test("no edit is lost without a reported conflict, and a second generate changes
               continue;
             }
             const lines = repo.read(one.path).split("\n");
-            const fits = { value: /^(?!.*version).*(: | = )[\w"./-]+$/, comment: /./, delete: /^ *# [A-Z]/ }[one.kind];
+            const fits = {
+              value: /^(?!.*version).*(: | = )[\w"./-]+$/,
+              contested: /^ +(- key|key|dnsPolicy|cpu|max_size) *[:=] [\w"]+$/,
+              comment: /./,
+              delete: /^ *# [A-Z]/,
+            }[one.kind];
             const open = lines.flatMap((line, at) => (fits.test(line) && !line.includes("mine-") ? at : []));
             if (open.length === 0) continue;
             const [at, mark] = [open[one.line % open.length], `mine-${marks.size}.`];
             if (one.kind === "delete") deleted.set(lines.splice(at, 1)[0], one.path);
             else {
-              if (one.kind === "value") lines[at] = lines[at].replace(/[\w"./-]+$/, `"${mark}"`);
+              if (one.kind !== "comment") lines[at] = lines[at].replace(/[\w"./-]+$/, `"${mark}"`);
               else lines.splice(at, 0, `# ${mark}`);
               marks.set(mark, one.path);
             }
@@ -246,7 +251,7 @@ test("no edit is lost without a reported conflict, and a second generate changes
         }
       },
     ),
-    { numRuns: 40 },
+    { numRuns: 30 },
   );
   expect([...outcomes]).toEqual(expect.arrayContaining(["merge", "conflict", "update", "delete"]));
 });

@@ -74,7 +74,7 @@ describe("YAML", () => {
   });
 
   test.skipIf(lacks("kustomize"))("Helm values pass through the real kustomize unchanged", async () => {
-    const values = { samples: fc.sample(data, 500) };
+    const values = { samples: fc.sample(data, 500).filter((sample) => !JSON.stringify(sample).includes("\u0085")) };
     const files = rendered(configWith({ apps: { a: { repository: "https://example.com", version: "1.10", values } } }));
     const folder = folderAt(tempDir("values"));
     folder.write(files);
@@ -85,6 +85,15 @@ describe("YAML", () => {
     expect(spec.values).toEqual(values);
   });
 });
+
+test.each([{ a: "\u0085" }, { a: ["\u007F"] }, { "\uFFFE": 1 }, { "<<": { a: 1 } }])(
+  "values that kustomize would change are refused: %j",
+  (values) => {
+    expect(faultsIn(configWith({ apps: { karpenter: { values } } }))).toMatchObject([
+      { message: expect.stringContaining("kustomize") },
+    ]);
+  },
+);
 
 describe.skipIf(lacks("tofu"))("HCL", () => {
   test("evaluates to the same data, and is formatted", async () => {

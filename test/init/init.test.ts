@@ -14,12 +14,24 @@ describe("init", () => {
   test("writes a config that gives no warning and no drift, and prints the next commands", async () => {
     const folder = emptyFolder();
     const admin = "arn:aws:iam::111122223333:role/platform";
-    const { code, stdout, stderr } = await folder.cli(["init", "my infra", ...FLAGS, "--github", "acme/infra", "--admin", admin]);
+    const { code, stdout, stderr } = await folder.cli([
+      "init",
+      "my infra",
+      ...FLAGS,
+      "--github",
+      "acme/infra",
+      "--admin",
+      admin,
+    ]);
     expect([code, stderr]).toEqual([0, ""]);
     expect(stdout).toContain("cd 'my infra'\n  git init -b main\n");
     expect(stdout).toContain("--owner acme --repository infra --branch main --path kubernetes/research/flux");
     const text = folder.read("my infra/gitops.yaml");
-    expect(parse(text).clusters.research).toMatchObject({ region: "us-west-2", kubernetesVersion: "1.35", admins: [admin] });
+    expect(parse(text).clusters.research).toMatchObject({
+      region: "us-west-2",
+      kubernetesVersion: "1.35",
+      admins: [admin],
+    });
     expect(folder.has(`my infra/${/\$schema=(.*)/.exec(text)![1]}`)).toBe(true);
     expect((await folder.cli(["-C", "my infra", "generate", "--check"])).code).toBe(0);
   });
@@ -31,13 +43,20 @@ describe("init", () => {
       const { nodeGroups, nodePools } = resolve(folder.read("gitops.yaml")).cluster;
       return [...nodeGroups, ...nodePools].filter(({ accelerator }) => accelerator);
     };
-    expect(withGpus(gpu)).toMatchObject([{ kind: "nodeGroup", efa: true, minSize: 0, desiredSize: 0 }, { kind: "nodePool", efa: true }]);
+    expect(withGpus(gpu)).toMatchObject([
+      { kind: "nodeGroup", efa: true, minSize: 0, desiredSize: 0 },
+      { kind: "nodePool", efa: true },
+    ]);
     expect(withGpus(cpu)).toEqual([]);
   });
 
   test("the same flags give the same bytes, and a pinned build under 3 MB with its licences", async () => {
     const folders = [emptyFolder(), emptyFolder()];
-    await Promise.all(folders.map((folder, at) => folder.cli(FLAGS, { env: { LANG: ["C", "tr_TR.UTF-8"][at], TZ: ["UTC", "Asia/Tokyo"][at] } })));
+    await Promise.all(
+      folders.map((folder, at) =>
+        folder.cli(FLAGS, { env: { LANG: ["C", "tr_TR.UTF-8"][at], TZ: ["UTC", "Asia/Tokyo"][at] } }),
+      ),
+    );
     const [first, second] = folders.map((folder) => folder.paths().map((path) => [path, folder.read(path)]));
     expect(first).toEqual(second);
     const build = folders[0].paths().filter((path) => path.startsWith(".gitops/tool/"));
@@ -85,21 +104,24 @@ describe("init", () => {
     expect(repo.read("README.md")).toBe("mine\n");
   });
 
-  test.skipIf(lacksTerminal())("on a terminal asks for what the flags left out, until the answer is valid", async () => {
-    const repo = tempRepo();
-    repo.git("remote", "add", "origin", "git@github.com:acme/infra.git");
-    const screen = await answerOnTerminal([process.execPath, BIN, "--region", "eu-west-1"], repo.dir, [
-      ["Cluster name", "web!\r"],
-      ["Give a name", "\u007f\r"],
-      ["Preset", "\u001b[B\r"],
-      ["GitHub repository", "\r"],
-      ["ARN of", "\r"],
-    ]);
-    expect(screen).not.toContain("AWS region");
-    expect(parse(repo.read("gitops.yaml"))).toEqual({
-      apiVersion: "gitops-init/v1",
-      github: { repository: "acme/infra" },
-      clusters: { web: { region: "eu-west-1", kubernetesVersion: "1.35" } },
-    });
-  });
+  test.skipIf(lacksTerminal())(
+    "on a terminal asks for what the flags left out, until the answer is valid",
+    async () => {
+      const repo = tempRepo();
+      repo.git("remote", "add", "origin", "git@github.com:acme/infra.git");
+      const screen = await answerOnTerminal([process.execPath, BIN, "--region", "eu-west-1"], repo.dir, [
+        ["Cluster name", "web!\r"],
+        ["Give a name", "\u007f\r"],
+        ["Preset", "\u001b[B\r"],
+        ["GitHub repository", "\r"],
+        ["ARN of", "\r"],
+      ]);
+      expect(screen).not.toContain("AWS region");
+      expect(parse(repo.read("gitops.yaml"))).toEqual({
+        apiVersion: "gitops-init/v1",
+        github: { repository: "acme/infra" },
+        clusters: { web: { region: "eu-west-1", kubernetesVersion: "1.35" } },
+      });
+    },
+  );
 });

@@ -13,7 +13,9 @@ test("kubernetes/, terraform/ and the workflows are what gitops.yaml generates",
 });
 
 test("the config reference is the schema's", async () => {
-  expect(project.read("docs/config-reference.md")).toBe(await must(process.execPath, [join(PROJECT, "scripts/config-reference.mjs")]));
+  expect(project.read("docs/config-reference.md")).toBe(
+    await must(process.execPath, [join(PROJECT, "scripts/config-reference.mjs")]),
+  );
 });
 
 test("every link between the README and the docs leads to a file", () => {

@@ -16,14 +16,19 @@ async function install(spec: string) {
 }
 
 describe("installed outside the checkout", () => {
-  const contents = (folder: Repo) => folder.paths().filter((path) => path.startsWith("demo/")).map((path) => [path, folder.read(path)]);
+  const contents = (folder: Repo) =>
+    folder
+      .paths()
+      .filter((path) => path.startsWith("demo/"))
+      .map((path) => [path, folder.read(path)]);
   const users: Record<string, Repo> = {};
   let expected;
 
   beforeAll(async () => {
     const source = tempRepo();
     const paths = folderAt(PROJECT).git("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0");
-    for (const path of paths) if (path && existsSync(join(PROJECT, path))) cpSync(join(PROJECT, path), join(source.dir, path));
+    for (const path of paths)
+      if (path && existsSync(join(PROJECT, path))) cpSync(join(PROJECT, path), join(source.dir, path));
     source.commit();
     users["a git+file:// URL"] = await install(`git+file://${source.dir}`);
     await must("npm", ["ci", "--ignore-scripts", ...NPM_FLAGS], { cwd: source.dir });
@@ -54,8 +59,20 @@ describe("installed outside the checkout", () => {
         const refused = await generate(".").catch((error: unknown) => error instanceof InputError);
         console.log(first.outcome, second.outcome, refused);`,
     });
-    const flags = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node", "--typeRoots", join(PROJECT, "node_modules/@types")];
-    await must(process.execPath, [join(PROJECT, "node_modules/typescript/bin/tsc"), "use.mts", ...flags], { cwd: user.dir });
+    const flags = [
+      "--strict",
+      "--module",
+      "nodenext",
+      "--target",
+      "es2022",
+      "--types",
+      "node",
+      "--typeRoots",
+      join(PROJECT, "node_modules/@types"),
+    ];
+    await must(process.execPath, [join(PROJECT, "node_modules/typescript/bin/tsc"), "use.mts", ...flags], {
+      cwd: user.dir,
+    });
     expect(await must(process.execPath, ["use.mjs"], { cwd: user.dir })).toBe("written unchanged true\n");
   });
 });

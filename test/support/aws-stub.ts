@@ -2,17 +2,8 @@
 import { text } from "node:stream/consumers";
 import { serve } from "./http-server";
 
-export const ADDON_VERSIONS = { latest: "v1.99.0-eksbuild.1", default: "v1.50.0-eksbuild.1" };
 export const TEMPLATE_VERSIONS = { default: 3, latest: 7 };
 export const NEW_TYPE_CARDS = 4;
-
-function addonVersions(name: string) {
-  const addonVersions = Object.entries(ADDON_VERSIONS).map(([kind, addonVersion]) => ({
-    addonVersion,
-    compatibilities: [{ defaultVersion: kind === "default" }],
-  }));
-  return { addons: [{ addonName: name, addonVersions }] };
-}
 
 function queryAnswer(form: URLSearchParams, zones: string[]) {
   const template = `<launchTemplateId>${form.get("LaunchTemplateId.1") ?? form.get("LaunchTemplateId")}</launchTemplateId>`;
@@ -22,6 +13,7 @@ function queryAnswer(form: URLSearchParams, zones: string[]) {
       "<GetCallerIdentityResult><Arn>arn:aws:iam::111122223333:user/test</Arn><Account>111122223333</Account><UserId>test</UserId></GetCallerIdentityResult>",
     DescribeInstanceTypeOfferings: `<instanceTypeOfferingSet>${zones.map((zone) => `<item>${type}<location>${zone}</location></item>`).join("")}</instanceTypeOfferingSet>`,
     DescribeInstanceTypes: `<instanceTypeSet><item>${type}<ebsInfo/><memoryInfo/><placementGroupInfo/><processorInfo/><vCpuInfo/><networkInfo><maximumNetworkCards>${NEW_TYPE_CARDS}</maximumNetworkCards></networkInfo></item></instanceTypeSet>`,
+    DescribeSubnets: `<subnetSet><item><subnetId>${form.get("SubnetId.1")}</subnetId><vpcId>vpc-0123456789abcdef0</vpcId></item></subnetSet>`,
     DescribeLaunchTemplates: `<launchTemplates><item>${template}<defaultVersionNumber>${TEMPLATE_VERSIONS.default}</defaultVersionNumber><latestVersionNumber>${TEMPLATE_VERSIONS.latest}</latestVersionNumber></item></launchTemplates>`,
     DescribeLaunchTemplateVersions: `<launchTemplateVersionSet><item>${template}<versionNumber>${TEMPLATE_VERSIONS.latest}</versionNumber><launchTemplateData/></item></launchTemplateVersionSet>`,
   }[form.get("Action") ?? ""];
@@ -30,10 +22,6 @@ function queryAnswer(form: URLSearchParams, zones: string[]) {
 /** `zones` are those that offer every instance type. */
 export function startAwsStub(zones: string[]) {
   return serve(async (request, response) => {
-    const url = new URL(request.url!, "http://127.0.0.1");
-    if (url.pathname === "/addons/supported-versions") {
-      return response.end(JSON.stringify(addonVersions(url.searchParams.get("addonName")!)));
-    }
     const form = new URLSearchParams(await text(request));
     const [action, answer] = [form.get("Action"), queryAnswer(form, zones)];
     if (!answer)
