@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { fleetConfig, fluxRepository, PINNED, serveCharts, writeFiles } from "./fixtures.mjs";
 import { measure, medians } from "./measure.mjs";
 import { installRenovate, renovateLookup } from "./renovate.mjs";
@@ -55,7 +56,9 @@ export async function* lookup(bench) {
     const [ours] = await medians(runs, [() => ownLookup(bench, cwd)]);
     const peer = await renovateLookup(renovate, { cwd, env: coldEnv(), scratch });
     assert.equal(ours.found.length, 2 * size);
-    assert.deepEqual(ours.found, peer.found, "the two tools found different updates");
+    const counts = `we found ${ours.found.length} updates and Renovate ${peer.found.length}`;
+    const hint = "On a busy machine Renovate drops lookups that wait two minutes for the big index.";
+    assert.ok(isDeepStrictEqual(ours.found, peer.found), `The two tools disagree: ${counts}. ${hint}`);
 
     const env = coldEnv();
     await ownLookup(bench, cwd, env);

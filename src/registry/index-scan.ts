@@ -52,7 +52,8 @@ const isBlock = (value: string): boolean => matchAt(BLANK, value, 0) !== null;
 /** The text of each chart's list, by the chart's name. */
 export function scanCharts(index: string): Map<string, string> | undefined {
   const start = /^(?:\xEF\xBB\xBF)?(?:(?:#[^\n]*|\r?)\n){0,100}(?:--- *\r?\n)?/.exec(index)?.[0].length ?? 0;
-  const entries = splitMap(`\n${index.slice(start)}`)?.get("entries");
+  // Each piece stops short of its last line break, the last piece too.
+  const entries = splitMap(`\n${index.slice(start, index.endsWith("\n") ? -1 : undefined)}`)?.get("entries");
   return entries !== undefined && isBlock(entries) ? splitMap(entries) : undefined;
 }
 

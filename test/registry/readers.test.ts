@@ -54,6 +54,12 @@ describe("an index", () => {
     expect(summaries(save(INDEX))).toEqual(summaries(INDEX));
   });
 
+  it("adds no line to text that ends the file", () => {
+    expect(read("entries:\n  app:\n  - version: 1.0.0\n    notes: |+\n      a\n")("app")?.[0].fields()).toMatchObject({
+      notes: "a\n",
+    });
+  });
+
   it("passes over null entries, and keeps a bare 1.10", () => {
     const index = read("entries:\n  app:\n  - null\n  - name: x\n  - version: 1.10\n  tool: null\n");
     expect([index("app")?.map(({ summary }) => summary.version), index("tool")]).toEqual([["1.10"], []]);
