@@ -1,8 +1,10 @@
 // Bundles the CLI and the API into dist/, which then runs with nothing but Node.js.
-// `generate` copies that folder into users' repositories, so the same source must give the same bytes.
+// `generate` copies that folder, but for the bytecode, into users' repositories, so the same source must give the same bytes.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
@@ -42,23 +44,62 @@ const replacements = {
   },
 };
 
+// Every command loads these two importers, but `generate` starts no process, and the module takes 10 ms to load.
+const lateChildProcess = {
+  name: "late-child-process",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^node:child_process$/ }, ({ importer }) =>
+      /commander|repo.git\.ts$/.test(importer) ? { path: "child_process", namespace: "late" } : undefined,
+    );
+    const wrapper = (name) => `export const ${name} = (...args) => require("node:child_process").${name}(...args);`;
+    plugin.onLoad({ filter: /^/, namespace: "late" }, () => ({
+      contents: ["spawn", "spawnSync"].map(wrapper).join(""),
+    }));
+  },
+};
+
+// A script that is run from bytecode cannot use `import()`. esbuild's own way around that breaks where a library
+// declares a variable named `require`.
+const requiredBuiltins = {
+  name: "required-builtins",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^(node:)?[\w/]+$/ }, ({ kind, path }) =>
+      kind === "dynamic-import" && isBuiltin(path) ? { path, namespace: "builtin" } : undefined,
+    );
+    plugin.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = require("${path}");`,
+    }));
+  },
+};
+
+const common = { bundle: true, platform: "node", target: "node20", legalComments: "none", logLevel: "warning" };
+
+// One function, which src/launch/load.ts calls.
 const { metafile } = await build({
-  entryPoints: { "gitops-init": "src/cli/bin.ts", index: "src/index.ts" },
-  outdir: "dist",
-  // .mjs, so that no package.json around the pinned copy changes how it loads.
-  outExtension: { ".js": ".mjs" },
-  bundle: true,
-  splitting: true,
+  ...common,
+  entryPoints: ["src/launch/bundle.ts"],
+  outfile: "dist/bundle.cjs",
+  format: "cjs",
+  banner: { js: '(function(module,require,importMetaUrl){"use strict";' },
+  footer: { js: "})" },
+  define: { "import.meta.url": "importMetaUrl" },
   minify: true,
   metafile: true,
   preserveSymlinks: true,
-  platform: "node",
+  plugins: [replacements, lateChildProcess, requiredBuiltins],
+});
+
+// esbuild leaves other characters in regular expressions, and one is enough to make V8 hold the source as UTF-16.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync("dist/bundle.cjs", readFileSync("dist/bundle.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped));
+
+await build({
+  ...common,
+  entryPoints: { "gitops-init": "src/launch/bin.ts", index: "src/launch/api.ts", "warm-up": "src/launch/warm-up.ts" },
+  outdir: "dist",
+  // .mjs, so that no package.json around the pinned copy changes how it loads.
+  outExtension: { ".js": ".mjs" },
   format: "esm",
-  target: "node20",
-  legalComments: "none",
-  banner: { js: 'import{createRequire as __cr}from"node:module";const require=__cr(import.meta.url);' },
-  plugins: [replacements],
-  logLevel: "warning",
 });
 
 for (const path of Object.values(wasm)) copyFileSync(path, join("dist", basename(path)));
@@ -75,6 +116,16 @@ const bundled = Object.keys(metafile.inputs).flatMap(
 );
 const folders = [".", ...new Set([...bundled, "node_modules/@tree-sitter-grammars/tree-sitter-hcl"].sort())];
 writeFileSync("dist/LICENSES.txt", `${folders.map(licenceOf).join(`\n\n${"-".repeat(80)}\n\n`)}\n`);
+
+const scratch = mkdtempSync(join(tmpdir(), "gitops-init-build-"));
+try {
+  execFileSync(process.execPath, [resolve("dist/warm-up.mjs")], {
+    cwd: scratch,
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+} finally {
+  for (const path of [scratch, "dist/warm-up.mjs"]) rmSync(path, { recursive: true });
+}
 
 if (process.argv.includes("--types")) {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { fnv1a } from "../text/hash";
 import { builtInApps } from "./catalog";
 
 const LONGEST_SLUG = 54;
@@ -19,5 +19,5 @@ export function sourceName(url: string, urls: string[]): string {
   const taken =
     known.some(({ source }) => source === slug) || urls.some((other) => other !== url && slugOf(other) === slug);
   if (!taken && slug !== "" && slug !== "flux-system" && slug.length <= LONGEST_SLUG) return slug;
-  return `${slug.slice(0, LONGEST_SLUG) || "charts"}-${createHash("sha256").update(url).digest("hex").slice(0, 8)}`;
+  return `${slug.slice(0, LONGEST_SLUG) || "charts"}-${fnv1a(url).toString(16).padStart(8, "0")}`;
 }

@@ -32,6 +32,10 @@ function faultsOf(error: unknown): Located[] {
 }
 
 export async function main(args: string[]): Promise<number> {
+  // A reader such as `head` may close the pipe early.
+  process.stdout.on("error", (error) => {
+    if (codeOf(error) !== "EPIPE") throw error;
+  });
   let context = createContext(process.cwd(), args.includes("--json"), {});
   let exitCode = 0;
   const program = buildProgram(async (flags, command) => {

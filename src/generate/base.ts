@@ -1,13 +1,12 @@
 // A merge base on disk. Each line carries its own checksum: git can still merge the file line by line, yet a
 // repository-wide search and replace cannot pass a hand edit off as our text, which the next run would revert.
+import { fnv1a } from "../text/hash";
 import { linesOf, textOf } from "./saved-text";
 
 const END = "end";
 
-/** FNV-1a, folded to 16 bits. */
 function checksum(line: string): string {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < line.length; index++) hash = Math.imul(hash ^ line.charCodeAt(index), 0x01000193);
+  const hash = fnv1a(line);
   return (((hash >>> 16) ^ hash) & 0xffff).toString(16).padStart(4, "0");
 }
 

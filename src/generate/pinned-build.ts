@@ -5,7 +5,7 @@ import { buildFolder } from "../assets";
 import { STATE_FOLDER } from "./layout";
 
 const FOLDER = `${STATE_FOLDER}/tool/`;
-const BUILD_FILE = /^([\w-]+\.(mjs|wasm)|LICENSES\.txt)$/;
+const BUILD_FILE = /^([\w-]+\.(mjs|cjs|wasm)|LICENSES\.txt)$/;
 
 export const isPinnedBuild = (path: string): boolean =>
   path.startsWith(FOLDER) && BUILD_FILE.test(path.slice(FOLDER.length));

@@ -80,9 +80,10 @@ describe("running versions", () => {
 test("a newer build brings its blueprints, keeps edits and running versions, and pins itself", async () => {
   const newer = folderAt(tempDir("newer"));
   cpSync(join(PROJECT, "dist"), newer.dir, { recursive: true });
-  const blueprints = newer.paths().find((path) => path.endsWith(".mjs") && newer.read(path).includes("retries: 3"));
+  const blueprints = "bundle.cjs";
+  // Edits of the same length, which the saved bytecode must not hide.
   newer.edit(blueprints, "retries: 3", "retries: 5");
-  newer.edit(blueprints, "0.19.0", "0.20.0");
+  newer.edit(blueprints, '"version": "0.19.0"', '"version": "0.20.0"');
 
   const repo = tempRepo({ "gitops.yaml": oneCluster() });
   await repo.cli(["generate"]);
