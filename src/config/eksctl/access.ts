@@ -35,9 +35,10 @@ function policyOf(field: Field): DataMap {
     field.get("accessScope", "type"),
     field.get("accessScope", "namespaces"),
   ];
-  // Without namespaces, the policy would become cluster-wide.
-  if (type.text() === "namespace" && textsOf(namespaces).length === 0)
-    throw type.refusal("is namespace, but none is listed", "List them.");
+  // A guess here could turn access to one namespace into access to the cluster.
+  const scope = textsOf(namespaces).length > 0 ? "namespace" : "cluster";
+  if (type.text() !== scope)
+    throw type.refusal(`must be ${scope}`, "Write `type: cluster`, or `type: namespace` with its namespaces.");
   type.take();
   const names = taken(namespaces, textsOf(namespaces));
   return { arn: taken(arn, arn.text() ?? ""), ...(names.length > 0 && { namespaces: names }) };
