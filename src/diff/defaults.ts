@@ -5,7 +5,7 @@ import type { DefaultChange } from "./model";
 import { pairsOf } from "./pairs";
 
 /** With each subchart's own defaults under its key, since a release can set those too. */
-export function defaultsOf({ defaults, subcharts }: Chart): DataMap {
+function defaultsOf({ defaults, subcharts }: Chart): DataMap {
   const inner: DataMap = {};
   for (const [key, subchart] of Object.entries(subcharts)) {
     const values = defaultsOf(subchart);
@@ -47,4 +47,14 @@ export function defaultChanges(before: DataMap, after: DataMap, values: DataMap)
     if (isEmpty && hasKeys(dig(now ? before : after, ...path))) return [];
     return [{ key: path.join("."), before: old?.value, after: now?.value, overridden: isOverridden(values, path) }];
   });
+}
+
+/** Most changes leave values.yaml as it was, and then it need not be parsed. */
+export function chartDefaultChanges(before: Chart, after: Chart, values: DataMap): DefaultChange[] {
+  const sourcesOf = ({ files, subcharts }: Chart): unknown[] => [
+    files.get("values.yaml"),
+    Object.entries(subcharts).map(([key, subchart]) => [key, sourcesOf(subchart)]),
+  ];
+  if (isDeepStrictEqual(sourcesOf(before), sourcesOf(after))) return [];
+  return defaultChanges(defaultsOf(before), defaultsOf(after), values);
 }

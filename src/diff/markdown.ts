@@ -1,18 +1,23 @@
-// Text from files and charts appears only inside fences and <code>, where it cannot link, ping or format anything.
+// Text from files and charts appears only inside fences and code spans, where it cannot link, ping or format anything.
 import { count, printable } from "../report/terminal";
 import { isEmpty, tally } from "./document";
 import { defaultsLines, objectLines, versionsOf } from "./lines";
 import type { ClusterDiff, MarkdownPart, ObjectChange, ReleaseDiff, RepositoryDiff } from "./model";
 import { verbOf } from "./objects";
 
-const code = (text: string): string =>
-  `<code>${printable(text.replace(/\s+/g, " ")).replace(/[&<>`*_[\]\\|~$@#]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</code>`;
+/** More backticks than any run in the text, and at least `least`. */
+const ticksFor = (text: string, least: number): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
+function code(text: string): string {
+  const line = printable(text.replace(/\s+/g, " ")).trim();
+  const padded = /^[^`]+$/.test(line) ? line : ` ${line} `;
+  return ticksFor(line, 1) + padded + ticksFor(line, 1);
+}
 
 function fenced(language: string, lines: string[]): string {
   const body = printable(lines.join("\n"));
-  const longest = (body.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${body}\n${fence}`;
+  return `${ticksFor(body, 3)}${language}\n${body}\n${ticksFor(body, 3)}`;
 }
 
 const VERBS = { added: "Added", removed: "Removed", changed: "Changed" };
@@ -56,7 +61,6 @@ function clusterPart({ objects }: ClusterDiff): MarkdownPart {
 }
 
 interface Section {
-  /** Inline HTML. */
   heading: string;
   parts: MarkdownPart[];
 }
@@ -75,13 +79,6 @@ function sectionsOf({ clusters, releases, skipped }: RepositoryDiff): Section[] 
     })),
     ...clusters.map((cluster) => ({ heading: code(cluster.cluster), parts: [clusterPart(cluster)] })),
   ];
-}
-
-/** Every part of a report, each with a title that stands by itself. */
-export function markdownParts(diff: RepositoryDiff): MarkdownPart[] {
-  return sectionsOf(diff).flatMap(({ heading, parts }) =>
-    parts.map((part) => ({ ...part, title: `${heading} · ${part.title}` })),
-  );
 }
 
 const TITLE = "## What this change does";

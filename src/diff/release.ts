@@ -2,7 +2,7 @@ import type { KubeObject, Release } from "../flux/model";
 import type { Chart, RenderedCrd, RenderedRelease, Rendering } from "../render/model";
 import { textAt, type DataMap } from "../text/data";
 import { summarizeCrd } from "./crds";
-import { defaultChanges, defaultsOf } from "./defaults";
+import { chartDefaultChanges } from "./defaults";
 import type { CrdChange, ObjectChange, ReleaseDiff } from "./model";
 import { objectChanges, objectKey, withoutNoise, withoutRandom, type Tidy } from "./objects";
 import type { Pair } from "./pairs";
@@ -66,6 +66,6 @@ export async function compareRenderings(
     to: after?.chart.version ?? null,
     objects: changesIn("objects"),
     crds: changesIn("crds").map((change) => crdChange(change, shipped.get(change.id), release, !before)),
-    defaults: before && after ? defaultChanges(defaultsOf(before.chart), defaultsOf(after.chart), release.values) : [],
+    defaults: before && after ? chartDefaultChanges(before.chart, after.chart, release.values) : [],
   };
 }

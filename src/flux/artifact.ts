@@ -70,12 +70,15 @@ export function remembered<T>(compute: (key: string) => T): (key: string) => T {
   };
 }
 
+/** kustomize takes a lone carriage return for a line end, and our parser does not. */
+const textOf = (bytes: Buffer): string => decode(bytes).text.replace(/\r(?!\n)/g, "\n");
+
 /** The repository as source-controller would pack it. */
 export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()): Artifact {
   const all = tree.paths();
   preload(tree, all.filter(isYaml));
   const read = remembered((path) => tree.read(path) ?? Buffer.alloc(0));
-  const text = remembered((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : decode(read(path)).text));
+  const text = remembered((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : textOf(read(path))));
   function documents(path: string): YamlDocument[] | InputError {
     const known = parsed.get(path);
     if (known?.text && known.text === text(path)) return known.result;

@@ -304,9 +304,7 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
       const repo = upgraded();
       const comment = () => repo.cli(["diff", "--comment", "1"], { env: github.env });
       expect(await comment()).toMatchObject({ code: 0, stderr: expect.stringContaining("Comment created") });
-      expect(github.comments.map(({ body }) => body)).toEqual([
-        expect.stringContaining("<code>Pod/apps/web-migrate</code>"),
-      ]);
+      expect(github.comments.map(({ body }) => body)).toEqual([expect.stringContaining("`Pod/apps/web-migrate`")]);
       repo.git("checkout", ".");
       await comment();
       expect(github.comments.map(({ body }) => body)).toEqual([expect.stringContaining("No changes.")]);

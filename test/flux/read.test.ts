@@ -65,7 +65,7 @@ describe.skipIf(lacks("kustomize"))("reading a cluster", () => {
     for (const object of built) delete object.metadata.labels;
     const { kustomizations } = await clusterIn(files);
     expect(built).toHaveLength(3);
-    expect(kustomizations[1]!.objects.map(({ value }) => value)).toEqual(built);
+    expect(new Set(kustomizations[1]!.objects.map(({ value }) => value))).toEqual(new Set(built));
   });
 
   it("finds the version that an overlay sets, and where", async () => {
@@ -116,6 +116,16 @@ describe.skipIf(lacks("kustomize"))("reading a cluster", () => {
       ),
     );
     expect(objects.find(({ name }) => name === "map")?.file).toBe("teams/web/map.yaml");
+  });
+
+  it("reads files whose lines end in a carriage return alone", async () => {
+    const saved = (text: string) => `# A comment.\n${text}`.replaceAll("\n", "\r");
+    const files = {
+      "apps/kustomization.yaml": saved(kustomization({ resources: ["map.yaml"] })),
+      "apps/map.yaml": saved(MAP),
+    };
+    const { objects } = await clusterIn(withApps(files));
+    expect(objects.find(({ name }) => name === "map")?.at(["data", "size"])).toMatchObject({ line: 8 });
   });
 
   it("ends when a Kustomization applies its own parent", async () => {

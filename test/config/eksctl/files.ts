@@ -16,8 +16,8 @@ export const eksctlFile = (fields: object) =>
 /** The imported cluster's settings, and the paths left out. */
 export function imported(fields: object | string, options: EksctlOptions = {}) {
   const result = importEksctl("cluster.yaml", typeof fields === "string" ? fields : eksctlFile(fields), options);
-  const [cluster] = Object.values<Record<string, any>>(parse(result.text).clusters);
-  return { ...result, cluster: cluster!, left: result.leftOut.map(({ path }) => path) };
+  const { clusters } = parse(result.text);
+  return { ...result, cluster: clusters[Object.keys(clusters)[0]!], left: result.leftOut.map(({ path }) => path) };
 }
 
 /** Most of what the import maps, as a user would type it. */

@@ -14,7 +14,7 @@ function pathsIn(value: unknown, above: Path = []): Path[] {
 }
 
 const FILE = parse(TRAINING, { schema: "failsafe" });
-const valueAt = (value: any, path: Path) => path.reduce((inner, key) => inner?.[key], value);
+const valueAt = (value, path: Path) => path.reduce((inner, key) => inner?.[key], value);
 
 function withValue(path: Path, value: unknown, file = structuredClone(FILE)) {
   const parent = valueAt(file, path.slice(0, -1));
