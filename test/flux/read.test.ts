@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { reply, serve } from "../support/http-server";
 import { tempRepo, type Files } from "../support/repo";
 import { must } from "../support/run";
 import { lacks } from "../support/tools";
@@ -126,6 +127,15 @@ describe.skipIf(lacks("kustomize"))("reading a cluster", () => {
     };
     const { objects } = await clusterIn(withApps(files));
     expect(objects.find(({ name }) => name === "map")?.at(["data", "size"])).toMatchObject({ line: 8 });
+  });
+
+  it("fetches a remote base through its mirror", async () => {
+    const server = await serve(reply(200, MAP));
+    const files = withApps({
+      "apps/kustomization.yaml": kustomization({ resources: ["https://bases.invalid/map.yaml"] }),
+    });
+    const { objects } = await clusterIn(files, { mirrors: { "bases.invalid": server.url } }).finally(server.close);
+    expect([objects.at(-1)?.id, server.requests[0]?.path]).toEqual(["ConfigMap/apps/map", "/map.yaml"]);
   });
 
   it("ends when a Kustomization applies its own parent", async () => {

@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { decode } from "../../../src/text/encoding";
 import { folderAt, tempDir, tempRepo } from "../../support/repo";
 import { AWKWARD_FOLDER, SAVED_FORMS } from "../../support/saved-forms";
@@ -81,7 +82,7 @@ describe.skipIf(!examples || lacksModules())("eksctl's examples", () => {
     const { code, json } = await folder.cli(["init", "--from-eksctl", file, "--json"]);
     if (code === 2)
       return expect(json().errors).toEqual([expect.objectContaining({ file, fix: expect.stringMatching(/\w/) })]);
-    const [cluster = ""] = readdirSync(join(folder.dir, "terraform"));
+    const cluster = parse(readFileSync(file, "utf8")).metadata.name;
     expect([code, await validate(join(folder.dir, "terraform", cluster))]).toEqual([0, []]);
   });
 });
