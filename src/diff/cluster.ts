@@ -15,7 +15,7 @@ import { secretDataIn } from "./hide";
 import type { ReleaseDiff, RepositoryDiff } from "./model";
 import { objectChanges } from "./objects";
 import { pairsOf, type Pair } from "./pairs";
-import { compareRenderings } from "./release";
+import { compareRenderings, withAppliers } from "./release";
 
 export interface Comparison extends RenderOptions {
   reader: Reader;
@@ -151,10 +151,8 @@ export async function compareCluster(comparison: Comparison, name: string, roots
       skip(side, id, rendering, rendering.cause === "download" || !excused);
     }
   }
-  diff.releases = results
-    .flatMap(({ changes }) => changes ?? [])
-    .filter(
-      ({ from, to, objects, crds, defaults }) => from !== to || objects.length + crds.length + defaults.length > 0,
-    );
+  diff.releases = withAppliers(results.flatMap(({ changes }) => changes ?? [])).filter(
+    ({ from, to, objects, crds, defaults }) => from !== to || objects.length + crds.length + defaults.length > 0,
+  );
   return diff;
 }

@@ -14,6 +14,8 @@ function mayBeRandom({ files, subcharts }: Chart): boolean {
   return own || Object.values(subcharts).some(mayBeRandom);
 }
 
+const NOT_APPLIED = "this release does not apply it: ";
+
 /** The policy under which Flux would leave a change to `crds/` unapplied, if there is one. */
 function withheldBy({ object }: Release, isNew: boolean, change: ObjectChange): string | undefined {
   const step = isNew ? "install" : "upgrade";
@@ -32,7 +34,24 @@ function crdChange(change: ObjectChange, crd: RenderedCrd | undefined, release: 
       return { ...change, summary: ["the chart no longer has it, and Helm leaves it on the cluster"], breaking: false };
   }
   const policy = crd?.fromCrdsFolder && withheldBy(release, isNew, change);
-  return { ...change, breaking, summary: policy ? [...summary, `this release does not apply it: ${policy}`] : summary };
+  return { ...change, breaking, summary: policy ? [...summary, NOT_APPLIED + policy] : summary };
+}
+
+/** A CRD that one release skips is no worry when another, such as a chart of CRDs alone, applies it. */
+export function withAppliers(releases: ReleaseDiff[]): ReleaseDiff[] {
+  const isSkip = (line: string): boolean => line.startsWith(NOT_APPLIED);
+  const applied = releases.flatMap(({ name, crds }) =>
+    crds.filter(({ after, summary }) => after && !summary.some(isSkip)).map(({ id }) => [id, name] as const),
+  );
+  const appliers = new Map(applied);
+  const told = (crd: CrdChange): CrdChange => {
+    const applier = appliers.get(crd.id);
+    return {
+      ...crd,
+      summary: crd.summary.map((line) => (applier && isSkip(line) ? `the release ${applier} applies it` : line)),
+    };
+  };
+  return releases.map((release) => ({ ...release, crds: release.crds.map(told) }));
 }
 
 /** `again` renders the later side once more, to tell a chart's random values from real changes. */

@@ -145,6 +145,15 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
     expect(stdout).not.toContain("\u001b");
   });
 
+  it("says which release applies a CRD that another skips", async () => {
+    const keeper = (version: string) =>
+      yaml(helmRelease("keeper", { ...chartSpec("web", version), upgrade: { crds: "CreateReplace" } }));
+    const repo = upgraded({ "apps/keeper.yaml": keeper("1.0.0") });
+    expect((await repo.cli(["diff"])).stdout).toContain("this release does not apply it: upgrade.crds is Skip");
+    repo.write({ "apps/keeper.yaml": keeper("2.0.0") });
+    expect((await repo.cli(["diff"])).stdout).toContain("the release keeper applies it");
+  });
+
   it("renders only what changed", async () => {
     const repo = upgraded({ "apps/other.yaml": yaml(helmRelease("other", chartSpec("web", "1.0.0"))) });
     const bin = tempDir("bin");
