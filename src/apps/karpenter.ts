@@ -53,6 +53,16 @@ function checkOverrides({ name, karpenter }: Infrastructure, own: DataMap, scope
   }
 }
 
+/** Ours give way to the user's other half, since the API server refuses a request above its limit. */
+function resourcesBeside(own: DataMap): DataMap {
+  const written = (half: string, name: string): string | number | undefined => {
+    const value = dig(own, "controller", "resources", half, name);
+    return typeof value === "string" || typeof value === "number" ? value : undefined;
+  };
+  const memory = written("limits", "memory") ?? written("requests", "memory") ?? "1Gi";
+  return { requests: { cpu: written("limits", "cpu") ?? "500m", memory }, limits: { memory } };
+}
+
 export const karpenter: Derivation = {
   values(cluster, own, scope) {
     checkOverrides(cluster, own, scope);
@@ -64,7 +74,7 @@ export const karpenter: Derivation = {
         name: serviceAccount,
         ...(serviceAccountRole && { annotations: { "eks.amazonaws.com/role-arn": serviceAccountRole } }),
       },
-      controller: { env: [{ name: "AWS_REGION", value: cluster.region }] },
+      controller: { env: [{ name: "AWS_REGION", value: cluster.region }], resources: resourcesBeside(own) },
       ...tolerating(cluster.controllers.tolerations),
     };
   },

@@ -3,6 +3,7 @@ import type { Scope } from "../cluster/scope";
 import { chooseVersion } from "../cluster/versions";
 import { enabled } from "../config/layers";
 import type { AppSettings, ClusterSettings } from "../config/schema";
+import { isBefore, minorOf } from "../facts/versions";
 import { byText, dig, mergeMaps, unique, type DataMap } from "../text/data";
 import { nearest } from "../text/nearest";
 import { builtInApps, DEFAULT_NAMESPACE, EFA_PLUGIN, KARPENTER, NEURON_PLUGIN, NFD, NVIDIA_PLUGIN } from "./catalog";
@@ -91,6 +92,12 @@ function follow(
   // A rollback by hand may leave the CRDs ahead, and downgrading them would hide fields of live objects.
   const moves = running.app(leader.name) !== leader.version;
   const version = moves ? leader.version : (running.app(app.name) ?? leader.version);
+  const before = running.app(app.name);
+  if (before !== undefined && minorOf(version) !== minorOf(before) && isBefore(version, before)) {
+    const message = `this takes ${app.name} from ${before} back to ${version}, and older CRDs hide the newer fields of live objects`;
+    const fix = `If ${before} has run, remove those fields from the objects first.`;
+    scope.warn(["apps", leader.name, "version"], message, fix);
+  }
   return { ...app, repository: leader.repository, namespace: leader.namespace, version };
 }
 

@@ -1,5 +1,5 @@
 import type { ClusterSettings, NodePoolSettings } from "../config/schema";
-import { CAPACITY_TYPE_LABEL, DISCOVERY_TAG } from "../facts/labels";
+import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG } from "../facts/labels";
 import { sortedEntries, unique } from "../text/data";
 import { poolInterfaces, resolveHardware } from "./hardware";
 import type { NodePool, RunningVersions, SelectorTerm } from "./model";
@@ -39,6 +39,18 @@ function capacityTypesOf(scope: Scope, { capacityTypes, capacityReservation }: N
     scope.error(["capacityTypes"], message, "Set both, or neither.");
   }
   return types;
+}
+
+/** The resources that have no domain in their name. */
+const PLAIN_RESOURCE = /^(cpu|memory|ephemeral-storage|pods|nodes|hugepages-.+)$/;
+
+function limitsOf(scope: Scope, { limits = {} }: NodePoolSettings): NodePool["limits"] {
+  for (const key of Object.keys(limits)) {
+    if (key.includes("/") || PLAIN_RESOURCE.test(key)) continue;
+    const fix = `Use cpu, memory or a device's full name, such as ${DEVICE_RESOURCES.nvidia}.`;
+    scope.warn(["limits", key], `no node has a resource named ${key}, so this limits nothing`, fix);
+  }
+  return Object.fromEntries(sortedEntries(limits));
 }
 
 /** `sensitive` nodes run jobs that lose hours when they are interrupted. */
@@ -111,7 +123,7 @@ export function resolveNodePool(
     amiVersion: amiVersionOf(scope, name, settings, cluster.running),
     requirements,
     spot: requirements.some(({ key, values }) => key === CAPACITY_TYPE_LABEL && values?.includes("spot")),
-    limits: Object.fromEntries(sortedEntries(settings.limits ?? {})),
+    limits: limitsOf(scope, settings),
     expireAfter: settings.expireAfter ?? (sensitive ? "Never" : "720h"),
     disruption: disruptionOf(scope, settings, sensitive),
     weight: settings.weight,

@@ -21,6 +21,7 @@ type Settings = NodeGroupSettings | NodePoolSettings;
 type Shared = Omit<Pick<NodeSet, keyof NodeGroup & keyof NodePool>, "kind" | "amiVersion">;
 
 const SMALLEST_VOLUME = 20;
+const IOPS_PER_GIB = { gp3: 500, io1: 50, io2: 1000 };
 
 function zonesOf(scope: Scope, { availabilityZones, efa }: Settings, cluster: Surroundings, ours: boolean): string[] {
   if (!availabilityZones) {
@@ -52,6 +53,10 @@ function volumeOf(scope: Scope, settings: Settings, { accelerator }: Hardware): 
     scope.error(["volumeSize"], `${size} GiB is smaller than the node image`, `Use at least ${SMALLEST_VOLUME}.`);
   }
   if (iops !== undefined && type === "gp2") scope.error(["volumeIops"], "gp2 has no IOPS setting", "Use gp3.");
+  if (iops !== undefined && type !== "gp2" && iops > size * IOPS_PER_GIB[type]) {
+    const fix = `Set volumeSize to at least ${Math.ceil(iops / IOPS_PER_GIB[type])}.`;
+    scope.error(["volumeIops"], `${type} allows ${IOPS_PER_GIB[type]} IOPS for each GiB`, fix);
+  }
   if (iops === undefined && type.startsWith("io")) scope.error(["volumeType"], `${type} needs volumeIops`, "Add it.");
   if (throughput !== undefined && type !== "gp3") {
     scope.error(["volumeThroughput"], `${type} has no throughput setting`, "Use gp3.");

@@ -35,6 +35,10 @@ function resolveCluster(scope: Scope, { key, settings }: ClusterConfig, running:
   if (Math.max(name.length, key.length) > LONGEST_CLUSTER_NAME) {
     scope.error(["name"], "the cluster's name is too long", `EKS allows ${LONGEST_CLUSTER_NAME} characters.`);
   }
+  if (builds && /^sg-/i.test(name)) {
+    const message = `the security groups of ${name} are named after it, and AWS refuses such a name that starts with sg-`;
+    scope.error(["name"], message, "Give the cluster a name that starts otherwise.");
+  }
   const location = resolveLocation(scope, settings);
   const kubernetesVersion = kubernetesVersionOf(scope, settings.kubernetesVersion, running.kubernetes());
   const tags = resolveTags(scope, builds ? { [CLUSTER_TAG]: name } : {}, settings.tags);

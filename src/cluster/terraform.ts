@@ -3,6 +3,7 @@ import type { ClusterSettings } from "../config/schema";
 import { isRecord, unique, type KeyPath } from "../text/data";
 import { resolveAccess } from "./access";
 import { resolveAddons } from "./addons";
+import { checkArns } from "./arns";
 import type { Controllers, Terraform } from "./model";
 import { resolveNetwork } from "./network";
 import type { PoolSurroundings } from "./node-pools";
@@ -63,6 +64,7 @@ export function resolveTerraform(
   const { settings, running, name } = cluster;
   for (const part of ["tags", "nodeGroups", "addons", "accessEntries"] as const)
     checkUnicode(scope, settings[part], [part]);
+  checkArns(scope, settings, cluster.region);
   const addons = resolveAddons(scope, settings, cluster, controllers);
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
   return {

@@ -1,7 +1,7 @@
 // The destroy guard: what is remembered of each cluster, and which differences from it take something away.
+import { KARPENTER, KARPENTER_CRD } from "../apps/catalog";
 import type { Cluster, NodeGroup } from "../cluster/model";
-import { located, type Located, type Position } from "../report/located";
-import type { KeyPath } from "../text/data";
+import { fnv1a } from "../text/hash";
 import type { Destruction } from "./result";
 
 type Facts = Record<string, string>;
@@ -11,7 +11,19 @@ export type Remembered = Map<string, Facts>;
 
 const listed = (items: string[]): string => items.join(", ") || "none";
 
-function clusterFacts({ name, region, zones, terraform }: Cluster): Facts {
+/** Stands for the settings that a node takes only when it starts. */
+function launchSettings(group: NodeGroup): string {
+  const { amiVersion, capacityReservation, efa, localStorage, placementGroup, preBootstrapCommands, volume } = group;
+  const template = group.launchTemplate
+    ? [group.launchTemplate.version]
+    : [
+        [volume.size, volume.type, volume.iops, volume.throughput, localStorage],
+        [efa, placementGroup?.name, capacityReservation, preBootstrapCommands, group.tags],
+      ];
+  return fnv1a(JSON.stringify([amiVersion, template])).toString(16);
+}
+
+function clusterFacts({ name, region, zones, terraform, controllers }: Cluster): Facts {
   if (!terraform) return { name, region, terraform: "false" };
   const { vpc } = terraform;
   return {
@@ -22,6 +34,7 @@ function clusterFacts({ name, region, zones, terraform }: Cluster): Facts {
     zones: listed(zones),
     serviceCidr: terraform.serviceCidr ?? "EKS's default",
     secretsKey: terraform.kmsKeyArn ?? "a key that Terraform creates",
+    controllerTaints: controllers.tolerations.map(({ key, value = "", effect }) => `${key}=${value}:${effect}`).join(),
   };
 }
 
@@ -35,6 +48,7 @@ function groupFacts(group: NodeGroup, { terraform }: Cluster): Facts {
     subnets: listed(group.zones.map(subnet).sort()),
     launchTemplate: group.launchTemplate?.id ?? "a generated one",
     desiredSize: String(group.desiredSize),
+    launchSettings: launchSettings(group),
   };
 }
 
@@ -83,13 +97,25 @@ const SUBJECTS: Record<string, [noun: string, loss: string]> = {
   apps: ["app", "Flux uninstalls its release"],
 };
 
-function lossesOf(section: string, name: string, before: Facts, after: Facts | undefined): string[] {
+/** Karpenter's CRDs and pools are built to outlive it, so their removal leaves work by hand in place of a loss. */
+function leftBehind(section: string, name: string, before: Facts, karpenter: boolean): string | undefined {
+  if (section === "apps" && name === KARPENTER_CRD) {
+    return `the HelmRelease in ${before.namespace} stays until you delete it, and its CRDs stay even then`;
+  }
+  if (section !== "nodePools" || karpenter) return undefined;
+  return "without Karpenter nothing terminates its nodes, so remove the pools in a change of their own first";
+}
+
+function lossesOf(section: string, name: string, before: Facts, after: Facts | undefined, left?: string): string[] {
   const [noun = section, removal = ""] = SUBJECTS[section] ?? [];
   const subject = `${noun} "${name}"`;
-  if (!after) return [`${subject} is removed or renamed: ${removal}`];
+  if (!after) return [`${subject} is removed or renamed: ${left ?? removal}`];
   const losses = Object.entries(GUARDED[section] ?? {})
     .filter(([fact]) => fact in before && fact in after && before[fact] !== after[fact])
-    .map(([fact, [label, loss]]) => `${subject} changes its ${label} from ${before[fact]} to ${after[fact]}: ${loss}`);
+    .map(
+      ([fact, [label, loss]]) =>
+        `${subject} changes its ${label} from ${before[fact]} to ${after[fact]}: ${left ?? loss}`,
+    );
   if (before.terraform === "true" && after.terraform === "false") {
     losses.push(
       `${subject} gets terraform: false: its Terraform files are deleted, and nothing manages what they made`,
@@ -121,28 +147,11 @@ export function destructions(
     // The loss of the whole cluster, or of its Terraform, already says it.
     const covered = whole ? section === "nodeGroups" && whole.terraform === "false" : before.has(`${cluster}/cluster`);
     if (section !== "cluster" && covered) return [];
-    return lossesOf(section, name, facts, after.get(id)).map((what) => ({ cluster, what }));
+    const left = leftBehind(section, name, facts, after.has(`${cluster}/apps/${KARPENTER}`));
+    return lossesOf(section, name, facts, after.get(id), left).map((what) => ({ cluster, what }));
   });
   const versions = clusters.flatMap((cluster) =>
     versionLoss(cluster, runningKubernetes(cluster.key)).map((what) => ({ cluster: cluster.key, what })),
   );
   return [...changed, ...versions];
-}
-
-/** A warning for each group whose `desiredSize` changed, since the EKS module ignores that after creation. */
-export function ignoredSizes(before: Remembered, cluster: Cluster, at: (path: KeyPath) => Position): Located[] {
-  if (!cluster.terraform) return [];
-  return cluster.nodeGroups.flatMap(({ name, minSize, desiredSize, maxSize }) => {
-    const old = before.get(`${cluster.key}/nodeGroups/${name}`)?.desiredSize;
-    if (old === undefined || old === String(desiredSize)) return [];
-    const command =
-      `aws eks update-nodegroup-config --region ${cluster.region} --cluster-name ${cluster.name} ` +
-      `--nodegroup-name "$(terraform -chdir=terraform/${cluster.key} output -json node_group_names | jq -r '."${name}"')" ` +
-      `--scaling-config minSize=${minSize},maxSize=${maxSize},desiredSize=${desiredSize}`;
-    return located(
-      at(["nodeGroups", name, "desiredSize"]),
-      `Terraform ignores the change of desiredSize from ${old} to ${desiredSize} once node group "${name}" exists`,
-      `To resize it, run: ${command}`,
-    );
-  });
 }

@@ -8,12 +8,13 @@ import { byText } from "../text/data";
 import { sealBase } from "./base";
 import { choicesFor } from "./choices";
 import type { GeneratedFile } from "./file";
-import { destructions, ignoredSizes, remember } from "./guard";
+import { destructions, remember } from "./guard";
 import { clusterOf, isState, STATE_FOLDER } from "./layout";
 import { isPinnedBuild, pinnedBuild } from "./pinned-build";
 import { reconcile, retire, type Decision, type Situation } from "./reconcile";
 import { renderRepository } from "./render";
 import type { Drift, GenerateOptions } from "./result";
+import { rolloutWarnings } from "./rollout";
 import { readRunning } from "./running";
 import { readSaved } from "./saved-text";
 import { basePath, LIST_ATTRIBUTES, MARKER, markerFiles, readState, recordFiles, recordPath } from "./state";
@@ -60,9 +61,11 @@ export async function plan(tree: Tree, config: Config, options: PlanOptions): Pr
     steps: [],
     missing: [],
   };
+  const remembered = remember(clusters);
   for (const [index, cluster] of clusters.entries()) {
     const written = config.clusters[index];
-    if (written) result.warnings.push(...ignoredSizes(state.remembered, cluster, (path) => written.at(path)));
+    if (written)
+      result.warnings.push(...rolloutWarnings(state.remembered, remembered, cluster, (path) => written.at(path)));
   }
 
   function record(path: string, { action, content, conflicts = [], warning }: Decision): void {
@@ -115,7 +118,6 @@ export async function plan(tree: Tree, config: Config, options: PlanOptions): Pr
     result.warnings.push(located(startOf(MARKER), message, fix));
   }
 
-  const remembered = remember(clusters);
   for (const [path, text] of recordFiles(remembered)) own(path, text);
   for (const id of state.remembered.keys()) if (!remembered.has(id)) record(recordPath(id), { action: "delete" });
   for (const { path, template } of rendered) if (isState(path)) own(path, template);

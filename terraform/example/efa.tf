@@ -17,7 +17,7 @@ resource "terraform_data" "group_p4d_zone" {
   lifecycle {
     precondition {
       condition     = contains(each.value.locations, "us-east-2b")
-      error_message = "The node group p4d is in us-east-2b, which does not offer ${each.key}. Set its availabilityZones to one of: ${jsonencode(sort(each.value.locations))}."
+      error_message = "The node group p4d is in us-east-2b, which does not offer ${each.key}. Set its availabilityZones to one of: ${jsonencode(sort(each.value.locations))}. If that list is empty, this region lacks the type."
     }
   }
 }
@@ -39,7 +39,7 @@ resource "terraform_data" "pool_burst_zone" {
   lifecycle {
     precondition {
       condition     = contains(each.value.locations, "us-east-2b")
-      error_message = "The node pool burst is in us-east-2b, which does not offer ${each.key}. Set its availabilityZones to one of: ${jsonencode(sort(each.value.locations))}."
+      error_message = "The node pool burst is in us-east-2b, which does not offer ${each.key}. Set its availabilityZones to one of: ${jsonencode(sort(each.value.locations))}. If that list is empty, this region lacks the type."
     }
   }
 }

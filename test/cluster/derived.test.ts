@@ -166,3 +166,16 @@ describe("apps", () => {
     expect(builtIn).toBe("eks-charts");
   });
 });
+
+test.each([
+  ["{}", { requests: { cpu: "500m", memory: "1Gi" }, limits: { memory: "1Gi" } }],
+  ["{ requests: { memory: 2Gi } }", { requests: { memory: "2Gi" }, limits: { memory: "2Gi" } }],
+  ["{ limits: { cpu: 250m, memory: 512Mi } }", { requests: { cpu: "250m", memory: "512Mi" } }],
+  [
+    "{ requests: { memory: 2Gi }, limits: { memory: 4Gi } }",
+    { requests: { memory: "2Gi" }, limits: { memory: "4Gi" } },
+  ],
+])("Karpenter requests no more than its limits with the resources %s", (own, resources) => {
+  const app = appIn(`apps: { karpenter: { values: { controller: { resources: ${own} } } } }`, "karpenter");
+  expect(app.values).toMatchObject({ controller: { resources } });
+});

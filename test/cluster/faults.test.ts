@@ -22,6 +22,12 @@ const REFUSED: [string, string, string][] = [
   [pool("instanceTypes: [m6i.large, g6.xlarge]"), "g6.xlarge", "mixes accelerators"],
   [group(`instanceTypes: [p4d.24xlarge, p5.48xlarge], ${EFA}`), "p5.48xlarge", "mixes network card counts"],
   [group("instanceTypes: mac2.metal"), "mac2", "is a Mac"],
+  ["name: sg-prod", "sg-prod", "starts with sg-"],
+  ['secretsEncryption: { kmsKeyArn: "arn:aws:kms:eu-west-1:111122223333:key/k" }', '"arn', "in us-west-2"],
+  ['admins: "arn:aws-us-gov:iam::111122223333:role/a"', '"arn', "another AWS partition"],
+  [small('iamPolicies: ["arn:aws-cn:iam::aws:policy/P"]'), '"arn', "start with arn:aws:"],
+  ['admins: ["arn:aws:iam::111122223333:role/aws-service-role/a/b"]', '"arn', "service-linked"],
+  [small("volumeSize: 20, volumeIops: 16000"), "16000", "volumeSize to at least 32"],
   [group("minSize: 1"), "g:", "has no instanceTypes"],
   [small("minSize: 3, maxSize: 2"), "3", "above its maxSize"],
   [small("desiredSize: 3, maxSize: 2"), "3", "above its maxSize"],
@@ -95,6 +101,7 @@ const REFUSED: [string, string, string][] = [
 ];
 
 const WARNED: [string, string, string][] = [
+  [pool("limits: { cpu: 64, gpu: 8 }"), "8", "limits nothing"],
   [group("instanceTypes: p9.48xlarge"), "p9", "not in our table"],
   [group("instanceTypes: m6i.larg"), "m6i", "Did you mean m6i.large"],
   [group("instanceTypes: p5.48xlarge, efa: true"), "true", "takes us-west-2a"],

@@ -20,6 +20,8 @@ describe("a change that destroys things", () => {
     [group({ amiFamily: "bottlerocket" }), "AMI family"],
     [group({ availabilityZones: ["us-west-2a"] }), "subnets"],
     [{ apps: { a: chart("a", { namespace: "b" }) } }, "namespace from a to b"],
+    [{ nodePools: {}, apps: { ...BASE.apps, karpenter: false } }, "nothing terminates its nodes"],
+    [{ apps: { ...BASE.apps, karpenter: { namespace: "k" } } }, "the HelmRelease in kube-system stays"],
     [{ kubernetesVersion: "1.33" }, "cannot downgrade"],
     [{ kubernetesVersion: "1.36" }, "go to 1.35 first"],
   ])("needs --allow-destroy: %j", async (change, words) => {
@@ -66,5 +68,24 @@ describe("a change that destroys nothing", () => {
         fix: expect.stringMatching(/aws eks update-nodegroup-config .*--cluster-name c .*desiredSize=3/),
       },
     ]);
+  });
+});
+
+describe("a change that needs care", () => {
+  test.each([
+    [{ tags: { team: "ml" } }, ['nodes of group "g"', 'nodes of group "system"']],
+    [group({ volumeSize: 80 }), ['nodes of group "g"']],
+    [group({ minSize: 2 }), ["so before you apply, run: aws eks"]],
+    [{ nodeGroups: { ...group().nodeGroups, system: { taints: ["a:NoExecute"] } } }, ["Merge first"]],
+    [{ apps: { karpenter: { version: "1.12.0" } } }, ["older CRDs hide"]],
+    [group({ maxSize: 9, labels: { a: "b" }, taints: ["a:NoSchedule"] }), []],
+  ])("is warned of once: %j", async (change, expected) => {
+    const repo = await generatedRepo(group());
+    const { outcome, warnings } = await repo.generate({ ...group(), ...change });
+    expect(outcome).toBe("written");
+    expect(warnings.map(({ message, fix }) => `${message} ${fix}`)).toEqual(
+      expected.map((words) => expect.stringContaining(words)),
+    );
+    expect((await repo.generate()).warnings).toEqual([]);
   });
 });
