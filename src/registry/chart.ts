@@ -1,4 +1,4 @@
-import { dig, listAt, mapAt, textAt } from "../text/data";
+import { dig, mapAt, textAt, textsAt } from "../text/data";
 
 /** A chart in an HTTP repository or an OCI registry. */
 export interface Chart {
@@ -44,9 +44,6 @@ export function ociChart(url: string, insecure?: boolean): Chart {
   const slash = trimmed.lastIndexOf("/");
   return { repository: trimmed.slice(0, slash), name: trimmed.slice(slash + 1), insecure };
 }
-
-export const textsAt = (value: unknown, key: string): string[] =>
-  listAt(value, key).filter((item) => typeof item === "string");
 
 export function annotationsOf(value: unknown): Record<string, string> {
   const entries = Object.entries(mapAt(value, "annotations"));

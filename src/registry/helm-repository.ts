@@ -1,7 +1,7 @@
-import { textAt } from "../text/data";
+import { textAt, textsAt } from "../text/data";
 import { isDigest, keptArchive } from "./archive";
 import { sha256, type Cache } from "./cache";
-import { metadataOf, ociChart, textsAt, type Chart, type ChartSource } from "./chart";
+import { metadataOf, ociChart, type Chart, type ChartSource } from "./chart";
 import { DownloadError, invalid, shown } from "./failure";
 import { knownRepositories, repositoryAt, type KnownRepository } from "./helm-config";
 import { expectOk, httpUrl, type Access, type Http, type Request } from "./http";

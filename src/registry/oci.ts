@@ -1,7 +1,7 @@
-import { dig, listAt, textAt } from "../text/data";
+import { dig, listAt, textAt, textsAt } from "../text/data";
 import { checkDigest, isDigest, keptArchive } from "./archive";
 import { sha256, type Cache } from "./cache";
-import { annotationsOf, metadataOf, textsAt, type Chart, type ChartSource } from "./chart";
+import { annotationsOf, metadataOf, type Chart, type ChartSource } from "./chart";
 import { canonicalHost, DOCKER_HUB } from "./docker-config";
 import { invalid, shown } from "./failure";
 import { httpUrl, jsonOf, type Http } from "./http";

@@ -34,6 +34,10 @@ export function listAt(value: unknown, ...path: KeyPath): unknown[] {
   return Array.isArray(found) ? found : [];
 }
 
+export function textsAt(value: unknown, ...path: KeyPath): string[] {
+  return listAt(value, ...path).filter((item) => typeof item === "string");
+}
+
 export function mapAt(value: unknown, ...path: KeyPath): Record<string, unknown> {
   const found = dig(value, ...path);
   return isRecord(found) ? found : {};

@@ -1,6 +1,6 @@
 // The few fields of a Kubernetes object that decide which version of what it pins.
 import { InputError, type Position } from "../../report/located";
-import { dig, listAt, mapAt, textAt, type KeyPath } from "../../text/data";
+import { dig, listAt, mapAt, textAt, textsAt, type KeyPath } from "../../text/data";
 import type { Slot } from "../pin";
 import { below, type Reader } from "./reader";
 
@@ -86,10 +86,6 @@ export interface Patch {
   sets: Fields;
   deletes?: boolean;
   patches?: Patch[];
-}
-
-export function textsAt(value: unknown, ...path: KeyPath): string[] {
-  return listAt(value, ...path).filter((item) => typeof item === "string");
 }
 
 function fieldsOf(reader: Reader, under = "/"): Fields {

@@ -2,18 +2,9 @@
 import { posix } from "node:path";
 import { readText, type Tree } from "../../repo/tree";
 import { InputError, startOf, type Position } from "../../report/located";
-import { dig, listAt, mapAt, textAt } from "../../text/data";
+import { dig, listAt, mapAt, textAt, textsAt } from "../../text/data";
 import { checkSize, MANIFEST_LIMITS } from "../../text/yaml-limits";
-import {
-  KINDS,
-  manifestsOf,
-  patchDocuments,
-  patchesOf,
-  targetOf,
-  textsAt,
-  type Manifest,
-  type Patch,
-} from "./manifest";
+import { KINDS, manifestsOf, patchDocuments, patchesOf, targetOf, type Manifest, type Patch } from "./manifest";
 import { piecesOf, readersOf, type Piece, type Reader } from "./reader";
 
 /** A kustomization.yaml. Paths are from the top of the repository. */

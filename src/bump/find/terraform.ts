@@ -1,23 +1,22 @@
+import { moduleAddress } from "../../registry";
 import type { Tree } from "../../repo/tree";
 import { eksCalls, kubernetesVersionOf, moduleCalls, readFolders, rootModules, type ModuleCall } from "../../terraform";
 import { exactVersion, type ClusterOf, type Findings, type Pin, type Skip } from "../pin";
 
-const PUBLIC_REGISTRY = "registry.terraform.io";
-const REGISTRY_ADDRESS = /^(?:([\w-]+(?:\.[\w-]+)+(?::\d+)?)\/)?([\w-]+\/[\w-]+\/[a-z0-9]+)(?:\/\/(.*?)\/?)?$/;
-
 function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefined {
   const written = call.source?.value;
   if (written && /^\.\.?[/\\]/.test(written)) return undefined;
-  const [, host = PUBLIC_REGISTRY, address, submodule] = REGISTRY_ADDRESS.exec(written ?? "") ?? [];
+  const address = moduleAddress(written ?? "");
   const attribute = call.block.attributes.get("version");
   const { file, line } = attribute?.at ?? call.source?.at ?? call.at;
   const place = { cluster: clusterOf(file), file, line, users: [`module.${call.name}`], roots: [call.folder] };
-  if (!address || /^(github\.com|bitbucket\.org)$/.test(host)) {
+  if (!address) {
     const isGit = /^git(::|@)|^(github\.com|bitbucket\.org)\//.test(written ?? "");
     const origin = isGit ? "comes from git" : "does not come from a registry";
     return { ...place, name: call.name, reason: written ? `the module ${origin}` : "its source is not plain text" };
   }
-  const name = address;
+  const name = `${address.namespace}/${address.name}/${address.system}`;
+  const submodule = address.subdirectory.replace(/\/$/, "");
   if (!call.version) {
     const reason = attribute
       ? "the version comes from an expression"
@@ -28,7 +27,7 @@ function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefine
   const offset = end - start === value.length ? start + value.search(/\S|$/) : undefined;
   const exact = exactVersion({ ...at, text: value.trim(), offset, bare: false }, "module");
   if (typeof exact === "string") return { ...place, name, reason: exact };
-  return { ...place, name, source: { type: "module", repository: host, name }, submodule, ...exact };
+  return { ...place, name, source: { type: "module", repository: address.host, name }, submodule, ...exact };
 }
 
 export interface TerraformFindings extends Findings {
