@@ -25,7 +25,7 @@ function timesLess(work, show, ours, peer, least) {
 
 function within(work, show, ours, [what, other], most) {
   const ratio = ours / other;
-  return [work, show(ours), `${what} ${show(other)}`, `${ratio.toFixed(1)} times`, `${most} or less`, ratio <= most];
+  return [work, show(ours), `${what} ${show(other)}`, `${ratio.toFixed(2)} times`, `${most} or less`, ratio <= most];
 }
 
 function growth(work, small, [tenth, whole], { clock }) {
