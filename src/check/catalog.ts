@@ -17,7 +17,11 @@ const inCharts = (rule: RuleFacts): RuleFacts => ({ ...rule, charts: true });
 export const RULES = {
   "plugin-missing": inCharts(error("An EFA, GPU or Neuron node on which its device plugin does not run")),
   "plugin-misplaced": inCharts(warning("A device plugin that lands where its device is absent")),
+  "plugin-unfit": inCharts(
+    warning("An EFA chart older than a node's type, or NVIDIA's plugin with MOFED on beside EFA"),
+  ),
   "nfd-worker-missing": inCharts(error("A node on which Node Feature Discovery's worker does not run")),
+  "nfd-duplicate": inCharts(warning("A second Node Feature Discovery, such as the one that NVIDIA's chart brings")),
   "controller-unschedulable": inCharts(error("A controller with no node to run on")),
   "flux-unschedulable": error("Flux's own controllers have no node to run on"),
 
@@ -28,6 +32,8 @@ export const RULES = {
   "karpenter-kubernetes": error("A Karpenter release that does not support the cluster's Kubernetes version"),
   "karpenter-bad-release": error("A Karpenter release that upstream says to avoid"),
   "karpenter-module-old": error("A Terraform module too old for Karpenter's IAM needs"),
+  "karpenter-class-missing": error("A NodePool whose EC2NodeClass nothing defines"),
+  "karpenter-credentials": error("Karpenter without IRSA, and without Pod Identity's association or agent"),
   "karpenter-terraform-mismatch": error(
     "A cluster name, queue, role, service account or discovery tag that differs from the Terraform",
   ),
@@ -45,7 +51,7 @@ export const RULES = {
   "source-missing": error("A reference to a source that nothing defines"),
   "dependency-missing": error("A `dependsOn` entry that nothing defines"),
   "dependency-cycle": error("Kustomizations or releases that wait for each other"),
-  "duplicate-object": error("An object that two Flux Kustomizations apply"),
+  "duplicate-object": error("An object that two Flux Kustomizations or releases apply"),
   "duplicate-release": error("Two HelmReleases that manage one Helm release"),
   "manifest-unused": warning("A manifest that nothing includes"),
   "patch-unused": warning("A patch whose target matches no object"),

@@ -3,6 +3,7 @@ import { crdRules } from "./rules/crds";
 import { dependencyRules } from "./rules/dependencies";
 import { duplicateRules } from "./rules/duplicates";
 import { karpenterRules } from "./rules/karpenter";
+import { karpenterClassRules } from "./rules/karpenter-classes";
 import { karpenterCrdRules } from "./rules/karpenter-crds";
 import { karpenterTerraformRules } from "./rules/karpenter-terraform";
 import { placementRules } from "./rules/placement";
@@ -18,6 +19,7 @@ export const FAMILIES: Rules[] = [
   duplicateRules,
   placementRules,
   karpenterRules,
+  karpenterClassRules,
   karpenterCrdRules,
   karpenterTerraformRules,
   valueRules,

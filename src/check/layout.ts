@@ -49,7 +49,13 @@ async function groupsOf({ tree, terraform, config, declared, cluster }: Subject)
   return { groups, unseen: groups.length > 0 ? [] : ["node groups that gitops.yaml does not list"] };
 }
 
-const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner/;
+const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner|node-?class/;
+
+/** A part that was not read may hold more NodePools or EC2NodeClasses. */
+export const mayHideKarpenterObjects = (subject: Subject): boolean =>
+  hasFailedBuild(subject.cluster) ||
+  hasOutsideObjects(subject.cluster) ||
+  unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName));
 
 /** With `kubeConfig`, Flux applies to another cluster. */
 const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
@@ -84,7 +90,7 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
   return {
     sets: withDiscoveredLabels(sets, workloads, objects, unread || otherLabeller),
     unseenGroups: unseen,
-    unseenPools: unread || unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName)),
+    unseenPools: mayHideKarpenterObjects(subject),
     workloads,
   };
 }

@@ -64,7 +64,7 @@ function summary(result: CheckResult, findings: Finding[], paint: Paint): string
 export function checkText(result: CheckResult, paint: Paint, sourceOf: (file: string) => string | undefined): string {
   const findings = mergedFindings(result);
   const shown = findings.map((finding) => {
-    const message = finding.message.replace(/\n|$/, (end) => ` [${finding.rule}]${end}`);
+    const message = finding.message.replace(/\n|$/, (end) => ` [${finding.rule}]${end}`).replaceAll("\n", "\n  ");
     return formatLocated({ ...finding, message }, finding.severity, paint, sourceOf(finding.file));
   });
   const tables = result.nodeSets.flatMap((columns) => table(result, columns, paint));

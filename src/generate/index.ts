@@ -75,6 +75,6 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
  * What `generate` would do to a tree, the pinned build aside. Any action but `keep` is drift. Undefined when the
  * tree has no config; throws an InputError when the config or the state is bad.
  */
-export async function drift(tree: Tree, config = loadConfig(tree)): Promise<Drift | undefined> {
-  return config && driftOf(await plan(tree, config, { withoutBuild: true }));
+export async function drift(tree: Tree, config = loadConfig(tree)): Promise<Plan | undefined> {
+  return config && plan(tree, config, { withoutBuild: true });
 }

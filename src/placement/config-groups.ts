@@ -19,7 +19,7 @@ export function configGroup(group: NodeGroup, declared: ClusterConfig, kubernete
     labels: Object.entries(group.labels),
     moreLabels: false,
     taints: group.taints.map(({ key, value = "", effect }) => ({ key, value, effect })),
-    empty: false,
+    desiredSize: undefined,
     maxSize: undefined,
   });
 }

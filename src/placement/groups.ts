@@ -18,12 +18,12 @@ export interface GroupFacts {
   /** It may have labels besides these. */
   moreLabels: boolean;
   taints: Taint[] | undefined;
-  empty: boolean;
+  desiredSize: number | undefined;
   maxSize: number | undefined;
 }
 
 export function groupOf(facts: GroupFacts): NodeSet {
-  const { name, at, image, zones, taints, empty, maxSize } = facts;
+  const { name, at, image, zones, taints, desiredSize, maxSize } = facts;
   const fromEks: [string, Label][] = [
     [NODE_GROUP_LABEL, facts.eksName ?? SOME_VALUE],
     ["eks.amazonaws.com/capacityType", facts.capacityType ?? SOME_VALUE],
@@ -37,7 +37,7 @@ export function groupOf(facts: GroupFacts): NodeSet {
     nodeOf(type, new Map([...kubeletLabels(type, image), ...fromEks, ...facts.labels]), facts.efa, open),
   );
   return {
-    ...{ kind: "nodeGroup", name, at, nodes, taints, empty, maxSize },
+    ...{ kind: "nodeGroup", name, at, nodes, taints, desiredSize, maxSize },
     choices: new Map(zones ? [[ZONE_LABEL, zones]] : []),
     builtInNvidiaPlugin: bringsNvidiaPlugin(image),
     incidentalAccelerators: false,

@@ -42,8 +42,8 @@ export interface NodeSet {
   builtInNvidiaPlugin: Truth;
   /** A pool that asks for no accelerator, and only fails to rule them out. */
   incidentalAccelerators: boolean;
-  /** A group that is created with no node. */
-  empty: boolean;
+  /** The nodes that a group is created with. Undefined for a pool, and when it is not known. */
+  desiredSize: number | undefined;
   maxSize: number | undefined;
 }
 

@@ -80,7 +80,7 @@ export function poolOf(
   };
   const nodes = autoMode ? [] : unique(types).flatMap((type) => (type.includes("${") ? [] : candidate(type)));
   return {
-    ...{ kind: "nodePool", name: pool.name, at, choices, empty: false, maxSize: undefined },
+    ...{ kind: "nodePool", name: pool.name, at, choices, desiredSize: undefined, maxSize: undefined },
     // The requirements may describe a type that is newer than our table.
     nodes: nodes.length > 0 ? nodes : candidate(undefined),
     // Startup taints are left out: something removes them.

@@ -77,7 +77,7 @@ function managedGroup(name: string, at: Position, get: Arguments, kubernetes: st
     ),
     moreLabels: isUnknown(labels) || setAtBoot(get, /node-labels/),
     taints: setAtBoot(get, /-with-taints|WithTaints|node-taints/) ? undefined : taintsOf(get("taints")),
-    empty: numberOf(get("desired_size")) === 0,
+    desiredSize: numberOf(get("desired_size")),
     maxSize: numberOf(get("max_size") ?? 3),
   });
 }

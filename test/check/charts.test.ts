@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { fluxKustomization, secret, yaml } from "../flux/manifests";
+import { configMap, fluxKustomization, secret, yaml } from "../flux/manifests";
 import { startChartServer, type ChartServer } from "../support/chart-server";
 import { lacks } from "../support/tools";
 import { checkWith, found, lineOf, prod, release } from "./cluster";
@@ -78,6 +78,18 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     ["error render-failed", /values/, /a greeting is required/, app({ greeting: "" })],
     ["warning values-unknown", /queueName/, /Did you mean "settings.queue"/, app({ settings: { queueName: "b" } })],
     ["warning values-unknown", /queue/, /Did you mean "settings.queue"/, app({ queue: "b" })],
+    [
+      "warning duplicate-object",
+      /spec/,
+      /ConfigMap\/kube-system\/app/,
+      prod([release("app"), release("app", {}, "1.0.0", "b")]),
+    ],
+    [
+      "warning duplicate-object",
+      /spec/,
+      /both Kustomization/,
+      prod([release("app"), configMap("app", {}, "kube-system")]),
+    ],
     ["warning crds-not-upgraded", /spec/, /widgets.example.com/, prod([release("widgets")])],
     ["error resource-invalid", /size: big/, /whole number/, ordered(widget({ size: "big" }))],
     ["error resource-invalid", /colour/, /not a known field.*widgets 1.0.0/s, ordered(widget({ colour: "red" }))],
@@ -85,7 +97,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     ["error resource-invalid", /size: null/, /has no value/, ordered(widget({ size: null }))],
     ["error resource-invalid", /v1beta1/, /does not serve/, ordered(widget({}, "example.com/v1beta1"))],
     ["error resource-before-crd", /Widget/, /neither is ever applied/, prod([release("widgets", REPLACE), widget({})])],
-    ["warning resource-before-crd", /Widget/, /wait: true/, ordered(widget({}), { wait: false })],
+    ["warning resource-before-crd", /Widget/, / Set `wait: true` on \S+chart\.$/, ordered(widget({}), { wait: false })],
   ])("gives %s at %s", async (expected, line, text, files) => {
     const result = await checkWith(server, files);
     expect(found(result)).toEqual([expected]);
@@ -98,6 +110,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
       "free-form maps and keys that only a template names",
       app({ podLabels: { x: 1 }, extra: { x: 1 }, passedOn: { x: 1 }, undocumented: 1 }),
     ],
+    ["one chart in two namespaces", prod([release("app"), release("app", { targetNamespace: "b" }, "1.0.0", "b")])],
     ["CRDs that Flux replaces", prod([release("widgets", REPLACE)])],
     ["CRDs that another release upgrades", prod([release("widgets"), release("widget-crds")])],
     ["a field that the pinned version has", ordered(widget({ colour: "red" }), { version: "2.0.0" })],
@@ -113,6 +126,11 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     expect(result.skipped.filter(({ reason }) => reason.includes("CEL"))).toEqual([
       { name: "CustomResourceDefinition/widgets.example.com", reason: expect.stringContaining("self == oldSelf") },
     ]);
+  });
+
+  it("says that Flux's own objects cannot be validated before their CRDs are committed", async () => {
+    const { skipped } = await checkWith(server, app({}));
+    expect(skipped).toContainEqual({ name: "resource-invalid", reason: expect.stringContaining("flux bootstrap") });
   });
 
   it("keeps a Secret's data out of a chart's error", async () => {

@@ -9,7 +9,7 @@ import { lacksRealCharts, realChartFlags } from "../support/real-charts";
 import { tempRepo } from "../support/repo";
 import { PROJECT } from "../support/run";
 import { lacks } from "../support/tools";
-import { found, TODAY } from "./cluster";
+import { lineOf, found, TODAY } from "./cluster";
 
 const example = (name: string) => readFileSync(join(PROJECT, "examples", name), "utf8");
 const EXAMPLES = readdirSync(join(PROJECT, "examples")).filter((name) => name.endsWith(".yaml"));
@@ -36,9 +36,8 @@ describe.skipIf(lacks("kustomize"))("a generated repository, offline", () => {
     expect(found(await repo.offline())).toEqual([]);
     repo.write({ "gitops.yaml": configOf({ ...CLOSED, nodeGroups: { system: { maxSize: 9 } } }) });
     const { findings } = await repo.offline();
-    expect(findings).toContainEqual(
-      expect.objectContaining({ rule: "config-drift", file: expect.stringMatching(/\.tf$/) }),
-    );
+    const drifted = findings.find(({ rule, file }) => rule === "config-drift" && file.endsWith(".tf"));
+    expect(lineOf({ [drifted.file]: repo.read(drifted.file) }, drifted)).toMatch(/^max_size += 4$/);
   });
 
   it("says where a Terraform file is broken, and falls back on the config's groups", async () => {

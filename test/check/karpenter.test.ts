@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { mergeMaps } from "../../src/text/data";
 import { fluxKustomization, yaml } from "../flux/manifests";
 import { lacks } from "../support/tools";
-import { checkOffline, eksModule, found, lineOf, nodeClass, prod, release } from "./cluster";
+import { checkOffline, eksModule, found, lineOf, nodeClass, nodePool, prod, release } from "./cluster";
 
 const TERRAFORM = `${eksModule({}, 'node_security_group_tags = { "karpenter.sh/discovery" = "prod" }')}
 module "vpc" {
@@ -40,6 +40,7 @@ function setup({ version = "1.14.1", crdVersion = version, terraform = ["", ""],
       changed("first", fluxKustomization("crds", "./crds", { wait: true, prune: true })),
       changed("second", fluxKustomization("karpenter", "./karpenter", { dependsOn: [{ name: "crds" }] })),
       changed("nodes", nodeClass("general", nodes)),
+      changed("pool", nodePool("general", {})),
     ],
     {
       "crds/release.yaml": changes.crds === false ? "" : yaml(changed("crds", crds)),
@@ -51,6 +52,17 @@ function setup({ version = "1.14.1", crdVersion = version, terraform = ["", ""],
 
 const values = (more: object) => ({ spec: { values: more } });
 const submodule = (version: string) => ['"21.19.0" #', `"${version}" #`];
+const addons = (...names: string[]) => [
+  "node_security_group_tags",
+  `addons = { ${names.map((name) => `${name} = {}`).join(", ")} }\n  node_security_group_tags`,
+];
+const unassociated = ["  node_iam_role_name ", "  create_pod_identity_association = false\n  node_iam_role_name "];
+const irsa = values({ serviceAccount: { annotations: { "eks.amazonaws.com/role-arn": "arn" } } });
+const withClass = (name: string) => ({ pool: { spec: { template: { spec: { nodeClassRef: { name } } } } } });
+const withGroup = (name: string) => ({
+  nodes: { spec: { securityGroupSelectorTerms: [{ name }] } },
+  terraform: [/$/, 'resource "aws_security_group" "efa" { name = "prod-efa" }'],
+});
 const noOrder = { second: { spec: { dependsOn: [] } } };
 const afterCrds = (entry: object) => ({ spec: { dependsOn: [{ name: "karpenter-crd", ...entry }] } });
 
@@ -89,6 +101,11 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
       "a second node role",
       { nodes: { spec: { role: "gpu" } }, terraform: [/$/, 'resource "aws_iam_role" "gpu" { name = "gpu" }'] },
     ],
+    ["Pod Identity with its agent", { terraform: addons("vpc-cni", "eks-pod-identity-agent") }],
+    ["IRSA without the agent", { terraform: addons("vpc-cni"), karpenter: irsa }],
+    ["IRSA without an association", { terraform: unassociated, karpenter: irsa }],
+    ["a security group of the Terraform's", withGroup("prod-efa")],
+    ["a security group from elsewhere", withGroup("shared-database")],
     ["a release newer than our tables", { version: "1.99.0" }],
   ])("raises nothing for %s", async (_, changes) => {
     expect(found(await checkOffline(setup(changes)))).toEqual([]);
@@ -120,6 +137,11 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
       "interruptionQueue: null",
       { karpenter: values({ settings: { interruptionQueue: null } }) },
     ],
+    ["error karpenter-class-missing", "name: generel", withClass("generel")],
+    ["warning karpenter-class-missing", "name: other", withClass("other")],
+    ["warning karpenter-credentials", "addons = { vpc-cni = {} }", { terraform: addons("vpc-cni") }],
+    ["warning karpenter-credentials", "create_pod_identity_association = false", { terraform: unassociated }],
+    ["warning karpenter-terraform-mismatch", "- name: prod-efs", withGroup("prod-efs")],
     ["error karpenter-kubernetes", "version: 1.8.8", { version: "1.8.8" }],
     ["error karpenter-bad-release", "version: 1.8.4", { version: "1.8.4", terraform: ['"1.35"', '"1.34"'] }],
     ["error karpenter-module-old", 'version = "21.18.0" # of the submodule', { terraform: submodule("21.18.0") }],
@@ -134,6 +156,13 @@ describe.skipIf(lacks("kustomize"))("Karpenter", () => {
     const result = await checkOffline(files);
     expect(found(result)).toEqual([expected]);
     expect(lineOf(files, result.findings[0])).toBe(line);
+  });
+
+  it.each([
+    [/^Set `wait: true` on \S+crds\.$/, { first: { spec: { wait: false } } }],
+    [/^Make \S+karpenter depend on \S+crds,/, noOrder],
+  ])("asks only for the link that is missing: %s", async (fix, changes) => {
+    expect((await checkOffline(setup(changes))).findings.map((one) => one.fix)).toEqual([expect.stringMatching(fix)]);
   });
 
   it.each([

@@ -28,6 +28,17 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     server = await startChartServer([
       workloadChart("efa-device-plugin", "DaemonSet", { affinity: requires({ [EFA_LABEL]: ["true"] }) }),
       workloadChart("nvidia-device-plugin", "DaemonSet", { affinity: gpus }),
+      ...["0.19.2", "0.20.0"].map((version) =>
+        workloadChart("nvidia-device-plugin", "DaemonSet", { affinity: gpus, mofedEnabled: null }, version),
+      ),
+      ...["v0.5.5", "v0.5.6"].map((version) =>
+        workloadChart(
+          "aws-efa-k8s-device-plugin",
+          "DaemonSet",
+          { affinity: requires({ [EFA_LABEL]: ["true"] }) },
+          version,
+        ),
+      ),
       workloadChart("neuron-device-plugin", "DaemonSet", { affinity: requires({ [TYPE]: ["inf2.xlarge"] }) }),
       workloadChart("gpu-operator", "Deployment"),
       workloadChart("queue", "Deployment"),
@@ -151,6 +162,25 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     expect(found(result)).toEqual(expected);
   });
 
+  it.each([
+    ["v0.5.5", "0.20.0", {}, ["warning plugin-unfit"]],
+    ["v0.5.6", "0.20.0", {}, []],
+    ["v0.5.6", "0.20.0", { mofedEnabled: true }, ["warning plugin-unfit"]],
+    ["v0.5.6", "0.19.2", {}, ["warning plugin-unfit"]],
+    ["v0.5.6", "0.19.2", { mofedEnabled: false }, []],
+  ])("judges p5en with EFA's chart %s, and NVIDIA's %s with %j", async (efa, nvidia, values, expected) => {
+    const plugins = [
+      release("aws-efa-k8s-device-plugin", {}, efa),
+      release("nvidia-device-plugin", { values }, nvidia),
+    ];
+    expect(found(await run({ p5en: { ...hpc, instance_types: ["p5en.48xlarge"] } }, ...plugins))).toEqual(expected);
+  });
+
+  it("warns of a second NFD", async () => {
+    const second = release("nfd-worker", { targetNamespace: "other" }, "1.0.0", "second");
+    expect(found(await run({}, release("nfd-worker"), second))).toEqual(["warning nfd-duplicate"]);
+  });
+
   describe("controllers", () => {
     const tainted = { system: { ...system, taints: taint("infra") } };
     const apart = { topologyKey: "kubernetes.io/hostname", labelSelector: { matchLabels: { app: "pair" } } };
@@ -166,6 +196,12 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
       ["it selects a label that no node has", {}, [workload("Deployment", "x", { nodeSelector: { a: "b" } })], error],
       ["its only group is empty", { system: { desired_size: 0 } }, [pair], ["warning controller-unschedulable"]],
       ["two replicas must share one node", { system: { max_size: 1 } }, [pair], error],
+      [
+        "two replicas start with one node",
+        { system: { desired_size: 1 } },
+        [pair],
+        ["warning controller-unschedulable"],
+      ],
       ["two replicas have two nodes", { system: { max_size: 2 } }, [pair], []],
     ])("when %s", async (_, groups, objects, expected) => {
       expect(found(await run(groups, ...objects))).toEqual(expected);

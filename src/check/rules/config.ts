@@ -1,6 +1,7 @@
 import type { Config } from "../../config/load";
-import type { Tree } from "../../repo/tree";
-import { startOf } from "../../report/located";
+import { readText, type Tree } from "../../repo/tree";
+import { startOf, type Position } from "../../report/located";
+import { decode } from "../../text/encoding";
 import type { Report } from "../rule";
 
 /** Access that the built-in defaults leave open. With `terraform: false` we do not decide it. */
@@ -27,9 +28,20 @@ export function openAccess(config: Config, reportFor: (cluster: string) => Repor
   }
 }
 
+/** The first line that would change. */
+function firstChange(tree: Tree, file: string, content: Buffer | undefined): Position {
+  if (!content) return startOf(file);
+  const [now = [], next = []] = [readText(tree, file) ?? "", decode(content).text].map((text) => text.split(/\r?\n/));
+  const index = Math.max(
+    0,
+    now.findIndex((line, i) => line !== next[i]),
+  );
+  return { file, line: index + 1, column: Math.max(0, now[index]?.search(/\S/) ?? 0) + 1 };
+}
+
 export async function configDrift(tree: Tree, config: Config, reportFor: (cluster: string) => Report): Promise<void> {
   const { drift } = await import("../../generate/index");
-  const { files = [], conflicts = [], destroys = [] } = (await drift(tree, config)) ?? {};
+  const { files = [], conflicts = [], destroys = [], steps = [] } = (await drift(tree, config)) ?? {};
   const reportAbout = (path: string): Report => {
     const folder = /^(?:kubernetes|terraform)\/([^/]+)\//.exec(path)?.[1];
     return reportFor(config.clusters.find(({ key }) => key === folder)?.key ?? "");
@@ -37,7 +49,7 @@ export async function configDrift(tree: Tree, config: Config, reportFor: (cluste
   const fix =
     destroys.length > 0
       ? "Run `gitops-init generate --dry-run` first: this change destroys something."
-      : "Run `gitops-init generate` and commit the result.";
+      : `Run \`gitops-init generate\` and commit the result, or change ${config.file} to match.`;
   for (const conflict of conflicts)
     reportAbout(conflict.file).find("config-drift", conflict, conflict.message, conflict.fix);
   // The generator's own files follow the others, or differ only because another build is running.
@@ -53,7 +65,10 @@ export async function configDrift(tree: Tree, config: Config, reportFor: (cluste
   for (const { path, action } of changes) {
     if (action === "create") continue;
     const message =
-      action === "delete" ? `${config.file} no longer calls for this file` : `this file lags behind ${config.file}`;
-    reportAbout(path).find("config-drift", startOf(path), message, fix);
+      action === "delete"
+        ? `${config.file} no longer calls for this file`
+        : `this differs from what ${config.file} calls for`;
+    const at = firstChange(tree, path, steps.find((step) => step.path === path)?.content);
+    reportAbout(path).find("config-drift", at, message, fix);
   }
 }

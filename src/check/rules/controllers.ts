@@ -20,11 +20,13 @@ interface Fault {
 
 const named = (sets: NodeSet[]): string => brief(sets.map(describeNodeSet), "node set");
 
+const isEmpty = ({ desiredSize }: NodeSet): boolean => desiredSize === 0;
+
 /** What keeps a pod off its likeliest home: ordinary nodes that exist from the start. */
 function nearestMiss({ pod }: Workload, sets: NodeSet[]): (Obstacle & { set: NodeSet }) | undefined {
   const isSpecial = ({ nodes }: NodeSet): boolean =>
     nodes.every(({ devices }) => Object.values(devices).includes(true));
-  const cost = (set: NodeSet): number => Number(set.empty) + Number(isSpecial(set));
+  const cost = (set: NodeSet): number => Number(isEmpty(set)) + Number(isSpecial(set));
   const [set] = sets.toSorted((a, b) => cost(a) - cost(b));
   const [node] = set ? variantsFor([pod], set) : [];
   return set && node && { ...obstacleTo(pod, set, node), set };
@@ -35,7 +37,7 @@ function nowhere(workload: Workload, sets: NodeSet[], pools: NodeSet[], { cluste
   const rest = sets.filter((set) => set !== miss?.set);
   const lines = [
     `has no node to run on${miss ? `: on ${describeNodeSet(miss.set)}, ${miss.text}` : ""}`,
-    ...(rest.length > 0 ? [`Nor can it use ${named(rest)}.`] : []),
+    ...(rest.length > 0 ? [`It does not fit ${named(rest)} either.`] : []),
     ...(pools.length > 0 ? ["Karpenter's pools do not count, because Karpenter cannot start a node without it."] : []),
   ];
   // Where something other than Flux installs Karpenter, its pools may be there first.
@@ -57,7 +59,7 @@ function faultOf(workload: Workload, subject: Subject, all: NodeSet[]): Fault | 
   if (open.length === 0) return nowhere(workload, closed, fitting, subject);
 
   const scaled = subject.cluster.releases.some(({ chartName }) => chartName === "cluster-autoscaler");
-  if (!scaled && open.every(({ empty }) => empty)) {
+  if (!scaled && open.every(isEmpty)) {
     const miss = nearestMiss(workload, closed);
     const other = miss ? `\nOn ${describeNodeSet(miss.set)}, ${miss.text}.` : "";
     return {
@@ -68,13 +70,17 @@ function faultOf(workload: Workload, subject: Subject, all: NodeSet[]): Fault | 
       severity: subject.declared && role ? "error" : "warning",
     };
   }
-  const most = fitting.reduce((sum, { maxSize = Infinity }) => sum + maxSize, 0);
-  if (!pod.onePerNode || replicas <= most) return undefined;
+  if (!pod.onePerNode) return undefined;
+  const total = (size: "maxSize" | "desiredSize"): number =>
+    fitting.reduce((sum, set) => sum + (set[size] ?? Infinity), 0);
+  const [most, desired] = [total("maxSize"), total("desiredSize")];
+  if (replicas <= most && (scaled || replicas <= desired)) return undefined;
+  const room = replicas > most ? `can hold at most ${most}` : `starts with ${desired}, and nothing scales it`;
   return {
-    message: `needs a node for each of its ${replicas} replicas, but ${named(fitting)} can hold at most ${most}`,
+    message: `needs a node for each of its ${replicas} replicas, but ${named(fitting)} ${room}`,
     field: "replicas",
     fix: (setting) => `Allow more nodes, or lower ${setting}.`,
-    severity: "error",
+    severity: replicas > most ? "error" : "warning",
   };
 }
 

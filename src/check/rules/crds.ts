@@ -6,7 +6,7 @@ import { textAt } from "../../text/data";
 import { crdProviders, groupKind, installsCrdsFolder, type Provider } from "../crd/providers";
 import type { Report, Rules, Subject } from "../rule";
 import { hasFailedBuild, hasOutsideObjects } from "../unread";
-import { isRelease, unitId, waitsOf, type Unit } from "../waits";
+import { isRelease, unitId, waitsOf, type Unit, type Waits } from "../waits";
 
 type Providers = Map<string, Provider[]>;
 
@@ -38,11 +38,14 @@ function neverUpgraded({ cluster, rendered }: Subject, providers: Providers, rep
   }
 }
 
-function orderingFix(unit: Unit, provider: Unit): string {
-  const holder = isRelease(provider) ? provider.object.owner : provider;
+/** Asks only for the links that are not there yet. */
+function orderingFix(waits: Waits, unit: Unit, provider: Unit): string {
   if (isRelease(unit) && isRelease(provider)) return `Add ${unitId(provider)} to this release's dependsOn.`;
-  const waiting = isRelease(provider) ? ", and set `wait: true` on that one" : "";
+  const holder = isRelease(provider) ? provider.object.owner : provider;
   const own = isRelease(unit) ? unit.object.owner : unit;
+  if (waits.follows(waits.applied(own), waits.ready(holder))) return `Set \`wait: true\` on ${unitId(holder)}.`;
+  const awaited = !isRelease(provider) || waits.follows(waits.ready(holder), waits.ready(provider));
+  const waiting = awaited ? "" : ", and set `wait: true` on that one";
   return own === holder || !own.parent
     ? `Move it to a Flux Kustomization of its own that depends on ${unitId(holder)}${waiting}.`
     : `Make ${unitId(own)} depend on ${unitId(holder)}${waiting}.`;
@@ -73,7 +76,13 @@ function appliedTooEarly({ cluster, rendered, declared }: Subject, providers: Pr
       : `${applies} without waiting for its CRD from ${unitId(source.unit)}`;
     // A chart may leave the object out until the CRD exists.
     const certain = !isRelease(unit) && (stuck || generated);
-    report.find("resource-before-crd", at(), message, orderingFix(unit, source.unit), certain ? "error" : "warning");
+    report.find(
+      "resource-before-crd",
+      at(),
+      message,
+      orderingFix(waits, unit, source.unit),
+      certain ? "error" : "warning",
+    );
   }
 
   for (const object of cluster.objects) judge(object, object.owner, () => object.at(["kind"]));

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FluxObject, Release } from "../../flux/model";
 import { groupOf } from "../../flux/object";
+import { brief } from "../../placement/explain";
 import { dig, textAt } from "../../text/data";
 import { canBePruned, policyOf } from "../pruning";
-import type { Report, Rules } from "../rule";
-import { unitId } from "../waits";
+import type { Report, Rules, Subject } from "../rule";
+import { isRelease, unitId } from "../waits";
 
 /** Each item that shares a key with an earlier one, paired with that one. */
 function repeats<T>(items: T[], keyOf: (item: T) => unknown[]): [T, T][] {
@@ -43,6 +44,39 @@ function duplicateObjects(objects: FluxObject[], report: Report): void {
   }
 }
 
+/** helm-controller takes over an object that exists, so no install fails and the two go on undoing each other. */
+function duplicatesInCharts({ cluster, rendered }: Subject, report: Report): void {
+  const copies = [
+    ...cluster.objects.map((object) => ({ object, from: object.owner, holders: [object.owner.object] })),
+    ...rendered.flatMap(({ release, objects }) =>
+      objects
+        .filter(({ hook, kind }) => !hook && kind !== "Namespace" && !release.partialValues)
+        .map((object) => ({ object, from: release, holders: [release.object, release.object.owner.object] })),
+    ),
+  ];
+  const pairs = repeats(copies, ({ object, holders }) => [
+    groupOf(object.apiVersion),
+    object.id,
+    holders.map(destination).filter(Boolean),
+  ]);
+  const reported = new Set<string>();
+  for (const [{ object, from }, { from: other }] of pairs) {
+    const both = `both ${unitId(other)} and ${unitId(from)}`;
+    // Two that share a release name are reported as that.
+    if (!isRelease(from) || (isRelease(other) && other.releaseName === from.releaseName) || reported.has(both))
+      continue;
+    reported.add(both);
+    const ids = pairs.flatMap(([one, earlier]) => (one.from === from && earlier.from === other ? one.object.id : []));
+    report.find(
+      "duplicate-object",
+      from.object.at(["spec", "values"]),
+      `${both} apply ${brief(ids, "object")}; removing either can delete what the other needs`,
+      `Rename ${object.id} or turn it off in the values, or keep only the chart's copy.`,
+      "warning",
+    );
+  }
+}
+
 function duplicateReleases(releases: Release[], report: Report): void {
   const storage = ({ object, namespace }: Release): string =>
     textAt(object.value, "spec", "storageNamespace") ?? namespace;
@@ -66,7 +100,8 @@ function duplicateReleases(releases: Release[], report: Report): void {
   }
 }
 
-export const duplicateRules: Rules = ({ cluster }, report) => {
-  duplicateObjects(cluster.objects, report);
-  duplicateReleases(cluster.releases, report);
+export const duplicateRules: Rules = (subject, report) => {
+  duplicateObjects(subject.cluster.objects, report);
+  if (subject.rendered.length > 0) duplicatesInCharts(subject, report);
+  duplicateReleases(subject.cluster.releases, report);
 };

@@ -28,7 +28,7 @@ function missingChart({ cluster, terraform }: Subject, karpenter: Release, repor
 }
 
 /** Flux holds a Kustomization back until a dependency on the same source has applied the same revision. */
-function awaitsRevision(waits: Waits, from: Kustomization, crds: Release): boolean {
+function awaitsRevision(waits: Waits, from: Kustomization, holder: Kustomization): boolean {
   const reached = new Set([from]);
   for (const one of reached) {
     for (const [index, reference] of one.dependsOn.entries()) {
@@ -38,25 +38,33 @@ function awaitsRevision(waits: Waits, from: Kustomization, crds: Release): boole
         reached.add(next);
     }
   }
-  const holder = crds.object.owner;
-  return holder !== from && reached.has(holder) && waits.ready(holder).after.includes(waits.ready(crds));
+  return holder !== from && reached.has(holder);
 }
+
+const awaitsRelease = (waits: Waits, release: Release): boolean =>
+  waits.ready(release.object.owner).after.includes(waits.ready(release));
 
 function unordered(waits: Waits, karpenter: Release, crds: Release, report: Report): void {
   const { owner } = karpenter.object;
   const index = karpenter.dependsOn.findIndex((reference) => waits.find(reference) === crds);
   const test = textAt(karpenter.object.value, "spec", "dependsOn", index, "readyExpr") ?? "";
-  if (/version|revision/i.test(test) || awaitsRevision(waits, owner, crds)) return;
+  if (/version|revision/i.test(test)) return;
   const holder = crds.object.owner;
   const why = index < 0 ? "" : ": a HelmRelease's dependsOn passes on the Ready status of the old version";
   const together = holder === owner;
+  const lacking = [
+    !awaitsRelease(waits, crds) && `Set \`wait: true\` on ${unitId(holder)}.`,
+    !awaitsRevision(waits, owner, holder) &&
+      `Make ${unitId(owner)} depend on ${unitId(holder)}, with the same source and no readyExpr.`,
+  ].filter(Boolean);
+  if (lacking.length === 0) return;
   report.find(
     "karpenter-crd-order",
     together || !owner.object ? karpenter.object.at(["spec", "dependsOn"]) : owner.object.at(["spec", "dependsOn"]),
     `Karpenter can upgrade before ${crds.object.id} does${why}`,
     together
       ? `Move ${crds.object.id} to a Flux Kustomization of its own with \`wait: true\`, and make ${unitId(owner)} depend on it.`
-      : `Set \`wait: true\` on ${unitId(holder)}, and make ${unitId(owner)} depend on it, with the same source and no readyExpr.`,
+      : lacking.join(" "),
   );
 }
 

@@ -11,6 +11,7 @@ import { exactVersion, releasesOf } from "../karpenter";
 import { allObjects, type Placed } from "../layout";
 import type { Report, Rules, Subject } from "../rule";
 import { discoveryTags } from "./karpenter-discovery";
+import { associates, podIdentity, usesIrsa } from "./karpenter-identity";
 
 const RULE = "karpenter-terraform-mismatch";
 
@@ -65,12 +66,7 @@ function releaseNames(subject: Subject, release: Release, eks: Instance, module:
     const severity = queue.found === "" && module.get("queue_name") === undefined ? "warning" : "error";
     pairs.push({ ...queue, wanted, source: module.at("queue_name"), severity });
   }
-  // The association was off by default before version 21.
-  const newest = newestAllowed(module);
-  const associates = truthOf(
-    module.get("create_pod_identity_association") ?? (newest !== undefined && compareReleases(newest, "21") >= 0),
-  );
-  if (!associates || dig(values, "serviceAccount", "annotations", "eks.amazonaws.com/role-arn")) return pairs;
+  if (!associates(module) || usesIrsa(release)) return pairs;
   const moved = dig(object.value, "spec", "targetNamespace") !== undefined;
   return pairs.concat(
     {
@@ -157,6 +153,7 @@ export const karpenterTerraformRules: Rules = (subject, report) => {
   for (const pair of releaseNames(subject, release, eks, module)) compare(pair, report);
   discoveryTags(subject.terraform, classes, report);
   if (!module) return;
+  podIdentity(subject, release, module, report);
   for (const nodeClass of classes) nodeRole(nodeClass, module, subject.terraform, report);
   const version = exactVersion(subject, release);
   if (version) oldModule(version, module, classes, release, report);

@@ -3,6 +3,7 @@ import { nodeSetId } from "../../placement/model";
 import { layoutOf } from "../layout";
 import type { Rules } from "../rule";
 import { judgeControllers } from "./controllers";
+import { judgeClashes } from "./daemon-clashes";
 import { judgeDaemons } from "./daemons";
 
 export const placementRules: Rules = async (subject, report) => {
@@ -27,5 +28,7 @@ export const placementRules: Rules = async (subject, report) => {
   });
   report.place(sets.map(nodeSetId), rows);
   judgeControllers(subject, layout, report);
-  if (!subject.offline) judgeDaemons(subject, layout, report);
+  if (subject.offline) return;
+  judgeDaemons(subject, layout, report);
+  judgeClashes(layout, report);
 };

@@ -98,6 +98,8 @@ export const resourceRules: Rules = async (subject, report) => {
     else if (!sawEveryChart || !reportUnknownKind(resource, providers, report))
       unvalidated.add(groupKind(resource.object));
   }
+  if (!offline && !providers.has("kustomize.toolkit.fluxcd.io/Kustomization"))
+    report.skip("resource-invalid", "Flux's own objects, until `flux bootstrap` commits their CRDs");
   if (unvalidated.size === 0) return;
   report.skip("resource-invalid", `no chart or manifest has a CRD for ${[...unvalidated].sort(byText).join(", ")}`);
 };
