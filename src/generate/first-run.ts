@@ -1,5 +1,5 @@
 import { lstatSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { CONFIG_FILE, CONFIG_FILES } from "../config/find";
 import { refusal, startOf } from "../report/located";
 import { STATE_FOLDER } from "./layout";
@@ -12,6 +12,15 @@ export function isOccupied(root: string, path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** The way from `root` to the nearest folder above it that has a config. */
+export function configAbove(root: string): string | undefined {
+  for (let folder = root; folder !== dirname(folder);) {
+    folder = dirname(folder);
+    if (CONFIG_FILES.some((name) => isOccupied(folder, name))) return relative(root, folder);
+  }
+  return undefined;
 }
 
 /** Throws an InputError when `root` has, or had, a config. */

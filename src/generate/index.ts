@@ -5,7 +5,7 @@ import { loadConfig, parseConfig, type Config } from "../config/load";
 import { workTree, type Tree } from "../repo/tree";
 import { located, NOWHERE, refusal } from "../report/located";
 import { byText } from "../text/data";
-import { isOccupied, refuseSecondInit } from "./first-run";
+import { configAbove, isOccupied, refuseSecondInit } from "./first-run";
 import { CLUSTER_FOLDERS, STATE_FOLDER } from "./layout";
 import { plan, type Plan } from "./plan";
 import type { Drift, GenerateOptions, GenerateResult } from "./result";
@@ -35,7 +35,11 @@ function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Con
   if (newConfig) refuseSecondInit(top);
   const config = newConfig ? parseConfig(newConfig.file, newConfig.text) : loadConfig(tree);
   if (config) return config;
-  throw refusal(`there is no ${CONFIG_FILE} here`, "Run `gitops-init init`, or name the repository with -C DIR.");
+  const above = configAbove(top);
+  const fix = above
+    ? `There is one in ${above}. Run it there, or add -C ${above}.`
+    : "Run `gitops-init init`, or name the repository with -C DIR.";
+  throw refusal(`there is no ${CONFIG_FILE} here`, fix);
 }
 
 function outcomeOf({ conflicts, destroys, steps }: Plan, options: GenerateOptions): GenerateResult["outcome"] {
