@@ -6,10 +6,12 @@ import { karpenterRules } from "./rules/karpenter";
 import { karpenterClassRules } from "./rules/karpenter-classes";
 import { karpenterCrdRules } from "./rules/karpenter-crds";
 import { karpenterTerraformRules } from "./rules/karpenter-terraform";
+import { namespaceRules } from "./rules/namespaces";
 import { placementRules } from "./rules/placement";
 import { readingRules } from "./rules/reading";
 import { resourceRules } from "./rules/resources";
 import { supportRules } from "./rules/support";
+import { postRendererRules } from "./rules/unused-patches";
 import { valueRules } from "./rules/values";
 
 /** The rules that look at one cluster at a time. */
@@ -17,6 +19,8 @@ export const FAMILIES: Rules[] = [
   readingRules,
   dependencyRules,
   duplicateRules,
+  namespaceRules,
+  postRendererRules,
   placementRules,
   karpenterRules,
   karpenterClassRules,

@@ -58,7 +58,7 @@ export const mayHideKarpenterObjects = (subject: Subject): boolean =>
   unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName));
 
 /** With `kubeConfig`, Flux applies to another cluster. */
-const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
+export const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
   holders.every((holder) => dig(holder?.value, "spec", "kubeConfig") === undefined);
 
 export async function layoutOf(subject: Subject, report: Report): Promise<Layout> {

@@ -1,4 +1,5 @@
 import type { FluxCluster, Release } from "../flux/model";
+import type { ClusterTerraform } from "../terraform/index";
 import type { Subject } from "./rule";
 
 /** A build failed, so whatever it would have applied is unknown, and its absence is not a second fault. */
@@ -14,6 +15,10 @@ export function hasOutsideObjects(cluster: FluxCluster): boolean {
     cluster.objects.some(({ kind }) => kind === "ResourceSet")
   );
 }
+
+/** Terraform puts objects on the cluster too. */
+export const installsObjects = ({ root }: ClusterTerraform): boolean =>
+  root.instances.some(({ type }) => /^(helm_|kubernetes_|kubectl_)/.test(type));
 
 /** The releases whose objects we do not have. */
 export function unrendered({ cluster, rendered }: Subject): Release[] {

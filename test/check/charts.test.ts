@@ -70,6 +70,10 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
       ],
       { "chart/release.yaml": yaml(release("widgets", REPLACE, version)), "config/widget.yaml": yaml(object) },
     );
+  const postRendering = (name: string) => {
+    const patches = [{ target: { kind: "ConfigMap", name }, patch: '[{"op":"add","path":"/data/x","value":"y"}]' }];
+    return prod([release("app", { postRenderers: [{ kustomize: { patches } }] })]);
+  };
   const app = (values: object) => prod([release("app", { values })]);
 
   it.each([
@@ -90,6 +94,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
       /both Kustomization/,
       prod([release("app"), configMap("app", {}, "kube-system")]),
     ],
+    ["warning patch-unused", /name: abp/, /Did you mean "app"/, postRendering("abp")],
     ["warning crds-not-upgraded", /spec/, /widgets.example.com/, prod([release("widgets")])],
     ["error resource-invalid", /size: big/, /whole number/, ordered(widget({ size: "big" }))],
     ["error resource-invalid", /colour/, /not a known field.*widgets 1.0.0/s, ordered(widget({ colour: "red" }))],
@@ -111,6 +116,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
       app({ podLabels: { x: 1 }, extra: { x: 1 }, passedOn: { x: 1 }, undocumented: 1 }),
     ],
     ["one chart in two namespaces", prod([release("app"), release("app", { targetNamespace: "b" }, "1.0.0", "b")])],
+    ["a post-renderer that finds its target", postRendering("app")],
     ["CRDs that Flux replaces", prod([release("widgets", REPLACE)])],
     ["CRDs that another release upgrades", prod([release("widgets"), release("widget-crds")])],
     ["a field that the pinned version has", ordered(widget({ colour: "red" }), { version: "2.0.0" })],

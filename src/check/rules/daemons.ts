@@ -6,7 +6,7 @@ import { unique } from "../../text/data";
 import type { RuleId } from "../catalog";
 import type { Layout } from "../layout";
 import type { Report, Subject } from "../rule";
-import { hasFailedBuild, hasOutsideObjects, unrendered } from "../unread";
+import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "../unread";
 
 interface Plugin {
   device: Device;
@@ -84,8 +84,7 @@ function reportAbsent(subject: Subject, plugin: Plugin, set: NodeSet, report: Re
     return report.skip("plugin-missing", `${what} may be in a part that could not be read`);
   }
   // Only where we write the Terraform is it certain that nothing but Flux installs charts.
-  const installsCharts = terraform?.root.instances.some(({ type }) => /^(helm_|kubernetes_|kubectl_)/.test(type));
-  const certain = declared && terraform && !installsCharts && !hasOutsideObjects(cluster);
+  const certain = declared && terraform && !installsObjects(terraform) && !hasOutsideObjects(cluster);
   report.find(
     "plugin-missing",
     set.at,
