@@ -10,11 +10,14 @@ interface Flags {
   path?: string[];
 }
 
-/** No line is quoted from a file that may hold a Secret's data. */
+const CREDENTIAL = /:\/\/[^\s/]+@|(?:pas+w(?:or)?d|token|secret|api_?key)\w*["']?\s*[:=]/i;
+
+/** No line is quoted from a file that may hold a Secret's data, nor one that looks like a credential. */
 function quotable(tree: Tree, file: string): string | undefined {
   if (!/\.(ya?ml|tf)$/.test(file) || (tree.size(file) ?? 0) > CONFIG_LIMITS.bytes) return undefined;
   const text = readText(tree, file);
-  return text && !/\bSecret\b|secretGenerator/.test(text) ? text : undefined;
+  if (!text || /\bSecret\b|secretGenerator/.test(text)) return undefined;
+  return text.replace(/.+/g, (line) => (CREDENTIAL.test(line) ? "" : line));
 }
 
 async function run(context: Context, { offline, strict, path: paths }: Flags): Promise<ExitCode> {

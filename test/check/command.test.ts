@@ -57,6 +57,9 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("gitops-init chec
   DaemonSet/apps/efa            yes    -
   Deployment/kube-system/queue  -      yes
 
+Not checked
+  resource-invalid: Flux's own objects, until \`flux bootstrap\` commits their CRDs
+
 No findings in 1 cluster.
 `);
     expect(code).toBe(0);
@@ -82,6 +85,14 @@ No findings in 1 cluster.
     expect((await repo.cli(["check", "--strict", ...flags])).code).toBe(1);
   });
 
+  it("quotes a finding's line, unless it looks like a credential", async () => {
+    const values = { tolerashuns: [], pasword: "hunter2", proxy: "http://me:hunter2@proxy.example.com" };
+    const { stdout } = await repoWith("1.0.0", values).cli(["check", ...flags]);
+    expect(stdout).toMatch(/\| +tolerashuns: \[\]/);
+    expect(stdout).toContain("3 warnings");
+    expect(stdout).not.toContain("hunter2");
+  });
+
   it("asks no server with --offline, and says what it left out", async () => {
     const before = server.requests.length + registry.requests.length;
     const result = await repoWith("1.1.0").cli(["check", "--offline", "--json", ...flags], {
@@ -104,7 +115,7 @@ No findings in 1 cluster.
       downloadFailed: true,
       placement: [{ runsOn: ["nodeGroup/hpc"] }],
     });
-    expect(result.json().skipped).toEqual([
+    expect(result.json().skipped.filter(({ name }) => name !== "resource-invalid")).toEqual([
       { name: "HelmRelease/kube-system/queue", reason: expect.stringContaining("403") },
     ]);
   });
