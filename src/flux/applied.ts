@@ -7,6 +7,7 @@ import type { InputFault, Inputs } from "./inputs";
 import type { FluxObject, KubeObject, Kustomization, Reference } from "./model";
 import { entriesOf, isCiphertext, kubeObject, objectId, referenceIn } from "./object";
 import { parseObject } from "./parse";
+import { HIDDEN } from "./secrets";
 import { substitute, type Variables } from "./substitute";
 import { findText, positionOf, searchOrigin, takeOrigin } from "./trace";
 
@@ -106,10 +107,12 @@ export function appliedObjects(
           .find(Boolean);
       return findText(inputs.artifact.text(origin), start, wanted) ?? elsewhere() ?? start;
     };
-    for (const name of substituted?.unset ?? []) {
+    for (const typed of substituted?.unset ?? []) {
+      // In a Secret, what looks like a variable may be part of a password.
+      const name = known?.kind === "Secret" ? HIDDEN : typed;
       const message = `the variable ${name} is not set, so Flux replaces it with nothing`;
       const fix = `Set it in the postBuild of Kustomization ${owner.name}, give a default (\${${name}:=value}), or write $\${${name}} to keep the text.`;
-      faults.push({ ...located(where(`\${${name}`), message, fix), kind: "unset-variable", fatal: false });
+      faults.push({ ...located(where(`\${${typed}`), message, fix), kind: "unset-variable", fatal: false });
     }
     if (substituted?.malformed) {
       const fix =

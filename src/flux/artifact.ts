@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { InputError } from "../report/located";
 import { preload, type Tree } from "../repo/tree";
 import { byText, listAt, textAt } from "../text/data";
-import { decode } from "../text/encoding";
+import { decode, withLineFeeds } from "../text/encoding";
 import { parseYaml, type YamlDocument } from "../text/yaml";
 import { checkSize, MANIFEST_LIMITS } from "../text/yaml-limits";
 import { globSource, withoutIgnored } from "./sourceignore";
@@ -70,8 +70,18 @@ export function remembered<T>(compute: (key: string) => T): (key: string) => T {
   };
 }
 
-/** kustomize takes a lone carriage return for a line end, and our parser does not. */
-const textOf = (bytes: Buffer): string => decode(bytes).text.replace(/\r(?!\n)/g, "\n");
+const textOf = (bytes: Buffer): string => withLineFeeds(decode(bytes).text);
+
+/** A parser's message may quote the text that it stopped at, which in a Secret may be a password. */
+function unquoted(error: InputError, text: string): InputError {
+  if (!/kind["']?\s*:\s*["']?Secret\b|secretGenerator/.test(text)) return error;
+  const quoting = /^(?:no anchor|not valid YAML)/;
+  const message = "not valid YAML; the text is not shown, since the file holds a Secret";
+  const fix = "Check the indentation, and quote a value that starts with a sign.";
+  return new InputError(
+    error.errors.map((fault) => (quoting.test(fault.message) ? { ...fault, message, fix } : fault)),
+  );
+}
 
 /** The repository as source-controller would pack it. */
 export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()): Artifact {
@@ -82,10 +92,11 @@ export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()):
   function documents(path: string): YamlDocument[] | InputError {
     const known = parsed.get(path);
     if (known?.text && known.text === text(path)) return known.result;
-    const result = orInputError(() => {
+    const parsedOrFaults = orInputError(() => {
       checkSize(path, read(path).length, MANIFEST_LIMITS);
       return parseYaml(path, text(path));
     });
+    const result = parsedOrFaults instanceof InputError ? unquoted(parsedOrFaults, text(path)) : parsedOrFaults;
     parsed.set(path, { text: text(path), result });
     return result;
   }

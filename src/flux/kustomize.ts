@@ -7,6 +7,7 @@ function tidyMessage(stderr: string, folder: string): string {
     .replace(/^# Warning: .*\n?/gm, "")
     .replaceAll(`${folder}/`, "")
     .replace(/^error: /i, "")
+    .replace(/unknown anchor '.*'/g, "unknown anchor")
     .replace(/ with config: `[^]*`/, "")
     .replace(/(literal sources?|unable to parse SM or JSON patch from) [^]*/, "$1 (not shown)");
   const causes = message.split(/accumulating (?:resources|components): /);

@@ -18,7 +18,12 @@ function spellingsOf(secret: string): string[] {
   return [secret, base64, ...escaped, ...lines, secret.toLowerCase(), secret.toUpperCase()];
 }
 
-/** Returns a function that takes each of `secrets` out of a text. */
+/** A password in any URL, or a token in place of a web address's user. */
+const URL_LOGIN = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]+(?=@)|(?<=https?:\/\/)[^\s/:@]+(?=@)/gi;
+
+const withoutLogins = (text: string): string => (text.includes("@") ? text.replace(URL_LOGIN, HIDDEN) : text);
+
+/** Returns a function that takes each of `secrets`, and any URL's password, out of a text. */
 export function hiderOf(secrets: string[]): (text: string) => string {
   const whole = new Set(secrets.filter(Boolean));
   const parts = unique([...whole].filter((secret) => secret.length >= SHORTEST_PART).flatMap(spellingsOf))
@@ -29,6 +34,6 @@ export function hiderOf(secrets: string[]): (text: string) => string {
     const present = parts.filter((part) => text.includes(part));
     // NUL stands in until the end, so that a later secret cannot match inside the marker.
     const marked = present.reduce((rest, part) => rest.replaceAll(part, "\0"), text);
-    return present.length > 0 ? marked.replace(/\0+/g, HIDDEN) : text;
+    return withoutLogins(present.length > 0 ? marked.replace(/\0+/g, HIDDEN) : text);
   };
 }

@@ -30,3 +30,6 @@ export function encode({ text, encoding, bom }: Decoded): Buffer {
   const marked = bom ? `\uFEFF${text}` : text;
   return encoding === "utf16be" ? Buffer.from(marked, "utf16le").swap16() : Buffer.from(marked, encoding);
 }
+
+/** YAML takes a lone carriage return for a line end, and our parser does not. No position moves. */
+export const withLineFeeds = (text: string): string => text.replace(/\r(?!\n)/g, "\n");

@@ -87,6 +87,15 @@ describe("hiding", () => {
     });
   });
 
+  it("takes out a URL's password or token", () => {
+    const urls = (login: string) => ({
+      a: `oci://me:${login}@host/x`,
+      b: `https://${login}@host`,
+      c: "ssh://git@host/x",
+    });
+    expect(shown(urls("old"), urls("new"), []).after).toEqual({ ...urls("(hidden, changed)"), c: "ssh://git@host/x" });
+  });
+
   it("takes out ciphertext", () => {
     const sealed = (data: string) => ({ value: `ENC[AES256_GCM,data:${data},type:str]`, sops: { mac: data } });
     expect(shown(sealed("a"), sealed("b"), []).after).toEqual({

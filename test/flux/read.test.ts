@@ -138,6 +138,13 @@ describe.skipIf(lacks("kustomize"))("reading a cluster", () => {
     expect([objects.at(-1)?.id, server.requests[0]?.path]).toEqual(["ConfigMap/apps/map", "/map.yaml"]);
   });
 
+  it.each(["*hunter2", "a${hunter2}"])("does not quote the password %s in a problem", async (password) => {
+    const files = { "apps/secret.yaml": yaml(secret("auth", { p: "here" })).replace("here", password) };
+    const { problems } = await clusterIn(withApps(files, { postBuild: { substitute: { a: "1" } } }));
+    expect(problems).toMatchObject([{ file: "apps/secret.yaml", line: 7 }]);
+    expect(JSON.stringify(problems)).not.toContain("hunter2");
+  });
+
   it("ends when a Kustomization applies its own parent", async () => {
     const { kustomizations } = await clusterIn(
       withApps({ "apps/back.yaml": yaml(fluxKustomization("back", "./clusters/prod")) }),

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { refusal, startOf } from "../../report/located";
 import { textAt } from "../../text/data";
+import { withLineFeeds } from "../../text/encoding";
 import { parseYaml } from "../../text/yaml";
 import { CONFIG_LIMITS } from "../../text/yaml-limits";
 import { API_VERSION } from "../schema";
@@ -36,7 +37,7 @@ const RUNNING_CLUSTER = [
 ];
 
 function clusterConfigIn(file: string, text: string): Field {
-  const [document, second] = parseYaml(file, text, CONFIG_LIMITS).filter(({ value }) => value !== null);
+  const [document, second] = parseYaml(file, withLineFeeds(text), CONFIG_LIMITS).filter(({ value }) => value !== null);
   const fix = "Give --from-eksctl the file that `eksctl create cluster -f` takes.";
   if (!document) throw refusal("the file is empty", fix, startOf(file));
   if (second) throw refusal("a second YAML document starts here", "Import one cluster at a time.", second.at([]));
