@@ -57,6 +57,9 @@ export interface Skip extends SkippedPin {
   inert?: boolean;
 }
 
+/** It stands for a file that could not be read, so nothing tells which release or module it is. */
+export const isUnread = ({ users, inert }: Skip): boolean => users.length === 0 && !inert;
+
 export interface Findings {
   pins: Pin[];
   skipped: Skip[];

@@ -39,6 +39,12 @@ describe("Karpenter", () => {
     expect(await targets({ ...pair("1.2.8", "1.13.1"), ...config({ updates: { rules } }) })).toEqual([]);
   });
 
+  it("holds one whose partner's file does not parse", async () => {
+    const files: Files = pair("1.2.8");
+    files["apps/karpenter-crd.yaml"] += "  values: [\n";
+    expect(await targets(files)).toEqual([]);
+  });
+
   it("holds one whose partner cannot be moved", async () => {
     const result = await plan(pair("1.2.8", "1.2.x"));
     expect(result.updates).toEqual([]);

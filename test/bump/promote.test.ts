@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, it } from "vitest";
+import { reply } from "../support/http-server";
 import { folderAt, tempDir, tempRepo, type Repo } from "../support/repo";
-import { config, daysAgo, release, releases, usePublisher } from "./fixtures";
+import { config, daysAgo, moduleCall, release, releases, usePublisher } from "./fixtures";
 
 const publisher = usePublisher();
 beforeAll(() => publisher.publish("app", ["1.0.0", "1.1.0", "1.2.0", "1.3.0"]));
@@ -111,6 +112,21 @@ describe("promote", () => {
 
   it("offers a pin that the predecessor lacks normally", async () => {
     expect(await forProd(fleet())).toBe("1.3.0");
+  });
+
+  it("decides nothing while a file of the predecessor's does not parse", async () => {
+    const repo = fleet(["1.1.0", 30]);
+    const call = moduleCall("vpc", "acme/vpc/aws", "1.0.0");
+    const modules = [{ versions: [{ version: "1.0.0" }, { version: "1.1.0" }] }];
+    publisher.server().override(/terraform/, reply(200, { "modules.v1": "/v1/modules/", modules }));
+    repo.write({
+      "kubernetes/dev/app.yaml": `${release("app", "1.1.0")}  values: [\n`,
+      "terraform/dev/main.tf": call.replace('"vpc"', '"vpc'),
+      "terraform/prod/main.tf": call,
+    });
+    const { updates, errors, undecided } = await publisher.plan(repo);
+    expect([updates, errors]).toEqual([[], []]);
+    expect(undecided.sort()).toEqual(["gitops-init/prod/acme-vpc-aws", "gitops-init/prod/app"]);
   });
 
   it("decides nothing when a shallow clone hides the answer", async () => {

@@ -4,7 +4,7 @@ import { supportsKubernetes, unmetIamNeeds, upgradeNotes, type IamNeed } from ".
 import { NEWEST_KUBERNETES } from "../../facts/kubernetes";
 import { isBefore, minorOf } from "../../facts/versions";
 import { unique } from "../../text/data";
-import type { Findings, Pin } from "../pin";
+import { isUnread, type Findings, type Pin } from "../pin";
 import type { Note } from "../plan";
 import type { Cohort } from "./cohort";
 import type { Objection } from "./objection";
@@ -27,7 +27,7 @@ export function karpenterObjections(cohort: Cohort, { skipped }: Findings, kuber
       !skip.inert &&
       !cohort.pins.some(({ name }) => name === skip.name) &&
       skip.cluster === cohort.cluster &&
-      (skip.cluster !== null || skip.roots.some((root) => roots.includes(root))) &&
+      (skip.cluster !== null || isUnread(skip) || skip.roots.some((root) => roots.includes(root))) &&
       !skip.users.some((user) => user.startsWith("module.")),
   );
   return [

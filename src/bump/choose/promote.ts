@@ -3,8 +3,8 @@ import { durationMs } from "../../config/duration";
 import { oncePerKey } from "../../registry/once";
 import { gitOutput } from "../../repo/git";
 import { commitTree } from "../../repo/tree";
-import { foldersOf, pinsIn } from "../find";
-import type { Findings, Pin, Skip } from "../pin";
+import { foldersOf, isTerraform, pinsIn } from "../find";
+import { isUnread, type Findings, type Pin, type Skip } from "../pin";
 import { compareVersions, type Version } from "../version";
 import { spanOf } from "./age";
 import type { Cohort } from "./cohort";
@@ -79,11 +79,14 @@ export async function promotionOf(
       pins.filter(({ cluster }) => cluster === from),
     ).length === 0
   ) {
-    const [skip] = counterparts(
-      cohort,
-      skipped.filter(({ cluster }) => cluster === from),
-    );
-    return skip && { reason: `it is promoted from ${from}, whose version is not known: ${skip.reason}` };
+    const theirs = skipped.filter(({ cluster }) => cluster === from);
+    // A Terraform file that does not parse may hide any module.
+    const hides = (one: Skip): boolean =>
+      cohort.oldest.source.type === "module" && isUnread(one) && isTerraform(one.file);
+    const skip = counterparts(cohort, theirs)[0] ?? theirs.find(hides);
+    if (!skip) return undefined;
+    const reason = `it is promoted from ${from}, whose version in ${skip.file} is not known: ${skip.reason}`;
+    return { reason, unsure: isUnread(skip) };
   }
   const needed = durationMs(after);
   let reason = `it is promoted from ${from}, which has not had this version on the base branch`;

@@ -16,7 +16,7 @@ export interface Inventory extends Findings {
   kubernetesOf(cluster: string | null): string | undefined;
 }
 
-const isTerraform = (path: string): boolean => /\.(tf|tofu|tfvars)(\.json)?$/.test(path);
+export const isTerraform = (path: string): boolean => /\.(tf|tofu|tfvars)(\.json)?$/.test(path);
 
 export const foldersOf = (cluster: string): string[] => [`kubernetes/${cluster}/`, `terraform/${cluster}/`];
 
