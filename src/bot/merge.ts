@@ -6,6 +6,8 @@ import type { Repository } from "../github/repository";
 /** `waiting`: GitHub merges it once its checks pass. */
 export type Merging = { state: "merged" | "waiting" } | { state: "open"; reason: string };
 
+const CAN_MERGE = ["clean", "has_hooks"];
+
 const SETTING_OFF =
   'it cannot merge yet, and "Allow auto-merge" is off under Settings > General; a later run tries again';
 
@@ -30,11 +32,18 @@ export async function mergeWhenReady(
     return { state: "merged" };
   };
   try {
-    if (["clean", "has_hooks"].includes(pull.mergeState)) return await merge();
+    if (CAN_MERGE.includes(pull.mergeState)) return await merge();
     if (allowsAutoMerge === false) return open(SETTING_OFF);
     return await enableAutoMerge(github, pull, commit, mergeMethod).then(
       (): Merging => ({ state: "waiting" }),
-      (error: Error) => (refusedWith(error, 200, /clean status/i) ? merge() : Promise.reject(error)),
+      async (error: Error): Promise<Merging> => {
+        if (!refusedWith(error, 200) || error.fatal) throw error;
+        // It is refused for a pull request that can merge, which this one may have become.
+        const now = await readPull(github, number, commit);
+        if (now.autoMerge) return { state: "waiting" };
+        if (CAN_MERGE.includes(now.mergeState) || /clean status/i.test(error.said)) return merge();
+        throw error;
+      },
     );
   } catch (error) {
     if (!(error instanceof GitHubError) || error.fatal || error.status >= 500) throw error;

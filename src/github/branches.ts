@@ -23,6 +23,13 @@ export async function branchHead({ api, name }: GitHub, branch: string): Promise
   return data.object.sha;
 }
 
+/** Undefined when there is no such branch. */
+function headIfAny(github: GitHub, branch: string): Promise<string | undefined> {
+  return branchHead(github, branch).catch((error: Error) =>
+    refusedWith(error, 404) ? undefined : Promise.reject(error),
+  );
+}
+
 /** The head of each branch whose name starts with `prefix`. */
 export async function listBranches({ api, name }: GitHub, prefix: string): Promise<Map<string, string>> {
   const refs = await asking("list the branches", "contents: read", () =>
@@ -74,7 +81,8 @@ export async function createBranch(github: GitHub, branch: string, sha: string):
     );
   } catch (error) {
     // A retry meets the branch that its first try made.
-    if (!refusedWith(error, 422, /already exists/i) || (await branchHead(github, branch)) !== sha) throw error;
+    const refused = refusedWith(error, 422) || refusedWith(error, 409);
+    if (!refused || (await headIfAny(github, branch)) !== sha) throw error;
   }
 }
 
@@ -82,7 +90,7 @@ export async function createBranch(github: GitHub, branch: string, sha: string):
 export async function moveBranch(github: GitHub, branch: string, from: string, to: string): Promise<boolean> {
   const { api, name } = github;
   // Rendering takes a while, and someone may have pushed since the branches were listed.
-  if ((await branchHead(github, branch)) !== from) return false;
+  if ((await headIfAny(github, branch)) !== from) return false;
   await asking(`move the branch ${branch}`, "contents: write", () =>
     api.rest.git.updateRef({ ...name, ref: `heads/${branch}`, sha: to, force: true }),
   );
@@ -93,11 +101,13 @@ export async function moveBranch(github: GitHub, branch: string, from: string, t
 export async function deleteBranch(github: GitHub, branch: string, at: string): Promise<void> {
   const { api, name } = github;
   try {
-    if ((await branchHead(github, branch)) !== at) return;
+    if ((await headIfAny(github, branch)) !== at) return;
     await asking(`delete the branch ${branch}`, "contents: write", () =>
       api.rest.git.deleteRef({ ...name, ref: `heads/${branch}` }),
     );
   } catch (error) {
-    if (!refusedWith(error, 404) && !refusedWith(error, 422, /does not exist/i)) throw error;
+    // A retry, or GitHub's own deletion after a merge, finds it gone.
+    const refused = refusedWith(error, 404) || refusedWith(error, 422);
+    if (!refused || (await headIfAny(github, branch)) === at) throw error;
   }
 }

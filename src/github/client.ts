@@ -7,7 +7,7 @@ import { MOST_PAGES } from "../registry/limits";
 import { refusal } from "../report/located";
 import { listAt } from "../text/data";
 import { VERSION } from "../version";
-import { asking, headerOf, statusOf } from "./errors";
+import { asking, headerOf, isRateLimit } from "./errors";
 import { ownServer, publicServer, repositoryName } from "./settings";
 import type { RepositoryName, Server, Surroundings } from "./settings";
 
@@ -69,7 +69,7 @@ function createApi(server: Server, { retries, longestWait }: Patience, options: 
       ...(second < 1000 && ({ write: unspaced, notifications: unspaced } as object)),
     },
   });
-  // The plugin knows a limit only by its wording or its counter, so it misses a bare 429, as from a load balancer.
+  // The plugin knows a limit only by its wording or its counter, so it misses a bare 429 or a Retry-After alone.
   api.hook.wrap("request", async (request, endpoint) => {
     for (let waits = 0; ; waits++) {
       try {
@@ -77,7 +77,7 @@ function createApi(server: Server, { retries, longestWait }: Patience, options: 
       } catch (error) {
         const known = /secondary rate/i.test(String(error)) || headerOf(error, "x-ratelimit-remaining") === "0";
         const seconds = Number(headerOf(error, "retry-after")) || 60;
-        if (statusOf(error) !== 429 || known || !worthWaiting(seconds, endpoint, api, waits)) throw error;
+        if (!isRateLimit(error) || known || !worthWaiting(seconds, endpoint, api, waits)) throw error;
         await sleep(seconds * second);
       }
     }

@@ -8,7 +8,7 @@ export class GitHubError extends InputError {
   constructor(
     message: string,
     fix: string,
-    /** 500 also stands for no answer; 200 is a GraphQL refusal. */
+    /** 500 also stands for no answer, and 429 for any rate limit; 200 is a GraphQL refusal. */
     readonly status: number,
     /** GitHub's own words. */
     readonly said: string,
@@ -19,14 +19,23 @@ export class GitHubError extends InputError {
   }
 }
 
-export function refusedWith(error: unknown, status: number, words = /(?:)/): error is GitHubError {
-  return error instanceof GitHubError && error.status === status && words.test(error.said);
+export function refusedWith(error: unknown, status: number): error is GitHubError {
+  return error instanceof GitHubError && error.status === status;
 }
 
 export const statusOf = (error: unknown): number => Number(dig(error, "status") ?? dig(error, "response", "status"));
 
 export const headerOf = (error: unknown, name: string): string | undefined =>
   textAt(error, "response", "headers", name);
+
+/** GitHub reports a rate limit as 429, or as 403 with one of these headers. */
+export function isRateLimit(error: unknown): boolean {
+  const marked = headerOf(error, "retry-after") !== undefined || headerOf(error, "x-ratelimit-remaining") === "0";
+  return statusOf(error) === 429 || (statusOf(error) === 403 && marked);
+}
+
+export const ALLOW_PULLS =
+  'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General, or set the secret GITOPS_BOT_TOKEN.';
 
 function wordsOf(error: unknown): string {
   const data = dig(error, "response", "data");
@@ -49,12 +58,10 @@ function rateLimitFix(error: unknown): string {
 
 /** The remedy for a refusal that would repeat itself. */
 function lastingFix(error: unknown, status: number, said: string, permission: Permission): string | undefined {
-  if (status === 429 || /rate limit/i.test(said)) return rateLimitFix(error);
+  if (status === 429) return rateLimitFix(error);
   if (status === 401)
     return "GITHUB_TOKEN is wrong or has expired, or it belongs to another server than GITHUB_API_URL.";
-  if (/not permitted to create/i.test(said)) {
-    return 'Turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General, or set the secret GITOPS_BOT_TOKEN.';
-  }
+  if (/not permitted to create/i.test(said)) return ALLOW_PULLS;
   if (/SAML/.test(said)) return "Authorize the token for the organization's single sign-on.";
   if (/archived/i.test(said)) return "Unarchive the repository under Settings > General.";
   if (/not accessible by/i.test(said) || (status === 403 && !/workflow|locked/i.test(said))) {
@@ -75,9 +82,9 @@ export async function asking<T>(doing: string, permission: Permission, requests:
   try {
     return await requests();
   } catch (error) {
-    const status = statusOf(error);
-    if (error instanceof InputError || Number.isNaN(status)) throw error;
+    if (error instanceof InputError || Number.isNaN(statusOf(error))) throw error;
     const said = wordsOf(error);
+    const status = isRateLimit(error) || /rate limit/i.test(said) ? 429 : statusOf(error);
     const lasting = lastingFix(error, status, said, permission);
     const fix = lasting ?? passingFix(status, said, permission);
     throw new GitHubError(`could not ${doing} on GitHub: ${said}`, fix, status, said, lasting !== undefined);

@@ -1,6 +1,6 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { everyItem, mutate, type GitHub } from "./client";
-import { asking, refusedWith } from "./errors";
+import { ALLOW_PULLS, asking, GitHubError, refusedWith } from "./errors";
 import type { MergeMethod } from "./repository";
 
 export interface PullRequest {
@@ -80,7 +80,12 @@ export interface NewPull {
   draft: boolean;
 }
 
-const NO_DRAFTS = /draft pull requests are not supported/i;
+/** A 403 here has two causes, which only GitHub's wording tells apart. */
+function withBothCauses({ message, errors, status, said, fatal }: GitHubError): GitHubError {
+  const fix = errors[0]?.fix ?? "";
+  const both = fix.includes(WRITE) ? `${fix} If it has that already: ${ALLOW_PULLS}` : fix;
+  return new GitHubError(message, both, status, said, fatal);
+}
 
 /** Where the repository's plan has no drafts, the result is not one. */
 export async function createPull(github: GitHub, pull: NewPull): Promise<PullRequest> {
@@ -90,10 +95,14 @@ export async function createPull(github: GitHub, pull: NewPull): Promise<PullReq
     );
     return pullRequestOf(data);
   } catch (error) {
-    if (pull.draft && refusedWith(error, 422, NO_DRAFTS)) return createPull(github, { ...pull, draft: false });
+    if (error instanceof GitHubError && error.status === 403) throw withBothCauses(error);
+    if (!refusedWith(error, 422)) throw error;
     // A retry meets the pull request that its first try made.
-    const [made] = refusedWith(error, 422, /already exists/i) ? await listPulls(github, "open", pull.head) : [];
+    const [made] = (await listPulls(github, "open", pull.head)).filter(
+      ({ branch, base }) => branch === pull.head && base === pull.base,
+    );
     if (made) return made;
+    if (pull.draft) return createPull(github, { ...pull, draft: false });
     throw error;
   }
 }
@@ -115,8 +124,11 @@ export async function setDraft(github: GitHub, pull: PullRequest, draft: boolean
     await mutate(github, doing, mutation, { pullRequestId: pull.nodeId });
     return draft;
   } catch (error) {
-    if (refusedWith(error, 200, NO_DRAFTS)) return false;
-    throw error;
+    if (!refusedWith(error, 200) || error.fatal) throw error;
+    // The repository's plan has no drafts, or a retry meets what its first try did.
+    const isDraft = (await readPull(github, pull.number)).draft;
+    if (isDraft && !draft) throw error;
+    return isDraft;
   }
 }
 

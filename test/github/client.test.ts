@@ -71,6 +71,7 @@ describe("requests", () => {
       / 9 s/,
     ],
     ["a secondary limit without a time", () => refuse(429, "You have exceeded a secondary rate limit."), / 60 s/],
+    ["a 403 with only a time", () => refuse(403, "Slow down", { "retry-after": "8" }), / 8 s/],
     ["a used-up quota", () => refuse(403, "API rate limit exceeded", reset(300)), / (29|30)\d s/],
   ])("waits as long as %s asks", async (_name, answer, wait) => {
     expect(await read([answer()])).toMatchObject({ defaultBranch: "main", waits: [expect.stringMatching(wait)] });

@@ -1,0 +1,69 @@
+// GitHub publishes its statuses but not its wording, so each refusal here is worded as GitHub never would.
+import { afterEach, expect, it } from "vitest";
+import { mergeWhenReady } from "../../src/bot/merge";
+import { createBranch, deleteBranch } from "../../src/github/branches";
+import { connect } from "../../src/github/client";
+import { createPull, setDraft } from "../../src/github/pulls";
+import { readRepository } from "../../src/github/repository";
+import { refuse, startGitHub, type FakeGitHub } from "../support/github";
+import { reply } from "../support/http-server";
+import { tempRepo } from "../support/repo";
+
+let github: FakeGitHub;
+afterEach(() => github.close());
+
+const PULL = { head: "topic", base: "main", title: "A change", body: "", draft: false };
+const graphqlRefusal = reply(200, { errors: [{ message: "No" }] }, { "content-type": "application/json" });
+
+async function start() {
+  github = await startGitHub();
+  const repo = tempRepo({ "a.md": "a" });
+  github.adopt(repo);
+  repo.write({ "a.md": "b" });
+  const commit = repo.commit();
+  repo.git("push", "-q", "origin", "HEAD:refs/heads/topic");
+  return { commit, client: connect({ env: github.env, second: 1 }) };
+}
+
+it("accepts a refused write that has taken effect", async () => {
+  const { client, commit } = await start();
+  github.intercept(({ write }, apply) => (write ? (apply(), refuse(422, "No")) : undefined));
+  await createBranch(client, "other", commit);
+  expect(await createPull(client, PULL)).toMatchObject({ number: 1 });
+  await deleteBranch(client, "other", commit);
+  expect([...github.branches().keys()]).toEqual(["main", "topic"]);
+});
+
+it("reports a refused write that has not", async () => {
+  const { client, commit } = await start();
+  github.intercept(({ write }) => (write ? refuse(422, "No") : undefined));
+  await expect(createBranch(client, "other", commit)).rejects.toThrow("could not create the branch");
+  await expect(createPull(client, { ...PULL, draft: true })).rejects.toThrow("could not open");
+  await expect(deleteBranch(client, "topic", commit)).rejects.toThrow("could not delete");
+});
+
+it("does without drafts", async () => {
+  const { client } = await start();
+  github.intercept(({ body }) => (body?.draft ? refuse(422, "No") : body?.query ? graphqlRefusal : undefined));
+  const pull = await createPull(client, { ...PULL, draft: true });
+  expect([pull.draft, await setDraft(client, pull, true)]).toEqual([false, false]);
+});
+
+it("names the permission and the setting when it may not open a pull request", async () => {
+  const { client } = await start();
+  github.intercept(() => refuse(403, "No"));
+  await expect(createPull(client, PULL)).rejects.toMatchObject({
+    errors: [{ fix: expect.stringMatching(/pull-requests: write.*Allow GitHub Actions/) }],
+  });
+});
+
+it.each([
+  ["clean", "merged"],
+  ["blocked", "open"],
+] as const)("leaves a pull request that is %s after auto-merge was refused %s", async (checks, state) => {
+  const { client, commit } = await start();
+  await createPull(client, PULL);
+  github.settings.checks = "blocked";
+  github.intercept(({ body }) => (body?.query ? ((github.settings.checks = checks), graphqlRefusal) : undefined));
+  expect(await mergeWhenReady(client, await readRepository(client), 1, commit)).toMatchObject({ state });
+});
