@@ -2,7 +2,7 @@
 import { isUndecided } from "../bump/branch";
 import type { Plan, Update } from "../bump/plan";
 import type { MergeState, PullRequest } from "../github/pulls";
-import { asksForRebase, editId, memoOf, offerId, type Memo } from "./memory";
+import { asksForRebase, editId, memoOf, offerId, versionIds, type Memo } from "./memory";
 import type { Verdict } from "./verdict";
 
 /** One of the bot's branches, as GitHub has it. */
@@ -38,9 +38,16 @@ function turnsDown(update: Update, pull: PullRequest): boolean {
   return pull.state === "closed" && (memo ? memo.offer === offerId(update) : pull.title === update.title);
 }
 
-/** The base had these versions once, so someone went back on purpose. */
-export function wasReverted(update: Update, { closed }: BranchState): boolean {
-  return closed.some((pull) => pull.state === "merged" && memoOf(pull.body)?.offer === offerId(update));
+/** How someone has rejected one of these versions before. If it was merged, the base has gone back since. */
+export function rejectionOf(update: Update, { closed }: BranchState, base: Base): string | undefined {
+  const ids = versionIds(update);
+  const last = closed.find(
+    (pull) => belongsTo(base, pull) && memoOf(pull.body)?.versions.some((id) => ids.includes(id)),
+  );
+  if (!last) return undefined;
+  return last.state === "merged"
+    ? "a version in it was merged before, and then taken back"
+    : "a version in it was in a pull request that someone closed";
 }
 
 /** Why an update's branch must not be written, if there is a reason. `room` is how many more may be opened. */

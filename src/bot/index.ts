@@ -7,7 +7,7 @@ import { repositoryName } from "../github/settings";
 import { commitTree, workTree } from "../repo/tree";
 import { located, NOWHERE } from "../report/located";
 import { bodyOf, type Description } from "./body";
-import { belongsTo, decide, refusalFor, wasReverted, type BranchState } from "./decide";
+import { belongsTo, decide, refusalFor, rejectionOf, type BranchState } from "./decide";
 import { memoFor, memoOf } from "./memory";
 import { releaseNotes } from "./release-notes";
 import { outcomeOf, type BotReport, type Outcome } from "./result";
@@ -35,7 +35,7 @@ async function keep(round: Round, target: Target, update: Update, state: BranchS
   if (refused) return outcomeOf(refused.action, refused.pull, { reason: refused.reason });
 
   const review = await round.review(update);
-  const verdict = verdictOn(update, review, wasReverted(update, state));
+  const verdict = verdictOn(update, review, rejectionOf(update, state, base));
   const retryNotes = memoOf(state.open?.body ?? "")?.lacksNotes === true;
   const retried = retryNotes ? await releaseNotes(update.changes, round.readReleases) : undefined;
   const newNotes = retried?.every(({ failure }) => !failure) ?? false;
@@ -81,7 +81,7 @@ async function previewWorkTree(options: BotOptions): Promise<BotReport> {
   for (const update of plan.updates) {
     const review = await round.review(update);
     const notes = await releaseNotes(update.changes, round.readReleases);
-    const details = preview({ update, review, notes, verdict: verdictOn(update, review, false) }, "");
+    const details = preview({ update, review, notes, verdict: verdictOn(update, review) }, "");
     report.updates.push({ ...reportUpdate(update), pullRequest: outcomeOf("created", undefined, details) });
   }
   return report;

@@ -22,6 +22,11 @@ export function offerId({ changes }: Update): string {
   return digestOf(unique(changes.map(({ name, to }) => `${name} ${to}`)).sort());
 }
 
+/** Identifies each version on offer, since a group may come back with other members. */
+export function versionIds({ changes }: Update): string[] {
+  return unique(changes.map(({ name, to }) => digestOf([name, to]).slice(0, 8))).sort();
+}
+
 const TRAILER = "Gitops-Init";
 
 /** The trailer names the commit's own tree and parent, so an amended or rebased copy no longer counts as ours. */
@@ -39,6 +44,7 @@ export function ownEdit({ message, parents, tree }: Commit): string | undefined 
 /** What a pull request's body was written for. */
 export interface Memo {
   offer: string;
+  versions: string[];
   commit: string;
   /** A digest of what the body says about risk. */
   verdict: string;
@@ -66,6 +72,7 @@ export function memoFor({
   const lacksNotes = notes.some(({ failure }) => failure !== undefined);
   return {
     offer: offerId(update),
+    versions: versionIds(update),
     files: unique(update.pins.map(({ file }) => file)).slice(0, 5),
     verdict: verdict.digest,
     automerge: verdict.mayMerge,
@@ -99,6 +106,7 @@ export function memoOf(body: string): Memo | undefined {
     const flag = (key: keyof Memo): boolean => dig(data, key) === true;
     return {
       offer: word("offer"),
+      versions: listAt(data, "versions").map(String),
       commit: word("commit"),
       verdict: word("verdict"),
       folder: word("folder"),
@@ -112,6 +120,13 @@ export function memoOf(body: string): Memo | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The same body, remembering that the bot is about to make its pull request a draft. */
+export function claimingDraft(body: string): string {
+  const last = [...body.matchAll(MEMO)].at(-1);
+  const claim = memoComment({ ...memoOf(body), draft: true });
+  return last ? body.slice(0, last.index) + claim + body.slice(last.index + last[0].length) : body;
 }
 
 export function asksForRebase(body: string): boolean {

@@ -11,7 +11,11 @@ import type { Survey } from "./survey";
 import type { Target } from "./write";
 
 /** A typing error hides a file's pins, which does not make their updates obsolete. */
-function isBroken(tree: Tree, file: string): boolean {
+async function isBroken(tree: Tree, file: string): Promise<boolean> {
+  if (/\.(tf|tofu)(\.json)?$/.test(file)) {
+    const folders = await (await import("../terraform")).readFolders(tree);
+    return folders.some(({ problems }) => problems.some((problem) => problem.file === file));
+  }
   try {
     if (/\.ya?ml$/.test(file)) parseYaml(file, readText(tree, file) ?? "");
     return false;
@@ -29,8 +33,10 @@ async function tidy(
   const { branch, open, head } = state;
   const tidying = tidyingFor(state, base);
   if (tidying === "left-alone") return outcomeOf(tidying, open, { reason: "the branch has someone else's commit" });
-  const broken = tidying && memoOf(open?.body ?? "")?.files.find((file) => isBroken(tree, file));
-  if (broken) return outcomeOf("left-alone", open, { reason: `${broken} does not parse on ${base.branch}` });
+  for (const file of (tidying && memoOf(open?.body ?? "")?.files) ?? []) {
+    if (await isBroken(tree, file))
+      return outcomeOf("left-alone", open, { reason: `${file} does not parse on ${base.branch}` });
+  }
   if (tidying && !report.dryRun) {
     if (open) await editPull(github, open.number, { state: "closed", body: obsoleteBody(base.folder) });
     if (head) await deleteBranch(github, branch, head.sha);

@@ -14,8 +14,7 @@ export interface Verdict {
   impaired: boolean;
 }
 
-function obstacleTo({ findings, checked, diff, risks }: Review, reverted: boolean): string | undefined {
-  if (reverted) return "this version was merged before, and then taken back";
+function obstacleTo({ findings, checked, diff, risks }: Review): string | undefined {
   if (findings.length > 0) return "`check` has new findings";
   if (checked !== "full") return "`check` did not run in full";
   if (!diff || diff.failed) return "the diff is incomplete";
@@ -25,10 +24,10 @@ function obstacleTo({ findings, checked, diff, risks }: Review, reverted: boolea
   return risks.breakingCrds.length > 0 ? "a CRD change can break existing objects" : undefined;
 }
 
-/** `reverted`: a pull request for the same versions has been merged before. */
-export function verdictOn(update: Update, review: Review, reverted: boolean): Verdict {
+/** `rejection` says how someone has rejected one of its versions before. */
+export function verdictOn(update: Update, review: Review, rejection?: string): Verdict {
   const { findings, risks, checked, diff } = review;
-  const obstacle = update.automerge ? obstacleTo(review, reverted) : undefined;
+  const obstacle = update.automerge ? (rejection ?? obstacleTo(review)) : undefined;
   const mayMerge = update.automerge && obstacle === undefined;
   // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.
   const said = findings.map(({ rule, severity, file, message }) => [rule, severity, file, message]);

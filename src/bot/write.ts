@@ -3,7 +3,7 @@ import { editsFor } from "../bump/edit";
 import type { Update } from "../bump/plan";
 import { createBranch, createCommit, deleteBranch, moveBranch } from "../github/branches";
 import type { GitHub } from "../github/client";
-import { refusedWith } from "../github/errors";
+import { GitHubError, refusedWith } from "../github/errors";
 import { addLabels, createPull, disableAutoMerge, editPull, requestReviews, setDraft } from "../github/pulls";
 import type { PullRequest } from "../github/pulls";
 import type { Repository } from "../github/repository";
@@ -11,7 +11,7 @@ import { gitOutput } from "../repo/git";
 import type { Tree } from "../repo/tree";
 import { bodyOf, type Description } from "./body";
 import type { Base, BranchState, Decision, Write } from "./decide";
-import { commitMessage, memoFor, memoOf } from "./memory";
+import { claimingDraft, commitMessage, memoFor, memoOf } from "./memory";
 import { mergeWhenReady } from "./merge";
 import { outcomeOf, type Outcome } from "./result";
 
@@ -48,8 +48,8 @@ async function announce({ github, labels, reviewers, warn }: Target, { number }:
   try {
     if (labels.length > 0) await addLabels(github, number, labels);
   } catch (error) {
-    if (!refusedWith(error, 422)) throw error;
-    warn(error.message, "Correct updates.labels in gitops.yaml.");
+    if (!(error instanceof GitHubError) || ![403, 422].includes(error.status)) throw error;
+    warn(error.message, 'Correct updates.labels in gitops.yaml. Create the label, or give the token "issues: write".');
   }
   for (const refused of reviewers.length > 0 ? await requestReviews(github, number, reviewers) : []) {
     const fix =
@@ -72,12 +72,16 @@ export async function carryOut(
   const wants = (write: Write): boolean => decision.writes.includes(write);
 
   if (open && wants("stop-auto-merge")) await disableAutoMerge(github, open);
+  // Noted first: afterwards, a run that died here could not be told from a person who holds the pull request.
+  if (open && wants("make-draft") && memoOf(open.body)?.draft === false) {
+    await editPull(github, open.number, { body: claimingDraft(open.body) });
+  }
   const drafted = open && wants("make-draft") && (await setDraft(github, open, true));
   const commit = wants("push") ? await push(target, update, state) : state.head?.sha;
   if (!commit) return outcomeOf("left-alone", open, { reason: "someone pushed to the branch during this run" });
 
   // A draft that a person asked for is not the bot's to make ready.
-  const draft = decision.draft && (!open?.draft || description.verdict.newErrors || memoOf(open.body)?.draft === true);
+  const draft = decision.draft && (!open?.draft || memoOf(open.body)?.draft === true);
   const body = (unannounced: boolean): string =>
     bodyOf(description, { ...memoFor(description), commit, folder: base.folder, draft, unannounced });
   const fresh = { head: branch, base: base.branch, title, draft };
@@ -92,6 +96,10 @@ export async function carryOut(
   if (merging.state === "open") warn(`#${pull.number} did not merge itself: ${merging.reason}`, "");
   if (merging.state !== "merged")
     return outcomeOf(decision.action, pull, { ...details, autoMerge: merging.state === "waiting" });
-  await deleteBranch(github, branch, commit);
+  // It is merged whatever becomes of the branch, and the other updates must be checked against the new base.
+  await deleteBranch(github, branch, commit).catch((error: unknown) => {
+    if (!refusedWith(error, 422)) throw error;
+    warn(error.message, "Delete it yourself, or let the token do so under Settings > Rules.");
+  });
   return outcomeOf("merged", pull);
 }

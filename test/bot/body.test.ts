@@ -27,7 +27,7 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
     gaps: [],
     faults: [],
   };
-  const description = { update, review, verdict: verdictOn(update, review, false), notes: [{ name: "app", versions }] };
+  const description = { update, review, verdict: verdictOn(update, review), notes: [{ name: "app", versions }] };
   return { ...description, body: bodyOf(description, { ...memoFor(description), commit: "abc", folder: "" }) };
 }
 

@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { refuse } from "../support/github";
-import { reply } from "../support/http-server";
+import { reply, serve } from "../support/http-server";
 import { lacks } from "../support/tools";
 import { actionsOf, AGENT, BROKEN, useWorlds, WEB, WEB_BRANCH, webFile } from "./world";
 
@@ -151,6 +151,18 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     push((clone) => clone.edit(WEB, "values: {}", "values: {"));
     expect(await actions()).toContain("web-1.x left-alone");
     expect([pull.state, github.branches().has(WEB_BRANCH)]).toEqual(["open", true]);
+  });
+
+  it("survives a Terraform file that does not parse", async () => {
+    const module = 'module "vpc" {\n  source  = "acme/vpc/aws"\n  version = "1.0.0"\n}\n';
+    const { mirrors, push, actions } = await startWorld({ files: { "main.tf": module } });
+    const versions = [{ version: "1.0.0" }, { version: "1.1.0" }];
+    const terraform = await serve(reply(200, { "modules.v1": "/v1/modules/", modules: [{ versions }] }));
+    const options = { mirrors: { ...mirrors, "registry.terraform.io": terraform.url } };
+    expect(await actions(options)).toEqual(["acme-vpc-aws-1.x created"]);
+    push((clone) => clone.edit("main.tf", "{", "{{ ="));
+    expect(await actions(options)).toEqual(["acme-vpc-aws-1.x left-alone"]);
+    await terraform.close();
   });
 
   it("writes nothing from a partial list of pull requests", async () => {

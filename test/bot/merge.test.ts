@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { refuse } from "../support/github";
 import { reply } from "../support/http-server";
 import { lacks } from "../support/tools";
 import { AGENT, BROKEN, useWorlds, WEB, WEB_BRANCH, webFile, type WorldOptions } from "./world";
@@ -83,6 +84,47 @@ spec:
     push((clone) => clone.edit(WEB, "1.0.1", "1.0.0"));
     expect([await actions(), await actions()]).toEqual([["web-1.x created"], ["web-1.x unchanged"]]);
     expect(github.open()[0]!.body).toContain("taken back");
+  });
+
+  it("does not merge again the one member of a group that was taken back", async () => {
+    const updates = { rules: [{ match: "*", group: "all", automerge: "patch" }] };
+    const { publishAgent, push, actions } = await withPatch({ updates, agent: true });
+    await publishAgent("2.0.1");
+    expect(await actions()).toEqual(["all merged"]);
+    push((clone) => clone.edit(WEB, "1.0.1", "1.0.0"));
+    expect(await actions()).toEqual(["all created"]);
+  });
+
+  it("does not merge a closed version that an open pull request falls back to", async () => {
+    const { github, publish, push, actions } = await withPatch({ checks: "unstable" });
+    await actions();
+    github.pulls[0]!.state = "closed";
+    publish("1.1.0");
+    await actions();
+    github.settings.checks = "clean";
+    push((clone) => clone.edit("gitops.yaml", "automerge: patch", "automerge: patch\n      ignore: [1.1.0]"));
+    expect(await actions()).toEqual(["web-1.x updated"]);
+    expect(github.open()[0]!.body).toContain("someone closed");
+  });
+
+  it("keeps a person's hold through a version that has an error", async () => {
+    const { github, publish, actions } = await withPatch({ checks: "unstable" });
+    await actions();
+    github.pulls[0]!.draft = true;
+    github.settings.checks = "clean";
+    publish("1.0.2", BROKEN);
+    await actions();
+    publish("1.0.3");
+    expect([await actions(), github.pulls[0]!.draft]).toEqual([["web-1.x updated"], true]);
+  });
+
+  it("reports a merge although a label and the branch's deletion are refused", async () => {
+    const updates = { labels: ["new"], rules: [{ match: "*", automerge: "patch" }] };
+    const { github, run } = await withPatch({ updates });
+    github.intercept(({ route }) =>
+      route.endsWith("/labels") ? refuse(403, "No") : route.startsWith("DELETE") ? refuse(422, "No") : undefined,
+    );
+    expect(await run()).toMatchObject({ updates: [{ pullRequest: { action: "merged" } }], warnings: [{}, {}] });
   });
 
   it.each([
