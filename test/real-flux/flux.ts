@@ -22,7 +22,9 @@ async function syncObjects(repo: Repo, path: string, url: string) {
     .filter(({ kind }) => kind === "HelmRepository")
     .map(({ apiVersion, kind, metadata, spec }) => {
       const { url, plainHttp } = realRepository(spec.url);
-      return { patch: stringify({ apiVersion, kind, metadata, spec: { url, insecure: plainHttp } }) };
+      const patch = stringify({ apiVersion, kind, metadata, spec: { url, insecure: plainHttp } });
+      // Without a target, the patch would fail the build once its source is removed.
+      return { target: { kind, name: metadata.name }, patch };
     });
   const metadata = { name: "flux-system", namespace: "flux-system" };
   const sourceRef = { kind: "GitRepository", name: metadata.name };
