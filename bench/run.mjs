@@ -39,7 +39,7 @@ function installPackage() {
 try {
   const modules = installPackage();
   const { cpu, runs } = program.opts();
-  const tool = [process.execPath, join(modules, "gitops-init/dist/gitops-init.mjs")];
+  const tool = [process.execPath, join(modules, "gitops-init/dist/gitops-init.cjs")];
   const bench = { tool, modules, scratch, folder, coldEnv, charts, runs, clock: cpu ? "cpu" : "wall" };
   const big = (charts.indexFor("big").body.length / 1e6).toFixed(1);
   console.log(`Node.js ${process.versions.node}, ${cpus().length} × ${cpus()[0]?.model}. The big index is ${big} MB.`);

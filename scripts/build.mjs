@@ -40,6 +40,12 @@ const replacements = {
       );
     own("src/assets.ts", bundledAssets);
     own("src/config/json-schema.ts", `export const jsonSchemaText = () => ${JSON.stringify(jsonSchemaText())};`);
+    // Only that JSON Schema needs the descriptions, and zod copies a schema for each one.
+    const schema = readFileSync("src/config/schema.ts", "utf8");
+    plugin.onLoad({ filter: /src.config.schema\.ts$/ }, () => ({
+      contents: schema.replace(/\.describe\(\s*"[^"\\]*",?\s*\)/g, ""),
+      loader: "ts",
+    }));
     own("src/version.ts", `export const VERSION = "${version}";`);
   },
 };
@@ -93,14 +99,17 @@ const { metafile } = await build({
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 writeFileSync("dist/bundle.cjs", readFileSync("dist/bundle.cjs", "utf8").replace(/[\u0080-\uffff]/g, escaped));
 
+// The extensions keep any package.json around the pinned copy from changing how these load. CommonJS starts faster.
 await build({
   ...common,
-  entryPoints: { "gitops-init": "src/launch/bin.ts", index: "src/launch/api.ts", "warm-up": "src/launch/warm-up.ts" },
+  entryPoints: { "gitops-init": "src/launch/bin.ts", "warm-up": "src/launch/warm-up.ts" },
   outdir: "dist",
-  // .mjs, so that no package.json around the pinned copy changes how it loads.
-  outExtension: { ".js": ".mjs" },
-  format: "esm",
+  outExtension: { ".js": ".cjs" },
+  format: "cjs",
+  banner: { js: 'const importMetaUrl = require("node:url").pathToFileURL(__filename).href;' },
+  define: { "import.meta.url": "importMetaUrl" },
 });
+await build({ ...common, entryPoints: ["src/launch/api.ts"], outfile: "dist/index.mjs", format: "esm" });
 
 for (const path of Object.values(wasm)) copyFileSync(path, join("dist", basename(path)));
 
@@ -119,12 +128,12 @@ writeFileSync("dist/LICENSES.txt", `${folders.map(licenceOf).join(`\n\n${"-".rep
 
 const scratch = mkdtempSync(join(tmpdir(), "gitops-init-build-"));
 try {
-  execFileSync(process.execPath, [resolve("dist/warm-up.mjs")], {
+  execFileSync(process.execPath, [resolve("dist/warm-up.cjs")], {
     cwd: scratch,
     stdio: ["ignore", "ignore", "inherit"],
   });
 } finally {
-  for (const path of [scratch, "dist/warm-up.mjs"]) rmSync(path, { recursive: true });
+  for (const path of [scratch, "dist/warm-up.cjs"]) rmSync(path, { recursive: true });
 }
 
 if (process.argv.includes("--types")) {

@@ -10,7 +10,7 @@ export const API_VERSION = "gitops-init/v1";
 function section<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): z.ZodObject<{ [K in keyof Shape]: z.ZodOptional<Shape[K]> }, z.core.$strict> {
-  return z.strictObject(shape).partial() as never;
+  return z.strictObject(shape).partial();
 }
 
 /** Named entries. `false` removes an inherited one, and `true` adds one with no settings. */

@@ -21,7 +21,7 @@ export interface Situation {
   disk: Buffer | undefined;
   choice: Choice | undefined;
   /** The version that the cluster's files hold for a slot. */
-  running(id: string): string | undefined;
+  running: (id: string) => string | undefined;
 }
 
 export interface Decision {

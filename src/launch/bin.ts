@@ -1,4 +1,4 @@
 #!/usr/bin/env node
 import { bundle } from "./load";
 
-process.exitCode = await bundle.main(process.argv.slice(2));
+void bundle.main(process.argv.slice(2)).then((code) => (process.exitCode = code));

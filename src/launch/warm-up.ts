@@ -3,7 +3,11 @@ import { bundle, saveBytecode } from "./load";
 
 const COMMANDS = [["init", "--name", "warm-up", "--region", "us-west-2"], ["generate"]];
 
-for (const args of COMMANDS) {
-  if ((await bundle.main(args)) !== 0) throw new Error(`the build cannot run ${args.join(" ")}`);
+async function warmUp(): Promise<void> {
+  for (const args of COMMANDS) {
+    if ((await bundle.main(args)) !== 0) throw new Error(`the build cannot run ${args.join(" ")}`);
+  }
+  saveBytecode();
 }
-saveBytecode();
+
+void warmUp();

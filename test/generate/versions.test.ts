@@ -89,12 +89,12 @@ test("a newer build brings its blueprints, keeps edits and running versions, and
   await repo.cli(["generate"]);
   repo.edit(NFD, "interval: 1h", "interval: 5m");
   repo.write({ "gitops.yaml": `${oneCluster()}  new: { region: us-west-2 }\n` });
-  expect((await run(process.execPath, [join(newer.dir, "gitops-init.mjs"), "generate"], { cwd: repo.dir })).code).toBe(
+  expect((await run(process.execPath, [join(newer.dir, "gitops-init.cjs"), "generate"], { cwd: repo.dir })).code).toBe(
     0,
   );
   expect(repo.read(NFD)).toMatch(/interval: 5m[^]*version: 0.19.0[^]*retries: 5/);
   expect(repo.read(NFD.replace("/c/", "/new/"))).toContain("version: 0.20.0");
   expect(
-    (await run(process.execPath, [".gitops/tool/gitops-init.mjs", "generate", "--check"], { cwd: repo.dir })).code,
+    (await run(process.execPath, [".gitops/tool/gitops-init.cjs", "generate", "--check"], { cwd: repo.dir })).code,
   ).toBe(0);
 });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
-export const BIN = join(PROJECT, "dist/gitops-init.mjs");
+export const BIN = join(PROJECT, "dist/gitops-init.cjs");
 
 export interface RunOptions {
   cwd?: string;

@@ -27,7 +27,7 @@ clusters:
 async function generated(config: string) {
   const [repo, copy] = [tempRepo({ "gitops.yaml": config }), tempDir("build")];
   cpSync(dirname(BIN), copy, { recursive: true });
-  await must(process.execPath, [join(copy, "gitops-init.mjs"), "generate"], { cwd: repo.dir });
+  await must(process.execPath, [join(copy, "gitops-init.cjs"), "generate"], { cwd: repo.dir });
   rmSync(copy, { recursive: true });
   return repo;
 }
@@ -120,7 +120,7 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
     const packed = folderAt(tempDir("package"));
     cpSync(dirname(BIN), join(packed.dir, "dist"), { recursive: true });
     packed.write({
-      "package.json": JSON.stringify({ name: "gitops-init", version: "0.0.0", bin: "dist/gitops-init.mjs" }),
+      "package.json": JSON.stringify({ name: "gitops-init", version: "0.0.0", bin: "dist/gitops-init.cjs" }),
     });
     const archive = (await must("npm", ["pack", "--silent", "--offline"], { cwd: packed.dir })).trim();
     const { github, token, env } = await start(`tool: "file:${join(packed.dir, archive)}"\n`);
