@@ -23,7 +23,9 @@ async function answersFor({ root, env, json }: Context, flags: InitFlags): Promi
   const { checkAnswers } = await import("../init/answers");
   const interactive = process.stdin.isTTY && process.stderr.isTTY && !json && !env.CI;
   checkAnswers(flags, !interactive);
-  if (!interactive) return flags as Answers;
+  if (!interactive) {
+    return { ...(flags as Answers), github: flags.github ?? (await import("../init/remote")).githubRemoteOf(root) };
+  }
   const [{ askForTheRest }, { refuseSecondInit }] = await Promise.all([
     import("../init/ask"),
     import("../generate/first-run"),
@@ -69,7 +71,7 @@ export const defineInit: DefineCommand = (program, start) => {
     .option("--name <name>", "the cluster's name")
     .option("--region <region>", "its AWS region")
     .option("--preset <gpu|cpu>", "gpu (the default) adds GPU and EFA nodes, at size zero")
-    .option("--github <owner/repo>", "the GitHub repository")
+    .option("--github <owner/repo>", "the GitHub repository (default: the git remote's)")
     .option("--admin <arn>", "an IAM role or user with full access (repeatable)", repeatable)
     .option("--from-eksctl <file>", "take the cluster from an eksctl ClusterConfig")
     .option("--existing", "with --from-eksctl: the cluster is running, so write no Terraform")

@@ -13,7 +13,7 @@ const GENERATED = /^((kubernetes|terraform)\/.+|\.github\/workflows\/gitops-[\w-
 
 /** Relative, with no step that leaves the folder or enters git's own. */
 export function isPlainPath(path: string): boolean {
-  return !/[\\:\p{Cc}]/u.test(path) && path.split("/").every((step) => !/^(\.{0,2}|\.git)$/i.test(step));
+  return !/[\\:]|[^ -~\u00A0-\uFFFF]/.test(path) && path.split("/").every((step) => !/^(\.{0,2}|\.git)$/i.test(step));
 }
 
 export const mayBeGenerated = (path: string): boolean => GENERATED.test(path) && isPlainPath(path);

@@ -12,7 +12,8 @@ const LITERAL = /^[!-~]([ -~]*[!-~])?(\n([ -~]*[!-~])?)*$/;
 /** Double-quoted, with everything escaped that is not plainly visible. Valid in YAML and, but for templates, in HCL. */
 export function quoted(text: string): string {
   const named: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-  const escaped = text.replace(/["\\\p{C}\p{Zl}\p{Zp}]/gu, (character) => {
+  const escaped = text.replace(/["\\]|[^ -~]/gu, (character) => {
+    if (character > "~" && !/[\p{C}\p{Zl}\p{Zp}]/u.test(character)) return character;
     const code = (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
     return named[character] ?? (code.length > 4 ? `\\U${code.padStart(8, "0")}` : `\\u${code.padStart(4, "0")}`);
   });

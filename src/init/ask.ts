@@ -1,9 +1,8 @@
 // The questions on a terminal.
-import { existsSync } from "node:fs";
 import { isCancel, select, text } from "@clack/prompts";
-import { remotesOf } from "../github/settings";
 import { refusal } from "../report/located";
 import { expectedFor, type Answers } from "./answers";
+import { githubRemoteOf } from "./remote";
 
 function answered<T>(answer: T | symbol): T {
   if (isCancel(answer) || typeof answer === "symbol") throw refusal("cancelled", "Nothing was written.");
@@ -28,11 +27,7 @@ async function askPreset(): Promise<Answers["preset"]> {
 
 /** Asks for what `given` leaves out. */
 export async function askForTheRest(given: Partial<Answers>, root: string, env: NodeJS.ProcessEnv): Promise<Answers> {
-  const [remote] = existsSync(root) ? remotesOf(root) : [];
-  const guessed = {
-    region: env.AWS_REGION ?? env.AWS_DEFAULT_REGION,
-    github: remote && `${remote.owner}/${remote.repo}`,
-  };
+  const guessed = { region: env.AWS_REGION ?? env.AWS_DEFAULT_REGION, github: githubRemoteOf(root) };
   const name = given.name ?? (await ask("name", "Cluster name", true));
   const region = given.region ?? (await ask("region", "AWS region", true, guessed.region));
   const preset = given.preset ?? (await askPreset());

@@ -98,6 +98,12 @@ describe("init", () => {
     expect([repo.paths(), repo.read(path)]).toEqual([[path], "# mine\n"]);
   });
 
+  test("takes the GitHub repository from the remote", async () => {
+    const repo = tempRepo();
+    repo.git("remote", "add", "origin", "https://github.com/acme/infra.git");
+    expect((await repo.cli(FLAGS)).stdout).toContain("--owner acme --repository infra");
+  });
+
   test("leaves a README that is there", async () => {
     const repo = tempRepo({ "README.md": "mine\n" });
     expect((await repo.cli(FLAGS)).code).toBe(0);

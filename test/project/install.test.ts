@@ -31,6 +31,8 @@ describe("installed outside the checkout", () => {
       if (path && existsSync(join(PROJECT, path))) cpSync(join(PROJECT, path), join(source.dir, path));
     source.commit();
     users["a git+file:// URL"] = await install(`git+file://${source.dir}`);
+    const global = (users["git, with --global"] = folderAt(tempDir("global")));
+    await must("npm", ["install", "--global", "--prefix", global.dir, `git+file://${source.dir}`, ...NPM_FLAGS]);
     await must("npm", ["ci", "--ignore-scripts", ...NPM_FLAGS], { cwd: source.dir });
     const archive = (await must("npm", ["pack", "--silent"], { cwd: source.dir })).trim().split("\n").at(-1)!;
     users["npm pack"] = await install(join(source.dir, archive));
@@ -40,9 +42,13 @@ describe("installed outside the checkout", () => {
     expected = contents(reference);
   }, 900_000);
 
-  test.each(["npm pack", "a git+file:// URL"])("from %s, init writes the whole repository", async (way) => {
+  test.each([
+    ["npm pack", "node_modules/.bin"],
+    ["a git+file:// URL", "node_modules/.bin"],
+    ["git, with --global", "bin"],
+  ])("from %s, init writes the whole repository", async (way, bin) => {
     const user = users[way];
-    await must(join(user.dir, "node_modules/.bin/gitops-init"), INIT, { cwd: user.dir });
+    await must(join(user.dir, bin, "gitops-init"), INIT, { cwd: user.dir });
     expect(user.has("demo/terraform/research/eks.tf")).toBe(true);
     expect(contents(user)).toEqual(expected);
   });
