@@ -60,7 +60,7 @@ export function objectLines(change: ObjectChange | CrdChange): string[] {
     const warning = breaking && after ? ["! existing objects may lose fields or stop being valid"] : [];
     return [...summary.map((line) => `${breaking && !after ? "!" : " "} ${line}`), ...warning];
   }
-  if (!after) return [];
+  if (!after) return kind === "NodePool" ? ["! if Flux prunes it, Karpenter terminates its nodes"] : [];
   return before ? hunksOf(yamlOf(before), yamlOf(after)) : linesOf(yamlOf(after)).map((line) => `+ ${line}`);
 }
 

@@ -74,3 +74,10 @@ describe("the text report", () => {
     expect(diffText(diffWith("a\u001b[2J\rb"), plain)).not.toMatch(/[^\P{Cc}\n]/u);
   });
 });
+
+it("says in both reports that a removed NodePool takes its nodes with it", () => {
+  const diff = diffWith("a", [{ id: "NodePool/gpu", kind: "NodePool", before: {}, after: undefined }]);
+  for (const report of [diffText(diff, plain), diffMarkdown(diff)]) {
+    expect(report).toMatch(/NodePool\/gpu[^]*terminates its nodes/);
+  }
+});
