@@ -23,6 +23,8 @@ interface Lane {
   width: number;
   running: number;
   waiting: (() => void)[];
+  /** Ends when every request that has met a rate limit is done. */
+  turns: Promise<unknown>;
   pausedUntil: number;
   answered: boolean;
   failures: number;
@@ -66,8 +68,14 @@ export function unreachable(url: URL, error: unknown, timeout: number): Download
 export function createRetrier({ timeout, backoff }: Patience): Retrier {
   const lanes = oncePerKey<Lane>();
 
-  async function persist(lane: Lane, url: URL, send: () => Promise<Answer>): Promise<Answer> {
-    for (let tries = 1, wait = 0; ; tries++) {
+  async function persist(
+    lane: Lane,
+    url: URL,
+    send: () => Promise<Answer>,
+    first = 1,
+    inTurn = false,
+  ): Promise<Answer> {
+    for (let tries = first, wait = 0; ; tries++) {
       const resume = Date.now() + wait;
       while (!lane.closed && (wait = Math.max(resume, lane.pausedUntil) - Date.now()) > 0) {
         await new Promise((resolve) => setTimeout(resolve, wait));
@@ -97,9 +105,14 @@ export function createRetrier({ timeout, backoff }: Patience): Retrier {
       if (tries >= (limited ? TRIES.rateLimit : TRIES.fault)) return answer;
       wait = asked ?? wait;
       if (limited) {
-        // Requests that race each other for one slot a second would use up their tries.
+        // Requests that race each other for one slot a second would use up their tries. So new ones start one at a
+        // time, and those that are running take turns.
         lane.width = 1;
         lane.pausedUntil = Math.max(lane.pausedUntil, Date.now() + wait);
+        if (inTurn) continue;
+        const turn = lane.turns.then(() => persist(lane, url, send, tries + 1, true));
+        lane.turns = turn.catch(() => undefined);
+        return turn;
       }
     }
   }
@@ -109,6 +122,7 @@ export function createRetrier({ timeout, backoff }: Patience): Retrier {
       width: AT_ONCE,
       running: 0,
       waiting: [],
+      turns: Promise.resolve(),
       pausedUntil: 0,
       answered: false,
       failures: 0,

@@ -73,14 +73,14 @@ describe("YAML", () => {
     );
   });
 
-  test.skipIf(lacks("kustomize"))("Helm values pass through the real kustomize unchanged", async () => {
+  test.skipIf(lacks("kustomize", "kubectl"))("Helm values pass through the real kustomize unchanged", async () => {
     const values = { samples: fc.sample(data, 500).filter((sample) => !JSON.stringify(sample).includes("\u0085")) };
     const files = rendered(configWith({ apps: { a: { repository: "https://example.com", version: "1.10", values } } }));
     const folder = folderAt(tempDir("values"));
     folder.write(files);
-    const [{ spec }] = manifestsIn(
-      await must("kustomize", ["build", "kubernetes/c/apps/a/a/app"], { cwd: folder.dir }),
-    );
+    const built = await must("kustomize", ["build", "kubernetes/c/apps/a/a/app"], { cwd: folder.dir });
+    // Read by Kubernetes' own parser, for which U+2028 is a line break.
+    const { spec } = JSON.parse(await must("kubectl", ["label", "--local", "-f-", "a=b", "-ojson"], { input: built }));
     expect(spec.chart.spec.version).toBe("1.10");
     expect(spec.values).toEqual(values);
   });

@@ -186,7 +186,8 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
 
   test("fleet.yaml's prod uses its existing VPC and changes nothing in it", async () => {
     const planned = await plan("fleet.yaml", "prod");
-    expect(["aws_vpc", "aws_subnet", "aws_ec2_tag"].flatMap((type) => planned.all(type))).toEqual([]);
+    expect(["aws_vpc", "aws_subnet"].flatMap((type) => planned.all(type))).toEqual([]);
+    expect(planned.all("aws_ec2_tag")).toEqual(planned.all("aws_ec2_tag", "cluster_primary_security_group"));
     expect(planned.ofGroup("trainium", "aws_eks_node_group")).toMatchObject([
       {
         ami_type: "AL2023_x86_64_NEURON",

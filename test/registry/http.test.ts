@@ -27,7 +27,7 @@ describe("retries", () => {
       serve((request, response) => {
         if (busy) return reply(429, "", { "retry-after": "0.05" })(request, response);
         busy = true;
-        setTimeout(() => ((busy = false), reply(200, INDEX)(request, response)), 20);
+        setTimeout(() => ((busy = false), reply(200, INDEX)(request, response)), 40);
       }),
     );
     const registry = user().run();
