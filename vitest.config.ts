@@ -8,5 +8,6 @@ export default defineConfig({
     // Many tests start real programs. These only catch a hang; speed is measured by `npm run bench`.
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    teardownTimeout: 240_000,
   },
 });

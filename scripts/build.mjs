@@ -136,7 +136,17 @@ try {
   for (const path of [scratch, "dist/warm-up.cjs"]) rmSync(path, { recursive: true });
 }
 
+// One file with only what the API names, since users do not have the packages that our other types come from.
 if (process.argv.includes("--types")) {
   const flags = ["--declaration", "--emitDeclarationOnly", "--noCheck", "--outDir", "dist/types"];
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...flags], { stdio: "inherit" });
+  const [{ rollup }, { dts }] = await Promise.all([import("rollup"), import("rollup-plugin-dts")]);
+  const types = await rollup({
+    input: "dist/types/index.d.ts",
+    plugins: [dts()],
+    external: /^node:/,
+    treeshake: { moduleSideEffects: false },
+  });
+  await types.write({ file: "dist/index.d.mts" });
+  rmSync("dist/types", { recursive: true });
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { installTools } from "./tools";
@@ -9,5 +10,5 @@ export default function setup() {
   installTools();
   const scratch = mkdtempSync(join(tmpdir(), "gitops-test-"));
   process.env.GITOPS_TEST_SCRATCH = scratch;
-  return () => rmSync(scratch, { recursive: true, force: true });
+  return () => rm(scratch, { recursive: true, force: true });
 }
