@@ -1,4 +1,4 @@
-// Updates src/facts/instance-types.json from the output of `aws ec2 describe-instance-types`.
+// Updates src/model/facts/instance-types.json from the output of `aws ec2 describe-instance-types`.
 // No region offers every type, so types that the input lacks are kept.
 //
 //   aws ec2 describe-instance-types --region us-east-1 --output json > us-east-1.json
@@ -41,7 +41,7 @@ function print(table) {
 try {
   const { values, positionals } = parseArgs({ allowPositionals: true, options: { table: { type: "string" } } });
   if (positionals.length === 0) throw new Error("name one or more JSON files, or - for standard input");
-  const path = values.table ?? fileURLToPath(new URL("../src/facts/instance-types.json", import.meta.url));
+  const path = values.table ?? fileURLToPath(new URL("../src/model/facts/instance-types.json", import.meta.url));
   const table = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : {};
   const types = positionals.flatMap(typesIn);
   for (const type of types) add(table, type);

@@ -1,15 +1,15 @@
 // The API: each command as a function of a repository's folder that returns the command's JSON document.
 // Bad input rejects with an InputError. Whatever is exported here keeps working in later releases.
-import type { BotReport } from "./bot";
-import type { BumpReport } from "./bump";
-import type { CheckResult } from "./check";
-import type { DiffDocument } from "./diff";
-import type { GenerateOptions as AllGenerateOptions, GenerateResult } from "./generate";
-import type { Answers } from "./init";
-import { workTree } from "./repo/tree";
+import type { BotReport } from "./commands/bot";
+import type { BumpReport } from "./commands/bump";
+import type { CheckResult } from "./commands/check";
+import type { DiffDocument } from "./repository/change";
+import type { GenerateOptions as AllGenerateOptions, GenerateResult } from "./commands/generate";
+import type { Answers } from "./commands/init";
+import { startRun } from "./model/run";
 
-export { InputError, type Located } from "./report/located";
-export { VERSION } from "./version";
+export { InputError, type Located } from "./base/located";
+export { VERSION } from "./base/build-version";
 export type { Answers as InitOptions, BotReport, BumpReport, CheckResult, DiffDocument, GenerateResult };
 
 export type GenerateOptions = Omit<AllGenerateOptions, "newConfig">;
@@ -44,27 +44,30 @@ export interface PullRequestOptions extends NetworkOptions {
 }
 
 export async function init(root: string, options: Answers): Promise<GenerateResult> {
-  return (await import("./init")).init(root, options);
+  return (await import("./commands/init")).init(root, options);
 }
 
 export async function generate(root: string, options: GenerateOptions = {}): Promise<GenerateResult> {
-  return (await import("./generate")).generate(root, options);
+  return (await import("./commands/generate")).generate(root, options);
 }
 
 export async function check(root: string, options: CheckOptions = {}): Promise<CheckResult> {
-  return (await import("./check")).check(workTree(root), options);
+  return (await import("./commands/check")).check(startRun({ ...options, root }));
 }
 
 export async function diff(root: string, options: DiffOptions = {}): Promise<DiffDocument> {
-  const [command, { diffDocument }] = await Promise.all([import("./diff/command"), import("./diff/document")]);
-  return diffDocument(await command.diff({ ...options, root }));
+  const [command, { diffDocument }] = await Promise.all([
+    import("./commands/diff"),
+    import("./commands/diff/document"),
+  ]);
+  return diffDocument(await command.diff(startRun({ ...options, root }), options.base));
 }
 
 export async function bump(root: string, options: BumpOptions = {}): Promise<BumpReport> {
-  return (await import("./bump/bump")).bump({ ...options, root });
+  return (await import("./commands/bump/bump")).bump(startRun({ ...options, root }), options);
 }
 
 /** `bump --pr`. */
 export async function keepPullRequests(root: string, options: PullRequestOptions = {}): Promise<BotReport> {
-  return (await import("./bot")).keepPullRequests({ ...options, root });
+  return (await import("./commands/bot")).keepPullRequests({ ...options, root }, options);
 }

@@ -1,8 +1,8 @@
 // `bump --pr`. Loaded only then, since it brings Octokit, `check` and `diff` with it.
 import { appendFileSync } from "node:fs";
-import { keepPullRequests } from "../bot";
-import { failureSummary, jobSummary, reportText } from "../bot/summary";
-import { InputError, located, messageOf, NOWHERE } from "../report/located";
+import { keepPullRequests } from "../commands/bot";
+import { failureSummary, jobSummary, reportText } from "../commands/bot/summary";
+import { InputError, located, messageOf, NOWHERE } from "../base/located";
 import type { Context, ExitCode } from "./context";
 
 function summarize(context: Context, markdown: string): void {
@@ -19,14 +19,10 @@ export async function bumpPullRequests(
   context: Context,
   flags: { dryRun?: boolean; only?: string[] },
 ): Promise<ExitCode> {
-  const { root, env, mirrors } = context;
-  const progress = (text: string): void => context.progress(text);
-  const report = await keepPullRequests({ root, env, mirrors, progress, dryRun: flags.dryRun, only: flags.only }).catch(
-    (error: unknown) => {
-      if (error instanceof InputError) summarize(context, failureSummary(error.errors));
-      throw error;
-    },
-  );
+  const report = await keepPullRequests(context.runOptions, flags).catch((error: unknown) => {
+    if (error instanceof InputError) summarize(context, failureSummary(error.errors));
+    throw error;
+  });
   context.faults("warning", report.warnings);
   context.result(report, () => reportText(report, context.paint));
   summarize(context, jobSummary(report));

@@ -1,4 +1,4 @@
-import { refusal } from "../report/located";
+import { refusal } from "../base/located";
 import { examples, repeatable, type DefineCommand } from "./command";
 import type { Context, ExitCode } from "./context";
 
@@ -10,15 +10,18 @@ interface Flags {
   only?: string[];
 }
 
-async function run(context: Context, { write, major = false, pr, dryRun = false, only }: Flags): Promise<ExitCode> {
+async function runBump(context: Context, { write, major = false, pr, dryRun = false, only }: Flags): Promise<ExitCode> {
   if (write && pr) throw refusal("--write and --pr do not go together", "Use --write here, or --pr for pull requests.");
   if (pr) return (await import("./bump-pr")).bumpPullRequests(context, { dryRun, only });
-  const [{ bump }, { bumpText }] = await Promise.all([import("../bump/bump"), import("../bump/text")]);
-  const { root, env, mirrors, paint } = context;
-  context.progress("Looking up versions");
-  const report = await bump({ root, env, mirrors, only, major, write: write && !dryRun });
+  const [{ bump }, { bumpText }] = await Promise.all([
+    import("../commands/bump/bump"),
+    import("../commands/bump/text"),
+  ]);
+  const run = context.startRun();
+  run.progress("Looking up versions");
+  const report = await bump(run, { only, major, write: write && !dryRun });
   context.faults("warning", report.warnings);
-  context.result(report, () => bumpText(report, major, paint));
+  context.result(report, () => bumpText(report, major, context.paint));
   return report.errors.length > 0 ? 1 : 0;
 }
 
@@ -35,5 +38,5 @@ export const defineBump: DefineCommand = (program, start) => {
       "after",
       examples("gitops-init bump", "gitops-init bump --write --only karpenter", "gitops-init bump --pr --dry-run"),
     )
-    .action((flags: Flags) => start((context) => run(context, flags)));
+    .action((flags: Flags) => start((context) => runBump(context, flags)));
 };

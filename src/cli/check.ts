@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
-import { readText, workTree, type Tree } from "../repo/tree";
-import { CONFIG_LIMITS } from "../text/yaml-limits";
+import { readText, type Tree } from "../base/tree";
+import { CONFIG_LIMITS } from "../base/yaml-limits";
 import { examples, repeatable, type DefineCommand } from "./command";
 import type { Context, ExitCode } from "./context";
 
@@ -20,13 +20,13 @@ function quotable(tree: Tree, file: string): string | undefined {
   return text.replace(/.+/g, (line) => (CREDENTIAL.test(line) ? "" : line));
 }
 
-async function run(context: Context, { offline, strict, path: paths }: Flags): Promise<ExitCode> {
-  const { check } = await import("../check/index");
-  const { checkText, mergedFindings } = await import("../check/text");
-  const { annotation, withoutCommands } = await import("../check/annotations");
-  const { root, mirrors, env } = context;
-  const tree = workTree(root);
-  const result = await check(tree, { offline, paths, mirrors, env, progress: (text) => context.progress(text) });
+async function runCheck(context: Context, { offline, strict, path: paths }: Flags): Promise<ExitCode> {
+  const { check } = await import("../commands/check");
+  const { checkText, mergedFindings } = await import("../commands/check/text");
+  const { annotation, withoutCommands } = await import("../commands/check/annotations");
+  const run = context.startRun({ offline, paths });
+  const { root, tree, env } = run;
+  const result = await check(run);
 
   const inActions = env.GITHUB_ACTIONS === "true";
   const folder = relative(env.GITHUB_WORKSPACE ?? root, root).replaceAll(sep, "/");
@@ -57,5 +57,5 @@ export const defineCheck: DefineCommand = (program, start) => {
         "gitops-init check --path clusters/production --json",
       ),
     )
-    .action((flags: Flags) => start((context) => run(context, flags)));
+    .action((flags: Flags) => start((context) => runCheck(context, flags)));
 };

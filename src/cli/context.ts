@@ -1,26 +1,27 @@
-import type { Located } from "../report/located";
-import { formatLocated, painterFor, type Paint } from "../report/terminal";
-import { CONFIG_LIMITS } from "../text/yaml-limits";
-import { readText, workTree } from "../repo/tree";
+import type { Located } from "../base/located";
+import { formatLocated, painterFor, type Paint } from "../base/terminal";
+import { CONFIG_LIMITS } from "../base/yaml-limits";
+import { readText, workTree } from "../base/tree";
+import { startRun, type Run, type RunOptions } from "../model/run";
 
 /** What every command gets: the flags that all share, and the terminal. */
 export interface Context {
   /** The repository, absolute. */
   root: string;
   json: boolean;
-  /** From `--mirror`; they win over the config's. */
-  mirrors: Record<string, string>;
   env: NodeJS.ProcessEnv;
   /** Colours for stdout. */
   paint: Paint;
+  /** What the flags and the terminal give a run. */
+  runOptions: RunOptions;
+  /** Reads the config, and so throws an InputError when it is not valid. */
+  startRun(flags?: Pick<RunOptions, "paths" | "offline">): Run;
   /** The same for another repository. */
   at(root: string): Context;
   /** Prints the result on stdout: `document` with `--json`, else the text. */
   result(document: object, text: () => string): void;
   /** A line on stderr. */
   note(text: string): void;
-  /** A line on stderr, on a terminal only. */
-  progress(text: string): void;
   /** Located messages on stderr, each with the line it points at. */
   faults(severity: "error" | "warning", faults: Located[]): void;
 }
@@ -44,10 +45,15 @@ function sourceReader(root: string): (file: string) => string | undefined {
 export function createContext(root: string, json: boolean, mirrors: Record<string, string>): Context {
   const { env, stdout, stderr } = process;
   const note = (text: string): void => void stderr.write(`${text}\n`);
+  const progress = (text: string): void => {
+    if (stderr.isTTY) note(painterFor(stderr, env)("dim", text));
+  };
+  const runOptions = { root, mirrors, env, progress };
   return {
     root,
     json,
-    mirrors,
+    runOptions,
+    startRun: (flags) => startRun({ ...runOptions, ...flags }),
     env,
     note,
     paint: painterFor(stdout, env),
@@ -55,9 +61,6 @@ export function createContext(root: string, json: boolean, mirrors: Record<strin
     result(document, text) {
       const output = json ? JSON.stringify(document, null, 2) : text();
       if (output) stdout.write(output.endsWith("\n") ? output : `${output}\n`);
-    },
-    progress(text) {
-      if (stderr.isTTY) note(painterFor(stderr, env)("dim", text));
     },
     faults(severity, faults) {
       const sourceOf = sourceReader(root);

@@ -15,17 +15,20 @@ function pullRequestNumber(value: string): number {
   return Number(value.replace("#", ""));
 }
 
-async function run(context: Context, flags: DiffFlags): Promise<ExitCode> {
-  const { root, mirrors, env } = context;
-  const { commentWith, diff } = await import("../diff/command");
-  const { diffDocument, isEmpty } = await import("../diff/document");
-  const options = { root, mirrors, env, base: flags.base, paths: flags.path };
-  const result = await diff({ ...options, progress: (text) => context.progress(text) });
+async function runDiff(context: Context, flags: DiffFlags): Promise<ExitCode> {
+  const { diff } = await import("../commands/diff");
+  const { diffDocument, isEmpty } = await import("../commands/diff/document");
+  const run = context.startRun({ paths: flags.path });
+  const result = await diff(run, flags.base);
   let report = "";
-  if (!context.json && flags.format === "markdown") report = (await import("../diff/markdown")).diffMarkdown(result);
-  else if (!context.json) report = (await import("../diff/text")).diffText(result, context.paint);
+  if (!context.json && flags.format === "markdown")
+    report = (await import("../commands/diff/markdown")).diffMarkdown(result);
+  else if (!context.json) report = (await import("../commands/diff/text")).diffText(result, context.paint);
   try {
-    if (flags.comment) context.note(await commentWith(result, flags.comment, options));
+    if (flags.comment) {
+      const { commentOnPullRequest } = await import("../commands/diff/comment");
+      context.note(await commentOnPullRequest(run, result, flags.comment));
+    }
   } catch (error) {
     // The report is still of use, but with --json the error is the one document.
     if (!context.json) context.result({}, () => report);
@@ -52,5 +55,5 @@ export const defineDiff: DefineCommand = (program, start) => {
         "gitops-init diff --base HEAD^1 --format markdown --comment 42",
       ),
     )
-    .action((flags: DiffFlags) => start((context) => run(context, flags)));
+    .action((flags: DiffFlags) => start((context) => runDiff(context, flags)));
 };

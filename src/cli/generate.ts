@@ -1,4 +1,4 @@
-import type { GenerateOptions } from "../generate/result";
+import type { GenerateOptions } from "../commands/generate/result";
 import { examples, repeatable, type DefineCommand } from "./command";
 
 export const defineGenerate: DefineCommand = (program, start) => {
@@ -22,8 +22,8 @@ export const defineGenerate: DefineCommand = (program, start) => {
     .action((options: GenerateOptions) =>
       start(async (context) => {
         const [{ generate }, { reportGeneration }] = await Promise.all([
-          import("../generate"),
-          import("../generate/report"),
+          import("../commands/generate"),
+          import("./generate-report"),
         ]);
         return reportGeneration(context, await generate(context.root, options));
       }),

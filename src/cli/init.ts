@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import type { Command } from "commander";
-import type { Answers } from "../init/answers";
-import { refusal } from "../report/located";
-import { nearest } from "../text/nearest";
+import type { Answers } from "../commands/init/answers";
+import { refusal } from "../base/located";
+import { nearest } from "../base/nearest";
 import { examples, repeatable, type DefineCommand } from "./command";
 import type { Context, ExitCode } from "./context";
 
@@ -20,15 +20,18 @@ function checkCommand(program: Command, dir: string | undefined): void {
 }
 
 async function answersFor({ root, env, json }: Context, flags: InitFlags): Promise<Answers> {
-  const { checkAnswers } = await import("../init/answers");
+  const { checkAnswers } = await import("../commands/init/answers");
   const interactive = process.stdin.isTTY && process.stderr.isTTY && !json && !env.CI;
   checkAnswers(flags, !interactive);
   if (!interactive) {
-    return { ...(flags as Answers), github: flags.github ?? (await import("../init/remote")).githubRemoteOf(root) };
+    return {
+      ...(flags as Answers),
+      github: flags.github ?? (await import("../commands/init/remote")).githubRemoteOf(root),
+    };
   }
   const [{ askForTheRest }, { refuseSecondInit }] = await Promise.all([
-    import("../init/ask"),
-    import("../generate/first-run"),
+    import("../commands/init/ask"),
+    import("../commands/generate/first-run"),
   ]);
   refuseSecondInit(root);
   return askForTheRest(flags, root, env);
@@ -37,9 +40,9 @@ async function answersFor({ root, env, json }: Context, flags: InitFlags): Promi
 /** `file` is relative to where the command runs, not to the new repository. */
 async function runImport(context: Context, root: string, file: string, flags: InitFlags): Promise<ExitCode> {
   const [{ describeImport, initFromEksctl }, { nextSteps }, { reportGeneration }] = await Promise.all([
-    import("../init/eksctl"),
-    import("../init/next-steps"),
-    import("../generate/report"),
+    import("../commands/init/from-eksctl"),
+    import("../commands/init/next-steps"),
+    import("./generate-report"),
   ]);
   const result = await initFromEksctl(root, resolve(context.root, file), { ...flags, shownAs: file });
   const steps = (): string => nextSteps(root, relative(process.cwd(), root));
@@ -54,9 +57,9 @@ async function runInit(context: Context, flags: InitFlags): Promise<ExitCode> {
   }
   const answers = await answersFor(context, flags);
   const [{ init }, { nextSteps }, { reportGeneration }] = await Promise.all([
-    import("../init"),
-    import("../init/next-steps"),
-    import("../generate/report"),
+    import("../commands/init"),
+    import("../commands/init/next-steps"),
+    import("./generate-report"),
   ]);
   const result = await init(context.root, answers);
   const text = result.outcome === "written" ? nextSteps(context.root, relative(process.cwd(), context.root)) : "";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { CommanderError } from "commander";
-import { codeOf, InputError, located, messageOf, NOWHERE, refusal, type Located } from "../report/located";
+import { codeOf, InputError, located, messageOf, NOWHERE, refusal, type Located } from "../base/located";
 import { createContext, type Context } from "./context";
 import { buildProgram, type SharedFlags } from "./program";
 

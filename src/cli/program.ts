@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { VERSION } from "../version";
+import { VERSION } from "../base/build-version";
 import { defineBump } from "./bump";
 import { defineCheck } from "./check";
 import { examples, repeatable, type Start } from "./command";

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { bodyOf } from "../../src/bot/body";
-import { asksForRebase, memoFor, memoOf } from "../../src/bot/memory";
-import { risksOf } from "../../src/bot/risks";
-import { verdictOn } from "../../src/bot/verdict";
-import { BODY_LIMIT } from "../../src/github/settings";
+import { bodyOf } from "../../src/commands/bot/body";
+import { asksForRebase, memoFor, memoOf } from "../../src/commands/bot/memory";
+import { risksOf } from "../../src/judge/step/risks";
+import { verdictOn } from "../../src/commands/bot/verdict";
+import { BODY_LIMIT } from "../../src/remote/github/settings";
 import { render, shownText } from "../support/markdown";
 
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fit, type Section } from "../../src/bot/fit";
+import { fit, type Section } from "../../src/commands/bot/fit";
 import { render, tagsOf } from "../support/markdown";
 
 const fenced = (length: number) => `\`\`\`diff\n${"+".repeat(length)}\n\`\`\``;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { code, html, link, outsideLink, quote, tableHead, tableRow, text } from "../../src/bot/markdown";
+import { code, html, link, outsideLink, quote, tableHead, tableRow, text } from "../../src/commands/bot/markdown";
 import { outsideCode, render, shownText, tagsOf } from "../support/markdown";
 
 const PIECES = [

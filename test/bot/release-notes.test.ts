@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { releaseNotes } from "../../src/bot/release-notes";
-import { connectPublic } from "../../src/github/client";
-import { releaseReader } from "../../src/github/releases";
+import { releaseNotes } from "../../src/commands/bot/release-notes";
+import { connectPublic } from "../../src/remote/github/client";
+import { releaseReader } from "../../src/remote/github/releases";
 import { startGitHub, type FakeGitHub } from "../support/github";
 
 let github: FakeGitHub;

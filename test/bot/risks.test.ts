@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { risksOf, withEachCrdOnce } from "../../src/bot/risks";
+import { risksOf, withEachCrdOnce } from "../../src/judge/step/risks";
 
 const NO_PLACEMENT = { before: [], after: [] };
 

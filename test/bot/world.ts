@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll } from "vitest";
 import { stringify } from "yaml";
-import { keepPullRequests, type BotOptions, type BotReport } from "../../src/bot";
+import { keepPullRequests, type BotOptions, type BotReport } from "../../src/commands/bot";
 import type { TestChart } from "../support/chart-archive";
 import { startChartServer } from "../support/chart-server";
 import { startGitHub, type FakeOptions } from "../support/github";
@@ -77,7 +77,7 @@ export function useWorlds() {
     const mirrors = { "charts.example.com": charts.url, "oci.example.com": registry.url, "api.github.com": github.url };
     const env = { ...process.env, ...github.env, XDG_CACHE_HOME: tempDir("cache") };
     const run = (options: Partial<BotOptions> = {}) =>
-      keepPullRequests({ root: repo.dir, env, mirrors, second: 1, ...options });
+      keepPullRequests({ root: repo.dir, env, mirrors, ...options }, { second: 1, ...options });
     return {
       ...{ github, charts, registry, repo, mirrors, env, publish, publishAgent, run },
       actions: async (options?: Partial<BotOptions>) => actionsOf(await run(options)),

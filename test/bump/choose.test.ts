@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { isUndecided } from "../../src/bump";
+import { isUndecided } from "../../src/commands/bump";
 import { reply } from "../support/http-server";
 import { tempRepo, type Files } from "../support/repo";
 import {

@@ -3,12 +3,13 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { findPins } from "../../src/bump/find";
-import { loadConfig } from "../../src/config/load";
-import { workTree } from "../../src/repo/tree";
+import { findPins } from "../../src/repository/pins";
+import { workTree } from "../../src/base/tree";
 import { folderAt, tempDir, type Files } from "../support/repo";
 import { lacks } from "../support/tools";
 import { artifact, moduleCall, nodeClass, release, releases, source } from "./fixtures";
+import { repositoryOver } from "../support/runs";
+import { treeOf } from "../flux/manifests";
 
 function folderOf(files: Files) {
   const folder = folderAt(tempDir());
@@ -17,7 +18,7 @@ function folderOf(files: Files) {
 }
 async function find(files: Files) {
   const tree = workTree(folderOf(files).dir);
-  const found = await findPins(tree, loadConfig(tree));
+  const found = await findPins(repositoryOver(tree));
   const listed = found.pins.map(
     (pin) => `${pin.file}:${pin.line} ${pin.source.repository} ${pin.name} ${pin.slot.text}`,
   );
@@ -111,8 +112,8 @@ spec: { chartRef: { kind: OCIRepository, name: artifact } }
           (sum, [at, length, insert]) => sum.slice(0, at + 2) + insert + sum.slice(at + 2 + length),
           whole,
         );
-        const tree = { paths: () => ["a.yaml"], size: () => text.length, read: () => Buffer.from(text) };
-        for (const { slot } of (await findPins(tree, undefined)).pins)
+        const tree = treeOf({ "a.yaml": text });
+        for (const { slot } of (await findPins(repositoryOver(tree))).pins)
           expect(text.startsWith(slot.text, slot.offset)).toBe(true);
       }),
       { numRuns: 500 },

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll } from "vitest";
-import { bump, planBump, type BumpOptions, type PlanOptions } from "../../src/bump";
-import { workTree } from "../../src/repo/tree";
+import { bump, planBump, type BumpOptions, type PlanOptions } from "../../src/commands/bump";
 import { versionsOf, type TestChart } from "../support/chart-archive";
 import { startChartServer, type ChartServer } from "../support/chart-server";
 import type { Repo } from "../support/repo";
+import { startRun } from "../../src/model/run";
 
 export const source = (name = "charts", url = "https://charts.example.com", namespace = "flux-system") =>
   `apiVersion: source.toolkit.fluxcd.io/v1
@@ -82,8 +82,9 @@ export function usePublisher() {
       for (const chart of versionsOf(name, versions, rest)) server.publish(chart);
     },
     plan: ({ dir }: Repo, options: Partial<PlanOptions> = {}) =>
-      planBump({ root: dir, tree: workTree(dir), mirrors: mirrors(), ...options }),
-    bump: ({ dir }: Repo, options: Partial<BumpOptions> = {}) => bump({ root: dir, mirrors: mirrors(), ...options }),
+      planBump(startRun({ root: dir, mirrors: mirrors(), ...options }), options),
+    bump: ({ dir }: Repo, options: Partial<BumpOptions> = {}) =>
+      bump(startRun({ root: dir, mirrors: mirrors(), ...options }), options),
   };
 }
 

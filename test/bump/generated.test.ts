@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { editsFor } from "../../src/bump";
-import { workTree } from "../../src/repo/tree";
+import { editsFor } from "../../src/commands/bump";
+import { workTree } from "../../src/base/tree";
 import { reply } from "../support/http-server";
 import { tempRepo } from "../support/repo";
 import { usePublisher } from "./fixtures";

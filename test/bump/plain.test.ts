@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
-import { readPlain } from "../../src/bump/find/plain";
-import { parsedReaders, readersOf, type Reader } from "../../src/bump/find/reader";
+import { readPlain } from "../../src/repository/pins/plain";
+import { parsedReaders, readersOf, type Reader } from "../../src/repository/pins/reader";
 import { nodeClass, release } from "./fixtures";
 
 const numRuns = Number(process.env.GITOPS_TEST_RUNS ?? 300);

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { branchStem, isUndecided } from "../../src/bump/branch";
-import { matches } from "../../src/bump/choose/rules";
-import { allowsKubernetes, compareVersions, inRange, parseVersion, successors } from "../../src/bump/version";
-import { tryGit } from "../../src/repo/git";
+import { branchStem, isUndecided } from "../../src/commands/bump/branch";
+import { matches } from "../../src/commands/bump/choose/rules";
+import { allowsKubernetes, compareVersions, inRange, parseVersion, successors } from "../../src/base/versions";
+import { tryGit } from "../../src/base/git";
 
 const parsed = (text: string) => parseVersion(text)!;
 const after = (current: string, published: string) =>

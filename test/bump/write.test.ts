@@ -2,8 +2,8 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from "node:
 import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, describe, expect, it } from "vitest";
-import { editsFor } from "../../src/bump";
-import { workTree } from "../../src/repo/tree";
+import { editsFor } from "../../src/commands/bump";
+import { workTree } from "../../src/base/tree";
 import { versionsOf } from "../support/chart-archive";
 import { mirrorFlags } from "../support/chart-server";
 import { startRegistry } from "../support/registry-server";

@@ -1,9 +1,10 @@
 // Small clusters and charts of our own, for the rules' tests.
 import { stringify } from "yaml";
-import { check, type CheckOptions, type CheckResult } from "../../src/check/index";
+import { check, type CheckResult } from "../../src/commands/check";
 import { bootstrapped, chartSpec, helmRelease, helmRepository, treeOf, yaml } from "../flux/manifests";
 import type { TestChart } from "../support/chart-archive";
 import type { Files } from "../support/repo";
+import { runOver, type TreeOptions } from "../support/runs";
 
 export const CHARTS = "charts.example.com";
 export const TODAY = new Date("2026-08-01");
@@ -18,11 +19,11 @@ export const prod = (objects: object[], files: Files = {}): Files => ({
 export const release = (chart: string, spec: object = {}, version = "1.0.0", name = chart) =>
   helmRelease(name, { ...chartSpec(chart, version), ...spec }, "kube-system");
 
-export const checkOffline = (files: Files, options: CheckOptions = {}) =>
-  check(treeOf(files), { offline: true, now: TODAY, ...options });
+export const checkOffline = (files: Files, options: TreeOptions = {}) =>
+  check(runOver(treeOf(files), { offline: true, now: TODAY, ...options }));
 
 export const checkWith = (server: { url: string }, files: Files) =>
-  check(treeOf(files), { mirrors: { [CHARTS]: server.url }, now: TODAY });
+  check(runOver(treeOf(files), { mirrors: { [CHARTS]: server.url }, now: TODAY }));
 
 /** `["error source-missing"]`. */
 export const found = ({ findings }: CheckResult) => findings.map(({ severity, rule }) => `${severity} ${rule}`);

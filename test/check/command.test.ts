@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { newFindings } from "../../src/check/index";
+import { newFindings } from "../../src/commands/check";
 import { helmRelease, source } from "../flux/manifests";
 import { mirrorFlags, startChartServer, type ChartServer } from "../support/chart-server";
 import { reply, serve } from "../support/http-server";

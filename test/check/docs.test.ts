@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { RULES } from "../../src/check/catalog";
+import { RULES } from "../../src/judge/findings/catalog";
 import { PROJECT } from "../support/run";
 
 it("docs/check.md lists every rule as the catalog has it", () => {

@@ -2,14 +2,15 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, parseDocument, stringify } from "yaml";
-import { check } from "../../src/check/index";
-import { generate } from "../../src/generate/index";
-import { workTree } from "../../src/repo/tree";
+import { check } from "../../src/commands/check";
+import { generate } from "../../src/commands/generate";
+import { workTree } from "../../src/base/tree";
 import { lacksRealCharts, realChartFlags } from "../support/real-charts";
 import { tempRepo } from "../support/repo";
 import { PROJECT } from "../support/run";
 import { lacks } from "../support/tools";
 import { lineOf, found, TODAY } from "./cluster";
+import { runOver } from "../support/runs";
 
 const example = (name: string) => readFileSync(join(PROJECT, "examples", name), "utf8");
 const EXAMPLES = readdirSync(join(PROJECT, "examples")).filter((name) => name.endsWith(".yaml"));
@@ -20,7 +21,7 @@ const configOf = (settings: object) =>
 async function generated(config: string) {
   const repo = tempRepo({ "gitops.yaml": config });
   await generate(repo.dir);
-  return { ...repo, offline: () => check(workTree(repo.dir), { offline: true, now: TODAY }) };
+  return { ...repo, offline: () => check(runOver(workTree(repo.dir), { offline: true, now: TODAY })) };
 }
 
 describe.skipIf(lacks("kustomize"))("a generated repository, offline", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { mergeMaps } from "../../src/text/data";
+import { mergeMaps } from "../../src/base/data";
 import { fluxKustomization, yaml } from "../flux/manifests";
 import { lacks } from "../support/tools";
 import { checkOffline, eksModule, found, lineOf, nodeClass, nodePool, prod, release } from "./cluster";

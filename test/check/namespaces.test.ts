@@ -1,13 +1,14 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { stringify } from "yaml";
-import { check } from "../../src/check/index";
-import { generate } from "../../src/generate/index";
-import { workTree } from "../../src/repo/tree";
+import { check } from "../../src/commands/check";
+import { generate } from "../../src/commands/generate";
+import { workTree } from "../../src/base/tree";
 import { configMap, helmRepository, yaml } from "../flux/manifests";
 import { startChartServer, type ChartServer } from "../support/chart-server";
 import { tempRepo } from "../support/repo";
 import { lacks } from "../support/tools";
 import { CHARTS, lineOf, release, TODAY } from "./cluster";
+import { runOver } from "../support/runs";
 
 const apps = { karpenter: false, "node-feature-discovery": false, "aws-efa-k8s-device-plugin": false };
 const lab = { region: "us-east-2", apps, nodePools: { general: false } };
@@ -31,7 +32,9 @@ describe.skipIf(lacks("helm", "kustomize"))("namespaces in a generated cluster",
     const files = { "kubernetes/lab/flux/own.yaml": yaml(helmRepository(`https://${CHARTS}`), ...objects) };
     repo.write(files);
     repo.edit("kubernetes/lab/flux/kustomization.yaml", "resources:\n", "resources:\n  - own.yaml\n");
-    const { findings, complete } = await check(workTree(repo.dir), { mirrors: { [CHARTS]: server.url }, now: TODAY });
+    const { findings, complete } = await check(
+      runOver(workTree(repo.dir), { mirrors: { [CHARTS]: server.url }, now: TODAY }),
+    );
     expect(complete).toBe(true);
     expect(findings.flatMap((one) => (one.rule === "namespace-missing" ? lineOf(files, one) : []))).toEqual(lines);
   });

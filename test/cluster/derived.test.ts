@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { contains, overlaps, parseCidr } from "../../src/cluster/cidr";
+import { contains, overlaps, parseCidr } from "../../src/model/cluster/cidr";
 import { oneCluster, resolve } from "../support/config";
 
 const clusterWith = (body: string, region?: string) => resolve(oneCluster(body, region)).cluster;

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import Ajv from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { jsonSchemaText } from "../../src/config/json-schema";
+import { jsonSchemaText } from "../../src/model/config/json-schema";
 import { example } from "../manifests/samples";
 import { oneCluster } from "../support/config";
 

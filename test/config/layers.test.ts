@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { overlay } from "../../src/config/layers";
-import { parseConfig } from "../../src/config/load";
-import { isDataMap } from "../../src/text/data";
+import { overlay } from "../../src/model/config/layers";
+import { parseConfig } from "../../src/model/config/load";
+import { isDataMap } from "../../src/base/data";
 
 const settingsOf = (defaults: string, own: string) =>
   parseConfig("gitops.yaml", `apiVersion: gitops-init/v1\ndefaults: { ${defaults} }\nclusters: { c: { ${own} } }`)

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load";
-import { workTree } from "../../src/repo/tree";
+import { loadConfig } from "../../src/model/config/load";
+import { workTree } from "../../src/base/tree";
 import { example } from "../manifests/samples";
 import { faultsIn, oneCluster, refusalsOf, rendered, resolve } from "../support/config";
 import { tempRepo } from "../support/repo";

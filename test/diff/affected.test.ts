@@ -1,7 +1,7 @@
 // A comparison builds as little as it can. Each case checks it against reading both trees in full.
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { diffTrees } from "../../src/diff/index";
-import { objectChanges } from "../../src/diff/objects";
+import { compareRuns } from "../../src/repository/change";
+import { objectChanges } from "../../src/repository/change/objects";
 import {
   chartSpec,
   bootstrapped,
@@ -19,6 +19,7 @@ import { versionsOf } from "../support/chart-archive";
 import { startChartServer, type ChartServer } from "../support/chart-server";
 import type { Files } from "../support/repo";
 import { lacks } from "../support/tools";
+import { runOver } from "../support/runs";
 
 const labelling = (value: string) => ({
   target: { kind: "ConfigMap" },
@@ -123,7 +124,10 @@ describe.skipIf(lacks("helm", "kustomize"))("a comparison finds all that follows
   it.each(CASES)("%s", async (_name, edit, releases) => {
     const after = repository(server.url);
     edit(after);
-    const [diff, read] = await Promise.all([diffTrees(treeOf(before), treeOf(after)), clusterIn(after)]);
+    const [diff, read] = await Promise.all([
+      compareRuns(runOver(treeOf(before)), runOver(treeOf(after))),
+      clusterIn(after),
+    ]);
     const expected = objectChanges(whole.objects, read.objects);
     expect(diff.skipped).toEqual([]);
     expect(diff.clusters[0]?.objects ?? []).toEqual(expected);

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { summarizeCrd } from "../../src/diff/crds";
-import { defaultChanges } from "../../src/diff/defaults";
-import { withoutSecrets } from "../../src/diff/hide";
-import { withoutNoise } from "../../src/diff/objects";
-import type { DataMap } from "../../src/text/data";
+import { summarizeCrd } from "../../src/repository/change/crds";
+import { defaultChanges } from "../../src/repository/change/defaults";
+import { withoutSecrets } from "../../src/repository/change/hide";
+import { withoutNoise } from "../../src/repository/change/objects";
+import type { DataMap } from "../../src/base/data";
 
 const version = (name: string, spec: object, rest: object = {}) => ({
   name,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { diffMarkdown } from "../../src/diff/markdown";
-import type { ObjectChange, RepositoryDiff } from "../../src/diff/model";
-import { diffText } from "../../src/diff/text";
-import { painterFor, plain } from "../../src/report/terminal";
+import { diffMarkdown } from "../../src/commands/diff/markdown";
+import type { ObjectChange, RepositoryDiff } from "../../src/repository/change/model";
+import { diffText } from "../../src/commands/diff/text";
+import { painterFor, plain } from "../../src/base/terminal";
 import { outsideCode, render, tagsOf } from "../support/markdown";
 
 function diffWith(text: string, more: ObjectChange[] = []): RepositoryDiff {

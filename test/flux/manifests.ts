@@ -1,7 +1,8 @@
 import { stringify } from "yaml";
-import { readFlux, type ReadOptions } from "../../src/flux/index";
-import { editedTree, type Tree } from "../../src/repo/tree";
+import { editedTree, type Tree, EMPTY_TREE } from "../../src/base/tree";
 import type { Files } from "../support/repo";
+import { buildClusters } from "../../src/repository/built/cluster";
+import { repositoryOver, type TreeOptions } from "../support/runs";
 
 export const yaml = (...objects: object[]) =>
   objects.map((object) => stringify(object, { aliasDuplicateObjects: false })).join("---\n");
@@ -56,10 +57,8 @@ export const bootstrapped = (name = "prod"): Files => ({
   ),
 });
 
-const EMPTY: Tree = { paths: () => [], size: () => undefined, read: () => undefined };
-
 export const treeOf = (files: Files): Tree =>
-  editedTree(EMPTY, new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(content)])));
+  editedTree(EMPTY_TREE, new Map(Object.entries(files).map(([path, content]) => [path, Buffer.from(content)])));
 
 /** The cluster `prod`, whose root applies `apps/`. */
 export const withApps = (files: Files, spec: object = {}): Files => ({
@@ -68,8 +67,8 @@ export const withApps = (files: Files, spec: object = {}): Files => ({
   ...files,
 });
 
-export async function clusterIn(files: Files, options: ReadOptions = {}) {
-  const { clusters } = await readFlux(treeOf(files), options);
+export async function clusterIn(files: Files, options: TreeOptions = {}) {
+  const clusters = await buildClusters(repositoryOver(treeOf(files), options));
   if (clusters.length !== 1) throw new Error(`expected one cluster, and found ${clusters.length}`);
   return clusters[0]!;
 }

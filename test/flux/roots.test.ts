@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { findRoots } from "../../src/flux/roots";
 import type { Files } from "../support/repo";
 import {
   bootstrapped,
@@ -11,6 +10,12 @@ import {
   treeOf,
   yaml,
 } from "./manifests";
+import { repositoryOver } from "../support/runs";
+
+const findRoots = (files) =>
+  repositoryOver(treeOf(files))
+    .clusters()
+    .map(({ root }) => root);
 
 const MAP = yaml(configMap("map", {}));
 const RELEASE = yaml(helmRelease("app", chartSpec("app")));
@@ -54,7 +59,7 @@ describe("the roots of a repository", () => {
     ["loose releases", { "release.yaml": RELEASE }, { cluster: "." }],
     ["nothing for Flux", { "map.yaml": MAP }, {}],
   ])("are found for %s", (_name, files, roots) => {
-    expect(Object.fromEntries(findRoots(treeOf(files)).map(({ name, path }) => [name, path]))).toEqual(roots);
+    expect(Object.fromEntries(findRoots(files).map(({ name, path }) => [name, path]))).toEqual(roots);
   });
 
   it("start below the top when a folder is a repository of its own", () => {
@@ -63,7 +68,7 @@ describe("the roots of a repository", () => {
       "gitops/apps/map.yaml": MAP,
       "gitops/infra/map.yaml": MAP,
     };
-    expect(findRoots(treeOf(files))).toMatchObject([{ path: "gitops/clusters/a", top: "gitops" }]);
+    expect(findRoots(files)).toMatchObject([{ path: "gitops/clusters/a", top: "gitops" }]);
   });
 
   it("do not excuse paths that start at the file's own folder", () => {
@@ -72,6 +77,6 @@ describe("the roots of a repository", () => {
       "clusters/a/apps/map.yaml": MAP,
       "clusters/a/infra/map.yaml": MAP,
     };
-    expect(findRoots(treeOf(files))).toMatchObject([{ top: "." }]);
+    expect(findRoots(files)).toMatchObject([{ top: "." }]);
   });
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { substitute } from "../../src/flux/substitute";
+import { substitute } from "../../src/repository/flux/substitute";
 import { run } from "../support/run";
 import { lacks } from "../support/tools";
 

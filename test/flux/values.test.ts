@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import type { FluxObject } from "../../src/flux/model";
-import { kubeObject } from "../../src/flux/object";
-import { parseValues } from "../../src/flux/parse";
-import { valuesOf, withTargetPath } from "../../src/flux/values";
-import { startOf } from "../../src/report/located";
+import type { FluxObject } from "../../src/repository/flux/model";
+import { kubeObject } from "../../src/repository/flux/object";
+import { parseValues } from "../../src/repository/flux/parse";
+import { valuesOf, withTargetPath } from "../../src/repository/flux/values";
+import { startOf } from "../../src/base/located";
 import { tempRepo } from "../support/repo";
 import { must } from "../support/run";
 import { lacks } from "../support/tools";

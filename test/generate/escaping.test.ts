@@ -2,9 +2,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { aligned, hclValue } from "../../src/generate/hcl-text";
-import { isPlainPath } from "../../src/generate/layout";
-import { yamlValue } from "../../src/generate/yaml-text";
+import { aligned, hclValue } from "../../src/commands/generate/text/hcl-text";
+import { isPlainPath } from "../../src/model/layout/paths";
+import { yamlValue } from "../../src/commands/generate/text/yaml-text";
 import { manifestsIn } from "../manifests/samples";
 import { faultsIn, rendered } from "../support/config";
 import { folderAt, tempDir } from "../support/repo";

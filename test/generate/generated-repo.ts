@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { generate, type GenerateOptions } from "../../src/generate";
+import { generate, type GenerateOptions } from "../../src/commands/generate";
 import { tempRepo, type Repo } from "../support/repo";
 
 const APPS = "kubernetes/c/apps";

@@ -1,7 +1,7 @@
 import { readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { sealBase } from "../../src/generate/base";
+import { sealBase } from "../../src/commands/generate/base";
 import { folderAt, tempDir } from "../support/repo";
 import { BIN, run } from "../support/run";
 import { chart, configOf, EKS, generatedRepo, KARPENTER, NFD } from "./generated-repo";

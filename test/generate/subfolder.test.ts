@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { generate } from "../../src/generate";
+import { generate } from "../../src/commands/generate";
 import { generatedRepo } from "./generated-repo";
 
 test("in a subfolder, generate points at the config above and does not suggest a second init", async () => {

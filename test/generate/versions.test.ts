@@ -80,10 +80,9 @@ describe("running versions", () => {
 test("a newer build brings its blueprints, keeps edits and running versions, and pins itself", async () => {
   const newer = folderAt(tempDir("newer"));
   cpSync(join(PROJECT, "dist"), newer.dir, { recursive: true });
-  const blueprints = "bundle.cjs";
-  // Edits of the same length, which the saved bytecode must not hide.
+  const blueprints = "blueprints.json";
   newer.edit(blueprints, "retries: 3", "retries: 5");
-  newer.edit(blueprints, '"version": "0.19.0"', '"version": "0.20.0"');
+  newer.edit(blueprints, "0.19.0", "0.20.0");
 
   const repo = tempRepo({ "gitops.yaml": oneCluster() });
   await repo.cli(["generate"]);

@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, it } from "vitest";
-import { amiReleases } from "../../src/github/ami";
-import { connect } from "../../src/github/client";
-import { readRepository } from "../../src/github/repository";
-import { ownServer, parseRemote, publicServer, repositoryName } from "../../src/github/settings";
+import { amiReleases } from "../../src/remote/github/ami";
+import { connect } from "../../src/remote/github/client";
+import { readRepository } from "../../src/remote/github/repository";
+import { ownServer, parseRemote, publicServer, repositoryName } from "../../src/remote/github/settings";
 import { drop, refuse, startGitHub, type FakeGitHub } from "../support/github";
 import { reply, serve } from "../support/http-server";
 import { tempRepo } from "../support/repo";

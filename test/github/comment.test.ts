@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { keepComment } from "../../src/github/comment";
+import { keepComment } from "../../src/remote/github/comment";
 import { drop, startGitHub, type FakeGitHub } from "../support/github";
 
 let github: FakeGitHub;

@@ -1,10 +1,10 @@
 // GitHub publishes its statuses but not its wording, so each refusal here is worded as GitHub never would.
 import { afterEach, expect, it } from "vitest";
-import { mergeWhenReady } from "../../src/bot/merge";
-import { createBranch, deleteBranch } from "../../src/github/branches";
-import { connect } from "../../src/github/client";
-import { createPull, setDraft } from "../../src/github/pulls";
-import { readRepository } from "../../src/github/repository";
+import { mergeWhenReady } from "../../src/commands/bot/merge";
+import { createBranch, deleteBranch } from "../../src/remote/github/branches";
+import { connect } from "../../src/remote/github/client";
+import { createPull, setDraft } from "../../src/remote/github/pulls";
+import { readRepository } from "../../src/remote/github/repository";
 import { refuse, startGitHub, type FakeGitHub } from "../support/github";
 import { reply } from "../support/http-server";
 import { tempRepo } from "../support/repo";

@@ -1,5 +1,5 @@
-import { workTree } from "../../src/repo/tree";
-import { eksCalls, readFolders, rootModules } from "../../src/terraform";
+import { workTree } from "../../src/base/tree";
+import { eksCalls, openTerraform } from "../../src/repository/terraform";
 import { idOf, type Manifest } from "../manifests/samples";
 import type { Api } from "../support/kube-api";
 import type { StandInNode } from "../support/kube-stand-in";
@@ -11,7 +11,7 @@ const EFFECTS = { NO_SCHEDULE: "NoSchedule", NO_EXECUTE: "NoExecute", PREFER_NO_
 
 /** Two nodes for each managed group, as EKS would register them. Only the Terraform is read, never the config. */
 export async function groupNodes(repo: Repo) {
-  const [eks] = rootModules(await readFolders(workTree(repo.dir))).flatMap((root) => eksCalls(root));
+  const [eks] = (await openTerraform(workTree(repo.dir)).rootsIn()).flatMap((root) => eksCalls(root));
   const groups: [string, Manifest][] = Object.entries(eks!.get("eks_managed_node_groups")!);
   return groups.flatMap(([name, group]) => {
     const taints = Object.values<Manifest>(group.taints ?? {}).map((taint) => {

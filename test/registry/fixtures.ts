@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { onTestFinished } from "vitest";
-import { createRegistry, type RegistryOptions } from "../../src/registry";
+import { createRegistry, type RegistryOptions } from "../../src/remote/registry";
 import { folderAt, tempDir, type Files } from "../support/repo";
 
 /** A user with a home of their own. Each `run()` is a new run of the tool, over the same cache. */

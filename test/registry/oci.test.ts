@@ -1,7 +1,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { bearerChallenge } from "../../src/registry/oci-auth";
+import { bearerChallenge } from "../../src/remote/registry/oci-auth";
 import { packChart, versionsOf } from "../support/chart-archive";
 import { reply, serve, type Handler } from "../support/http-server";
 import { startRegistry, type TestRegistry } from "../support/registry-server";

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { createRegistry } from "../../src/registry/index";
-import { renderReleases } from "../../src/render/index";
+import { createRegistry } from "../../src/remote/registry";
+import { renderReleases } from "../../src/repository/render";
 import {
   chartSpec,
   clusterIn,
@@ -17,6 +17,7 @@ import { startChartServer, type ChartServer } from "../support/chart-server";
 import { reply } from "../support/http-server";
 import type { Files } from "../support/repo";
 import { lacks } from "../support/tools";
+import { runOver } from "../support/runs";
 
 const map = (name: string, data: string, annotations = "{}") =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n  annotations: ${annotations}\ndata: ${data}\n`;
@@ -62,7 +63,8 @@ describe.skipIf(lacks("helm", "kustomize"))("rendering a release", () => {
   async function renderAll(specs: object[], more: Files = {}) {
     const releases = specs.map((spec, index) => helmRelease(index === 0 ? "app" : `app${index}`, spec));
     const files = withApps({ "apps/all.yaml": yaml(helmRepository(server.url), ...releases), ...more });
-    return renderReleases(treeOf(files), await clusterIn(files), { registry: createRegistry({ backoff: 1 }) });
+    const [run, registry] = [runOver(treeOf(files)), createRegistry({ backoff: 1 })];
+    return renderReleases({ ...run, remotes: { ...run.remotes, registry: () => registry } }, await clusterIn(files));
   }
 
   async function render(spec: object, more: Files = {}) {
@@ -164,10 +166,7 @@ describe.skipIf(lacks("helm", "kustomize"))("rendering a release", () => {
     const files = withApps({
       "apps/all.yaml": yaml(helmRepository(server.url), helmRelease("app", chartSpec("plain"))),
     });
-    const rendering = renderReleases(treeOf(files), await clusterIn(files), {
-      registry: createRegistry(),
-      env: { PATH: "" },
-    });
+    const rendering = renderReleases(runOver(treeOf(files), { env: { PATH: "" } }), await clusterIn(files));
     await expect(rendering).rejects.toThrow("helm is not installed");
   });
 });

@@ -1,8 +1,8 @@
-import { resolveClusters } from "../../src/cluster/resolve";
-import { parseConfig } from "../../src/config/load";
-import { fillSlots } from "../../src/generate/file";
-import { renderRepository } from "../../src/generate/render";
-import { InputError } from "../../src/report/located";
+import { parseConfig } from "../../src/model/config/load";
+import { fillSlots } from "../../src/commands/generate/file";
+import { renderRepository } from "../../src/commands/generate/render";
+import { InputError } from "../../src/base/located";
+import { judgeConfig } from "../../src/judge/config";
 
 /** A config with one cluster, `c`, whose own keys start on line 5. */
 export function oneCluster(body = "", region = "us-west-2") {
@@ -12,7 +12,7 @@ export function oneCluster(body = "", region = "us-west-2") {
 
 export function resolve(text: string) {
   const config = parseConfig("gitops.yaml", text);
-  const { clusters, warnings } = resolveClusters(config);
+  const { clusters, warnings } = judgeConfig(config);
   return { config, clusters, cluster: clusters[0], warnings: [...config.warnings, ...warnings] };
 }
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { workTree } from "../../src/repo/tree";
+import { workTree } from "../../src/base/tree";
 import { cli, type RunOptions } from "./run";
 
 /** A folder that is removed when the test run ends. */

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { workTree } from "../../src/repo/tree";
-import { clusterNameOf, eksCalls, eksModuleOf, isUnknown, kubernetesVersionOf } from "../../src/terraform";
-import { knownEntries, loadHclParser, moduleCalls, readFolders, rootModules } from "../../src/terraform";
+import { workTree } from "../../src/base/tree";
+import { clusterNameOf, eksCalls, eksModuleOf, isUnknown, kubernetesVersionOf } from "../../src/repository/terraform";
+import { knownEntries, loadHclParser, moduleCalls, openTerraform } from "../../src/repository/terraform";
 import { folderAt, tempDir, type Files } from "../support/repo";
 import { lacks } from "../support/tools";
 
@@ -12,7 +12,7 @@ const treeOf = (files: Files) => ({
   size: (path: string) => files[path]?.length,
   read: (path: string) => (path in files ? Buffer.from(files[path]) : undefined),
 });
-const rootsOf = async (files: Files) => rootModules(await readFolders(treeOf(files)));
+const rootsOf = async (files: Files) => await openTerraform(treeOf(files)).rootsIn();
 const valueOf = async (expression: string, rest = "", files = {}) =>
   (await rootsOf({ "main.tf": `module "m" {\n  x = ${expression}\n}\n${rest}`, ...files }))[0].instances[0].get("x");
 
@@ -29,7 +29,7 @@ module "eks" { # version = "1"
   version = "~> 21.0" // pinned
 }
 `);
-    const calls = (await readFolders(treeOf({ "tf/eks.tf": text }))).flatMap(moduleCalls);
+    const calls = (await openTerraform(treeOf({ "tf/eks.tf": text })).foldersIn()).flatMap(moduleCalls);
     expect(calls.map(({ name, folder }) => [name, folder])).toEqual([["eks", "tf"]]);
     expect(text.slice(calls[0].version.start, calls[0].version.end)).toBe("~> 21.0");
     expect(text.slice(calls[0].source.start, calls[0].source.end)).toBe("terraform-aws-modules/eks/aws");
@@ -37,7 +37,9 @@ module "eks" { # version = "1"
   });
 
   it("locates a syntax fault and keeps the other files", async () => {
-    const [folder] = await readFolders(treeOf({ "a.tf": "locals {\n  a = = 1\n}\n", "b.tf": 'module "b" {}' }));
+    const [folder] = await openTerraform(
+      treeOf({ "a.tf": "locals {\n  a = = 1\n}\n", "b.tf": 'module "b" {}' }),
+    ).foldersIn();
     expect(folder.problems).toMatchObject([{ file: "a.tf", line: 2, message: "not valid HCL" }]);
     expect(moduleCalls(folder).map((call) => call.name)).toEqual(["b"]);
   });
@@ -110,7 +112,7 @@ describe("evaluation", () => {
     const printed = execFileSync("tofu", ["console"], { cwd: folder.dir, input, encoding: "utf8" });
     const real = JSON.parse(JSON.parse(printed.replaceAll("$${", "${").replaceAll("%%{", "%{")));
     folder.write({ "call.tf": 'module "m" {\n x = local.all\n}' });
-    const ours = rootModules(await readFolders(workTree(folder.dir)))[0].instances[0].get("x");
+    const ours = (await openTerraform(workTree(folder.dir)).rootsIn())[0].instances[0].get("x");
     const named = (values) => EXPRESSIONS.map((expression, index) => [expression, values[index]]);
     expect(named(ours)).toEqual(named(real));
   });

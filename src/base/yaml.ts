@@ -1,0 +1,216 @@
+import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
+import type { CST, Document, Node, Scalar, YAMLError, YAMLMap } from "yaml";
+import { InputError, located, refusal, type Located, type Position } from "./located";
+import { isDataMap, put, type Data, type DataMap, type KeyPath } from "./data";
+import { checkSize, MANIFEST_LIMITS, type YamlLimits } from "./yaml-limits";
+
+/** The node that a path leads to. */
+export interface Found {
+  node: Node | undefined;
+  key: Node | undefined;
+  /** The way there passed an alias or a merge key, so the text is written somewhere else. */
+  aliased: boolean;
+  /** The node, or one around it, is the target of some alias: editing it changes other places too. */
+  shared: boolean;
+}
+
+export interface YamlDocument {
+  file: string;
+  /** With aliases and merge keys expanded. Keys are as typed. */
+  value: Data;
+  find(path: KeyPath): Found | undefined;
+  /** Where the value at `path` is, or the nearest thing around it that exists. A block is found at its key. */
+  at(path: KeyPath): Position;
+  keyAt(path: KeyPath): Position;
+  /** The scalar at `path` as it was typed, so that `1.30` is never 1.3. */
+  sourceAt(path: KeyPath): string | undefined;
+}
+
+/** Reads every document of a file. Throws an InputError that names each fault. */
+export function parseYaml(file: string, text: string, limits: YamlLimits = MANIFEST_LIMITS): YamlDocument[] {
+  checkSize(file, text.length, limits);
+  const lines = new LineCounter();
+  const source: Source = {
+    file,
+    text,
+    limits,
+    position(offset) {
+      const { line, col } = lines.linePos(offset);
+      return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
+    },
+  };
+  // The library's own test for duplicate keys is quadratic; `expand` makes it instead.
+  const composer = new Composer({ uniqueKeys: false, merge: false, logLevel: "silent" });
+  const documents = [...composer.compose(shallowTokens(source, lines))];
+  const errors = documents.flatMap((document) => document.errors);
+  if (errors[0]) throw new InputError([syntaxFault(source, errors[0])]);
+  return documents.map((document) => wrap(source, document));
+}
+
+interface Source {
+  file: string;
+  text: string;
+  limits: YamlLimits;
+  position(offset: number): Position;
+}
+
+function tooDeep(source: Source, offset: number): InputError {
+  const message = `nesting is deeper than the limit of ${source.limits.depth} levels`;
+  return refusal(message, "Flatten it.", source.position(offset));
+}
+
+/** Watches the depth while parsing, since composing a very deep document would overflow the stack. */
+function* shallowTokens(source: Source, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(source.text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > source.limits.depth + 3) throw tooDeep(source, parser.offset);
+  }
+  yield* parser.end();
+}
+
+function syntaxFault(source: Source, error: YAMLError): Located {
+  const at = source.position(error.pos[0]);
+  const line = source.text.split("\n", at.line)[at.line - 1] ?? "";
+  if (error.code === "TAB_AS_INDENT" || /^ *\t/.test(line)) {
+    return located(at, "this line is indented with a tab, which YAML forbids", "Indent with spaces.");
+  }
+  if (/[“”‘’]/.test(line)) return located(at, "this line has curly quotes", `Retype them as straight quotes (").`);
+  if (line.includes("\u00a0")) return located(at, "this line has a no-break space", "Retype it as a plain space.");
+  const fix = "Check the indentation here and on the line above, and quote text that holds ': ' or starts with a sign.";
+  return located(at, `not valid YAML: ${error.message.split("\n")[0]}`, fix);
+}
+
+const isMergeKey = (key: unknown): boolean => isScalar(key) && key.value === "<<" && key.type === "PLAIN";
+
+const typed = (scalar: Scalar): string => (typeof scalar.value === "string" ? scalar.value : (scalar.source ?? ""));
+
+/** Builds plain data in one pass, bounding depth and alias expansion, and notes what each alias points at. */
+function expand(source: Source, root: unknown, targets: Map<Node, Node>): Data {
+  const anchors = new Map<string, Node>();
+  const faults: Located[] = [];
+  const offsetOf = (node: Node): number => node.range?.[0] ?? 0;
+  const at = (node: Node): Position => source.position(offsetOf(node));
+  let budget = source.limits.aliased;
+
+  function visit(node: unknown, depth: number, via: Node | undefined): Data {
+    if (via && --budget < 0) {
+      const message = `aliases expand to more than the limit of ${source.limits.aliased} values`;
+      throw refusal(message, "Use fewer nested aliases.", at(via));
+    }
+    if (isAlias(node)) {
+      const target = via ? targets.get(node) : anchors.get(node.source);
+      if (!target) throw refusal(`no anchor &${node.source} comes before this alias`, "Define it first.", at(node));
+      targets.set(node, target);
+      return visit(target, depth, via ?? node);
+    }
+    if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
+    if (node.anchor && !via) anchors.set(node.anchor, node);
+    if (isScalar(node)) {
+      const { value } = node;
+      return value === null || typeof value === "boolean" || typeof value === "number" ? value : typed(node);
+    }
+    if (depth >= source.limits.depth) throw tooDeep(source, offsetOf(via ?? node));
+    return isSeq(node) ? node.items.map((item) => visit(item, depth + 1, via)) : visitMap(node, depth + 1, via);
+  }
+
+  function visitMap(node: YAMLMap, depth: number, via: Node | undefined): DataMap {
+    const map: DataMap = {};
+    const own = new Map<string, Node>();
+    for (const { key, value } of node.items) {
+      if (isMergeKey(key)) {
+        for (const other of [visit(value, depth, via)].flat()) {
+          if (!isDataMap(other)) throw refusal("<< must merge a map", "Point it at a map's anchor.", at(key as Node));
+          for (const [name, item] of Object.entries(other)) if (!Object.hasOwn(map, name)) put(map, name, item);
+        }
+        continue;
+      }
+      visit(key, depth, via);
+      const scalar = isAlias(key) ? targets.get(key) : key;
+      if (!isScalar(scalar)) {
+        throw refusal("a key must be plain text", "Quote the value if it is meant to start with { or [.", at(node));
+      }
+      const name = typed(scalar);
+      const first = own.get(name);
+      if (first && !via && faults.length < 100) {
+        const message = `duplicate key "${name}", first set on line ${at(first).line}`;
+        faults.push(located(at(key as Node), message, "Keep one of the two."));
+      }
+      own.set(name, first ?? (key as Node));
+      put(map, name, visit(value, depth, via));
+    }
+    return map;
+  }
+
+  const value = visit(root, 0, undefined);
+  if (faults.length > 0) throw new InputError(faults);
+  return value;
+}
+
+function wrap(source: Source, document: Document.Parsed): YamlDocument {
+  const targets = new Map<Node, Node>();
+  const value = expand(source, document.contents, targets);
+  const anchored = new Set(targets.values());
+
+  function enter(from: Found, key: unknown, raw: unknown): Found {
+    const node = isAlias(raw) ? targets.get(raw) : ((raw ?? undefined) as Node | undefined);
+    const shared = from.shared || (node !== undefined && anchored.has(node));
+    return { node, key: key as Node | undefined, aliased: from.aliased || isAlias(raw), shared };
+  }
+
+  function child(from: Found, name: string | number): Found | undefined {
+    const { node } = from;
+    if (isSeq(node))
+      return typeof name === "number" && name in node.items ? enter(from, undefined, node.items[name]) : undefined;
+    if (!isMap(node)) return undefined;
+    const merged: Found[] = [];
+    for (const pair of node.items) {
+      const key = isAlias(pair.key) ? targets.get(pair.key) : pair.key;
+      if (isMergeKey(key)) merged.push(enter(from, undefined, pair.value));
+      else if (isScalar(key) && typed(key) === String(name)) return enter(from, pair.key, pair.value);
+    }
+    const maps = merged.flatMap((one) => (isSeq(one.node) ? one.node.items.map((n) => enter(one, undefined, n)) : one));
+    for (const map of maps) {
+      const found = child(map, name);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  function walk(path: KeyPath): { found: Found; whole: boolean } {
+    let found: Found = { node: document.contents ?? undefined, key: undefined, aliased: false, shared: false };
+    for (const name of path) {
+      const next = child(found, name);
+      if (!next) return { found, whole: false };
+      found = next;
+    }
+    return { found, whole: true };
+  }
+
+  const start = (node: Node | undefined): Position => source.position(node?.range?.[0] ?? document.range[0]);
+  const find = (path: KeyPath): Found | undefined => {
+    const { found, whole } = walk(path);
+    return whole ? found : undefined;
+  };
+  return {
+    file: source.file,
+    value,
+    find,
+    at(path) {
+      const { found, whole } = walk(path);
+      const inline = isScalar(found.node)
+        ? found.node.range?.[0] !== found.node.range?.[1]
+        : isSeq(found.node) && found.node.flow;
+      return start(whole && inline ? found.node : (found.key ?? found.node));
+    },
+    keyAt(path) {
+      const { found } = walk(path);
+      return start(found.key ?? found.node);
+    },
+    sourceAt(path) {
+      const node = find(path)?.node;
+      return isScalar(node) && node.value !== null ? typed(node) : undefined;
+    },
+  };
+}

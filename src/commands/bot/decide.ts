@@ -1,0 +1,140 @@
+// What to do with each pull request. Nothing here reads or writes anything.
+import { isUndecided } from "../bump/branch";
+import type { Plan, Update } from "../bump/plan";
+import type { MergeState, PullRequest } from "../../remote/github/pulls";
+import { asksForRebase, editId, memoOf, offerId, versionIds, type Memo } from "./memory";
+import type { Verdict } from "./verdict";
+
+/** One of the bot's branches, as GitHub has it. */
+export interface BranchState {
+  branch: string;
+  /** Absent when there is no such branch. `edit` is absent when the commit is not the bot's. */
+  head?: { sha: string; parent: string | undefined; edit: string | undefined };
+  open?: PullRequest & { mergeState: MergeState };
+  /** Newest first. While one is open, they may be left unread. */
+  closed: PullRequest[];
+}
+
+/** Where the bot works. */
+export interface Base {
+  branch: string;
+  commit: string;
+  folder: string;
+}
+
+export interface Refusal {
+  action: "left-alone" | "silenced" | "deferred";
+  reason: string;
+  pull?: PullRequest;
+}
+
+/** False for a pull request of a bot that works on another base branch, or in another folder. */
+export function belongsTo(base: Base, pull: PullRequest): boolean {
+  return pull.base === base.branch && (memoOf(pull.body)?.folder ?? base.folder) === base.folder;
+}
+
+function turnsDown(update: Update, pull: PullRequest): boolean {
+  const memo = memoOf(pull.body);
+  return pull.state === "closed" && (memo ? memo.offer === offerId(update) : pull.title === update.title);
+}
+
+/** How someone has rejected one of these versions before. If it was merged, the base has gone back since. */
+export function rejectionOf(update: Update, { closed }: BranchState, base: Base): string | undefined {
+  const ids = versionIds(update);
+  const last = closed.find(
+    (pull) => belongsTo(base, pull) && memoOf(pull.body)?.versions.some((id) => ids.includes(id)),
+  );
+  if (!last) return undefined;
+  return last.state === "merged"
+    ? "a version in it was merged before, and then taken back"
+    : "a version in it was in a pull request that someone closed";
+}
+
+/** Why an update's branch must not be written, if there is a reason. `room` is how many more may be opened. */
+export function refusalFor(update: Update, state: BranchState, base: Base, room: number): Refusal | undefined {
+  const { head, open, closed } = state;
+  if (open && !belongsTo(base, open)) {
+    return { action: "left-alone", reason: "its pull request is for another base branch or folder", pull: open };
+  }
+  const declined = open ? undefined : closed.find((pull) => belongsTo(base, pull) && turnsDown(update, pull));
+  if (declined) return { action: "silenced", reason: "closed unmerged; reopen it to get this version", pull: declined };
+  const spent = closed.some((pull) => pull.state === "merged" && pull.head === head?.sha);
+  if (head && !head.edit && !spent) {
+    const reason = "the branch has someone else's commit; the bot takes over again once it is merged or deleted";
+    return { action: "left-alone", reason, pull: open };
+  }
+  return !open && room <= 0 ? { action: "deferred", reason: "updates.maxOpen is reached" } : undefined;
+}
+
+export type Write = "stop-auto-merge" | "make-draft" | "push" | "make-ready" | "announce" | "describe" | "merge";
+
+export interface Decision {
+  action: "created" | "updated" | "rebased" | "unchanged";
+  writes: Write[];
+  draft: boolean;
+}
+
+export interface Wishes {
+  /** There are labels or reviewers to add. */
+  announce: boolean;
+  /** Release notes that the body lacks can now be read. */
+  newNotes: boolean;
+}
+
+const listed = (writes: Partial<Record<Write, boolean | undefined>>): Write[] =>
+  (Object.keys(writes) as Write[]).filter((write) => writes[write]);
+
+function saysSomethingNew(memo: Memo, verdict: Verdict): boolean {
+  // A registry that is down today must not replace a full description with a poorer one.
+  const poorer = verdict.impaired && (!verdict.newErrors || memo.draft);
+  return memo.verdict !== verdict.digest && !poorer;
+}
+
+export function decide(update: Update, state: BranchState, base: Base, verdict: Verdict, wishes: Wishes): Decision {
+  const { head, open } = state;
+  const sameEdit = head?.edit === editId(update);
+  const onBase = head?.parent === base.commit;
+  if (!open) {
+    const { announce } = wishes;
+    const writes = listed({ push: !sameEdit || !onBase, announce, describe: announce, merge: verdict.mayMerge });
+    return { action: "created", writes, draft: verdict.newErrors };
+  }
+
+  const memo = memoOf(open.body);
+  const stuck = open.mergeState === "dirty" || (open.mergeState === "behind" && verdict.mayMerge);
+  const push = !sameEdit || asksForRebase(open.body) || (stuck && !onBase);
+  const stale = push || !memo || memo.commit !== head?.sha || saysSomethingNew(memo, verdict);
+  const ready = stale && open.draft && memo?.draft === true && !verdict.newErrors && !verdict.impaired;
+  const draft = stale && verdict.newErrors ? true : open.draft && !ready;
+  // Whoever turned auto-merge on agreed to the edit that was there. Ours also ends with the rule or the clean check.
+  const withdrawn = memo?.automerge === true && !verdict.mayMerge && (stale || !update.automerge);
+  const stop = open.autoMerge && (!sameEdit || withdrawn);
+  const describe = stale || memo.unannounced || (wishes.newNotes && !verdict.impaired);
+  const writes = listed({
+    "stop-auto-merge": stop,
+    "make-draft": draft && !open.draft,
+    push,
+    "make-ready": ready,
+    announce: memo?.unannounced,
+    describe,
+    merge: verdict.mayMerge && !draft,
+  });
+  return { action: push && sameEdit ? "rebased" : describe || stop ? "updated" : "unchanged", writes, draft };
+}
+
+export type Tidying = "close" | "delete-branch" | "left-alone";
+
+/** An update asks for this branch, or might if its lookup had been made. */
+export function isWanted(plan: Plan, branch: string): boolean {
+  return isUndecided(plan, branch) || plan.updates.some((update) => update.branch === branch);
+}
+
+/** What to do about a branch that is not wanted. */
+export function tidyingFor({ head, open, closed }: BranchState, base: Base): Tidying | undefined {
+  if (open) return belongsTo(base, open) ? (head?.edit ? "close" : "left-alone") : undefined;
+  if (!head?.edit) return undefined;
+  // These are what a run that died leaves behind. After a person's merge or close, the branch is theirs to delete.
+  const last = closed.find((pull) => pull.head === head.sha);
+  const memo = last && memoOf(last.body);
+  return !last || memo?.obsolete || (last.state === "merged" && memo?.automerge) ? "delete-branch" : undefined;
+}

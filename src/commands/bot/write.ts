@@ -1,0 +1,105 @@
+// Carries out a decision on GitHub.
+import { editsFor } from "../bump/edit";
+import type { Update } from "../bump/plan";
+import { createBranch, createCommit, deleteBranch, moveBranch } from "../../remote/github/branches";
+import type { GitHub } from "../../remote/github/client";
+import { GitHubError, refusedWith } from "../../remote/github/errors";
+import { addLabels, createPull, disableAutoMerge, editPull, requestReviews, setDraft } from "../../remote/github/pulls";
+import type { PullRequest } from "../../remote/github/pulls";
+import type { Repository } from "../../remote/github/repository";
+import { gitOutput } from "../../base/git";
+import type { Tree } from "../../base/tree";
+import { bodyOf, type Description } from "./body";
+import type { Base, BranchState, Decision, Write } from "./decide";
+import { claimingDraft, commitMessage, memoFor, memoOf } from "./memory";
+import { mergeWhenReady } from "./merge";
+import { outcomeOf, type Outcome } from "./result";
+
+/** Where the writes go. `tree` is the base's. */
+export interface Target {
+  github: GitHub;
+  repository: Repository;
+  root: string;
+  base: Base;
+  tree: Tree;
+  labels: string[];
+  reviewers: string[];
+  warn: (message: string, fix: string) => void;
+}
+
+/** Returns the new head, or undefined when someone else moved the branch meanwhile. */
+async function push(
+  { github, root, base, tree }: Target,
+  update: Update,
+  { head }: BranchState,
+): Promise<string | undefined> {
+  const files = [...editsFor(tree, update)].map(([path, bytes]) => {
+    const entry = gitOutput(root, ["--literal-pathspecs", "ls-tree", base.commit, "--", path]);
+    return { path: base.folder + path, bytes, executable: entry?.startsWith("100755") ?? false };
+  });
+  const parent = { commit: base.commit, tree: gitOutput(root, ["rev-parse", `${base.commit}^{tree}`]) ?? "" };
+  const commit = await createCommit(github, parent, files, (made) => commitMessage(update, base.commit, made));
+  if (head) return (await moveBranch(github, update.branch, head.sha, commit)) ? commit : undefined;
+  await createBranch(github, update.branch, commit);
+  return commit;
+}
+
+async function announce({ github, labels, reviewers, warn }: Target, { number }: PullRequest): Promise<void> {
+  try {
+    if (labels.length > 0) await addLabels(github, number, labels);
+  } catch (error) {
+    if (!(error instanceof GitHubError) || ![403, 422].includes(error.status)) throw error;
+    warn(error.message, 'Correct updates.labels in gitops.yaml. Create the label, or give the token "issues: write".');
+  }
+  for (const refused of reviewers.length > 0 ? await requestReviews(github, number, reviewers) : []) {
+    const fix =
+      "Correct updates.reviewers in gitops.yaml. A team needs a token that can read the organization's members.";
+    warn(`could not request a review of #${number} from ${refused}`, fix);
+  }
+}
+
+/** The order is such that a run which stops after any write leaves nothing unsafe, and the next sees what is left. */
+export async function carryOut(
+  target: Target,
+  state: BranchState,
+  decision: Decision,
+  description: Description,
+): Promise<Outcome> {
+  const { github, repository, base, warn } = target;
+  const { update } = description;
+  const { title, branch } = update;
+  const { open } = state;
+  const wants = (write: Write): boolean => decision.writes.includes(write);
+
+  if (open && wants("stop-auto-merge")) await disableAutoMerge(github, open);
+  // Noted first: afterwards, a run that died here could not be told from a person who holds the pull request.
+  if (open && wants("make-draft") && memoOf(open.body)?.draft === false) {
+    await editPull(github, open.number, { body: claimingDraft(open.body) });
+  }
+  const drafted = open && wants("make-draft") && (await setDraft(github, open, true));
+  const commit = wants("push") ? await push(target, update, state) : state.head?.sha;
+  if (!commit) return outcomeOf("left-alone", open, { reason: "someone pushed to the branch during this run" });
+
+  // A draft that a person asked for is not the bot's to make ready.
+  const draft = decision.draft && (!open?.draft || memoOf(open.body)?.draft === true);
+  const body = (unannounced: boolean): string =>
+    bodyOf(description, { ...memoFor(description), commit, folder: base.folder, draft, unannounced });
+  const fresh = { head: branch, base: base.branch, title, draft };
+  const pull = open ?? (await createPull(github, { ...fresh, body: body(wants("announce")) }));
+  if (wants("make-ready")) await setDraft(github, pull, false);
+  if (wants("announce")) await announce(target, pull);
+  if (wants("describe")) await editPull(github, pull.number, { title, body: body(false) });
+
+  const details = { draft: drafted === true || (pull.draft && !wants("make-ready")) };
+  if (!wants("merge")) return outcomeOf(decision.action, pull, details);
+  const merging = await mergeWhenReady(github, repository, pull.number, commit);
+  if (merging.state === "open") warn(`#${pull.number} did not merge itself: ${merging.reason}`, "");
+  if (merging.state !== "merged")
+    return outcomeOf(decision.action, pull, { ...details, autoMerge: merging.state === "waiting" });
+  // It is merged whatever becomes of the branch, and the other updates must be checked against the new base.
+  await deleteBranch(github, branch, commit).catch((error: unknown) => {
+    if (!refusedWith(error, 422)) throw error;
+    warn(error.message, "Delete it yourself, or let the token do so under Settings > Rules.");
+  });
+  return outcomeOf("merged", pull);
+}

@@ -1,0 +1,116 @@
+// Looks one pin group up and decides what becomes of each of its pins.
+import { durationMs } from "../../model/config/duration";
+import type { Config } from "../../model/config/load";
+import { located, type Located } from "../../base/located";
+import { unique } from "../../base/data";
+import type { Catalog } from "./choose/catalog";
+import { ageObjection, choose, kubernetesObjection, promotionObjection, sharedObjection } from "./choose/choose";
+import type { Choice, Member } from "./choose/choose";
+import type { PinGroup } from "./choose/pin-groups";
+import { karpenterNotes, karpenterObjections } from "./choose/karpenter";
+import { promotionOf, type History } from "./choose/promote";
+import { mayAutomerge, ruleObjections, type Policy } from "./choose/rules";
+import type { Inventory } from "../../repository/pins";
+import { spellOut, type Move } from "./move";
+import type { Note } from "./plan";
+import { compareVersions, successors } from "../../base/versions";
+import { stepBetween } from "./choose/update-kind";
+import type { PinType } from "../../repository/pins/pin";
+
+export interface LookupContext {
+  config: Config | undefined;
+  inventory: Inventory;
+  catalog: Catalog;
+  history: History;
+  now: number;
+  forPullRequests: boolean;
+}
+
+export interface Assessment {
+  moves: Move[];
+  held: Choice["held"];
+  warnings: Located[];
+  /** Why none of its pins can be bumped. */
+  skipped?: string;
+  /** Another run may offer more, so an open pull request must stay. */
+  unsure?: boolean;
+}
+
+const EFFECTS: Record<PinType, Note[]> = {
+  chart: [],
+  module: [{ level: "info", text: "Merging changes nothing in AWS until you plan and apply the Terraform." }],
+  ami: [
+    {
+      level: "risk",
+      text: "This replaces nodes: Karpenter marks every node of these classes as drifted, and rolls them as fast as each pool's disruption budgets allow.",
+    },
+  ],
+};
+
+/** As in Helm, a chart is deprecated when its newest version says so. */
+async function isDeprecated({ pin, listing }: Member): Promise<boolean> {
+  const newest =
+    successors(pin.version, listing.versions)[0] ??
+    listing.versions.find((one) => compareVersions(one, pin.version) === 0);
+  // No decision rests on this, so a registry that will not say is no failure.
+  const facts = newest && (await listing.facts(newest).catch(() => undefined));
+  return facts?.deprecated === true;
+}
+
+/** To Flux, `1.2` is a range unless the repository lists exactly that. */
+function isOpenEnded({ pin, listing }: Member): boolean {
+  const { version, source } = pin;
+  return source.type === "chart" && version.short && !listing.versions.some(({ text }) => text === version.text);
+}
+
+/** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
+export async function assess(pinGroup: PinGroup, policy: Policy, setting: LookupContext): Promise<Assessment> {
+  const { config, inventory, catalog, history, now, forPullRequests } = setting;
+  const members = await Promise.all(pinGroup.pins.map(async (pin) => ({ pin, listing: await catalog(pin.source) })));
+  const range = members.find(isOpenEnded);
+  if (range) return { moves: [], held: [], warnings: [], skipped: `"${range.pin.version.text}" is a range` };
+
+  const kubernetes = await inventory.kubernetesOf(pinGroup.pins);
+  const minimumAge = config?.settings.updates?.minimumReleaseAge;
+  const { from, after } = config?.clusters.find(({ key }) => key === pinGroup.cluster)?.settings.promote ?? {};
+  const promotion = from ? await promotionOf(pinGroup, { from, after }, inventory, history, now) : undefined;
+  const { offers, held } = await choose(pinGroup, members, [
+    ...ruleObjections(policy),
+    promotionObjection(promotion),
+    ...karpenterObjections(pinGroup, inventory, kubernetes),
+    sharedObjection(members),
+    kubernetesObjection(members, kubernetes),
+    ageObjection(members, minimumAge, now),
+  ]);
+
+  const warnings: Located[] = [];
+  for (const member of members) {
+    if (member.pin.twin || !(await isDeprecated(member))) continue;
+    const { slot, name } = member.pin;
+    warnings.push(located(slot, `chart ${name} is deprecated`, "Look for its successor in the chart's README."));
+  }
+
+  const { type } = pinGroup.oldest.source;
+  const checksAge = durationMs(minimumAge) > 0;
+  const detail = { now, dates: checksAge || forPullRequests, notes: forPullRequests };
+  const moves: Move[] = [];
+  for (const to of offers) {
+    const kind = stepBetween(pinGroup.oldest.version, to, type);
+    const { pins, changes } = await spellOut(members, to, kind, detail);
+    const undated = checksAge ? unique(changes.filter(({ created }) => !created).map(({ name }) => name)) : [];
+    const notes: Note[] = [
+      ...karpenterNotes(pinGroup, to.text, inventory),
+      ...EFFECTS[type],
+      ...warnings.map(({ message }): Note => ({ level: "risk", text: `The ${message}.` })),
+      ...undated.map((name): Note => {
+        const text = `The age of ${name} ${to.text} is unknown, so minimumReleaseAge (${minimumAge}) was not applied.`;
+        return { level: "info", text };
+      }),
+    ];
+    if (promotion) notes.push({ level: "info", text: `Promoted from ${from}, which had ${to.text} first.` });
+    const automerge =
+      mayAutomerge(policy, kind) && undated.length === 0 && notes.every(({ level }) => level !== "step");
+    moves.push({ pinGroup, to, kind, pins, changes, notes, group: policy.group, automerge });
+  }
+  return { moves, held, warnings, unsure: promotion?.unsure };
+}

@@ -1,0 +1,21 @@
+import { editsFor } from "./edit";
+import { planBump, type PlanOptions } from "./planner";
+import { reportOf, type BumpReport } from "./report";
+import { pinsToWrite, replaceFiles } from "./write";
+import type { Run } from "../../model/run";
+
+export interface BumpOptions extends Pick<PlanOptions, "only"> {
+  /** Edit the work tree. */
+  write?: boolean;
+  /** With `write`, take new majors too. */
+  major?: boolean;
+}
+
+/** Lists newer versions of the pins in the work tree, and with `write` applies them. */
+export async function bump(run: Run, { write = false, major = false, only }: BumpOptions = {}): Promise<BumpReport> {
+  const plan = await planBump(run, { only });
+  if (!write) return reportOf(plan);
+  const pins = pinsToWrite(plan.updates, major);
+  replaceFiles(run.root, editsFor(run.tree, { pins }));
+  return reportOf(plan, new Set(pins));
+}

@@ -1,0 +1,98 @@
+// For one pin group: the newest version within its major, and the newest of a later major, that nothing objects to.
+import { durationMs } from "../../../model/config/duration";
+import type { Pin } from "../../../repository/pins/pin";
+import { allowsKubernetes, compareVersions, successors, type Version } from "../../../base/versions";
+import { publishedAt, spanOf } from "./age";
+import type { Listing, Published } from "./catalog";
+import type { PinGroup } from "./pin-groups";
+import type { Objection } from "./objection";
+import type { Promotion } from "./promote";
+
+/** A pin with what its source has published. */
+export interface Member {
+  pin: Pin;
+  listing: Listing;
+}
+
+export interface Choice {
+  /** At most two: within the major, and beyond it. */
+  offers: Version[];
+  /** The newest version that each objection held back, when that is newer than the offer. */
+  held: { version: Version; reason: string }[];
+}
+
+/** The spelling in which a pin's source has published a version. Unquoted, `1.10` would read as the number 1.1. */
+export function spellingFor({ pin, listing }: Member, version: Version): Published | undefined {
+  const same = listing.versions.filter((one) => compareVersions(one, version) === 0 && !(one.short && pin.slot.bare));
+  if (compareVersions(version, pin.version) === 0) return same[0];
+  return successors(pin.version, same)[0];
+}
+
+export function sharedObjection(members: Member[]): Objection {
+  return (version) => {
+    const lacking = members.find((member) => !spellingFor(member, version));
+    return lacking && `${lacking.pin.name} has no such version, and must move with it`;
+  };
+}
+
+export function promotionObjection(promotion: Promotion | undefined): Objection {
+  return (version) =>
+    promotion?.version && compareVersions(version, promotion.version) === 0 ? undefined : promotion?.reason;
+}
+
+/** Asks each member's source, and gives the first reason. */
+function fromFacts(members: Member[], judge: (facts: Published["listed"]) => string | undefined): Objection {
+  return async (version) => {
+    for (const member of members) {
+      const published = spellingFor(member, version);
+      const reason = published && judge(await member.listing.facts(published));
+      if (reason) return reason;
+    }
+    return undefined;
+  };
+}
+
+export function kubernetesObjection(members: Member[], minor: string | undefined): Objection {
+  if (!minor) return () => undefined;
+  return fromFacts(members, ({ kubeVersion }) =>
+    kubeVersion && !allowsKubernetes(kubeVersion, minor)
+      ? `it needs Kubernetes ${kubeVersion}, and the cluster runs ${minor}`
+      : undefined,
+  );
+}
+
+export function ageObjection(members: Member[], minimum: string | undefined, now: number): Objection {
+  if (durationMs(minimum) === 0) return () => undefined;
+  return fromFacts(members, ({ created }) => {
+    const age = now - (publishedAt(created, now) ?? -Infinity);
+    return age < durationMs(minimum) ? `it is ${spanOf(age)} old, and minimumReleaseAge is ${minimum}` : undefined;
+  });
+}
+
+/** `objections` are asked in order and only until one holds, so those that cost requests go last. */
+export async function choose(
+  { oldest, newest }: PinGroup,
+  members: Member[],
+  objections: Objection[],
+): Promise<Choice> {
+  const usable = members.flatMap(({ pin, listing }) => listing.versions.filter((one) => !(one.short && pin.slot.bare)));
+  const candidates = successors(oldest.version, usable).filter((one) => compareVersions(one, newest.version) >= 0);
+  const choice: Choice = { offers: [], held: [] };
+  for (const withinMajor of [true, false]) {
+    const heard = new Set<Objection>();
+    lane: for (const version of candidates) {
+      if ((oldest.source.type === "ami" || version.order.major === oldest.version.order.major) !== withinMajor)
+        continue;
+      for (const objection of objections) {
+        const reason = await objection(version);
+        if (!reason) continue;
+        if (!heard.has(objection)) choice.held.push({ version, reason });
+        heard.add(objection);
+        continue lane;
+      }
+      choice.offers.push(version);
+      break;
+    }
+  }
+  return choice;
+}

@@ -1,0 +1,102 @@
+// What Karpenter's charts do not say about themselves, applied to an update.
+import {
+  badRelease,
+  MANDATORY_STOPS,
+  NEWEST_KARPENTER_MINOR,
+  supportedKubernetes,
+} from "../../../model/facts/karpenter";
+import { supportsKubernetes, unmetIamNeeds, upgradeNotes, type IamNeed } from "../../../model/facts/karpenter";
+import { NEWEST_KUBERNETES } from "../../../model/facts/kubernetes";
+import { unique } from "../../../base/data";
+import { isUnread, type Findings, type Pin } from "../../../repository/pins/pin";
+import type { Note } from "../plan";
+import type { PinGroup } from "./pin-groups";
+import type { Objection } from "./objection";
+import { isBefore, minorOf } from "../../../base/versions";
+
+export const KARPENTER = "karpenter";
+const CHARTS = [KARPENTER, "karpenter-crd"];
+const GUIDE = "https://karpenter.sh/docs/upgrading/upgrade-guide/";
+
+/** Azure's provider publishes charts of the same names, with a release line of its own. */
+export const isKarpenter = ({ source }: Pin): boolean =>
+  source.type === "chart" && CHARTS.includes(source.name) && !source.repository.includes("mcr.microsoft.com");
+
+export function karpenterObjections(pinGroup: PinGroup, { skipped }: Findings, kubernetes?: string): Objection[] {
+  if (!pinGroup.pins.some(isKarpenter)) return [];
+  const from = pinGroup.oldest.version.text;
+  const roots = pinGroup.pins.flatMap((pin) => pin.roots);
+  const stuck = skipped.find(
+    (skip) =>
+      CHARTS.includes(skip.name) &&
+      !skip.inert &&
+      !pinGroup.pins.some(({ name }) => name === skip.name) &&
+      skip.cluster === pinGroup.cluster &&
+      (skip.cluster !== null || isUnread(skip) || skip.roots.some((root) => roots.includes(root))) &&
+      !skip.users.some((user) => user.startsWith("module.")),
+  );
+  return [
+    () => stuck && `${stuck.name} at ${stuck.file}:${stuck.line} cannot move with it: ${stuck.reason}`,
+    ({ text }) => {
+      const bad = badRelease(text);
+      return bad && `it is a known bad release: ${bad.why} (${bad.url})`;
+    },
+    ({ text }) => {
+      const stop = MANDATORY_STOPS.find((one) => isBefore(from, one.from) && !isBefore(text, one.before));
+      return stop && `Karpenter must first stop at a release from ${stop.from} and below ${stop.before}: ${stop.why}`;
+    },
+    ({ text }) => {
+      if (!kubernetes || isBefore(NEWEST_KUBERNETES, kubernetes)) return undefined;
+      const range = supportsKubernetes(text, kubernetes) === false && supportedKubernetes(text);
+      return range
+        ? `it supports Kubernetes ${range.min} to ${range.max}, and the cluster runs ${kubernetes}`
+        : undefined;
+    },
+  ];
+}
+
+function listed(needs: IamNeed[]): string {
+  return needs
+    .map(({ permission, when }) =>
+      when === "always" ? permission : `${permission} (only with ${when.replaceAll("-", " ")})`,
+    )
+    .join("; ");
+}
+
+function iamNotes({ cluster, oldest }: PinGroup, to: string, { pins }: Findings): Note[] {
+  const modules = pins.filter((pin) => pin.cluster === cluster && pin.submodule === "modules/karpenter");
+  const module = modules.find((one) => !modules.some((other) => isBefore(other.version.text, one.version.text)));
+  const needs = module
+    ? unmetIamNeeds(to, module.version.text)
+    : unmetIamNeeds(to, "0").filter(({ since }) => isBefore(oldest.version.text, since));
+  if (needs.length === 0) return [];
+  const level = needs.some(({ when }) => when === "always") ? "step" : "risk";
+  if (!module)
+    return [{ level, text: `Update the controller's IAM policy first. Karpenter ${to} needs: ${listed(needs)}.` }];
+  const wanted = needs.map((need) => need.module).reduce((a, b) => (isBefore(a, b) ? b : a));
+  const text =
+    `Apply Terraform first, with ${module.name} ${wanted} or later: ${module.file} is on ${module.version.text}, ` +
+    `which does not grant what Karpenter ${to} needs: ${listed(needs)}.`;
+  return [{ level, text }];
+}
+
+export function karpenterNotes(pinGroup: PinGroup, to: string, findings: Findings): Note[] {
+  const charts = unique(pinGroup.pins.filter(isKarpenter).map(({ name }) => name));
+  if (charts.length === 0) return [];
+  const notes = iamNotes(pinGroup, to, findings);
+  for (const { version, review, steps } of upgradeNotes(pinGroup.oldest.version.text, to)) {
+    const level = review ? "step" : "info";
+    notes.push({ level, text: `Karpenter ${minorOf(version)}: ${steps.join(" ")}`, url: GUIDE });
+  }
+  if (isBefore(NEWEST_KARPENTER_MINOR, minorOf(to)) && minorOf(to) !== minorOf(pinGroup.oldest.version.text)) {
+    const text = `This build knows Karpenter up to ${NEWEST_KARPENTER_MINOR}. Read the upgrade guide for the IAM needs and Kubernetes support of ${minorOf(to)}.`;
+    notes.push({ level: "step", text, url: GUIDE });
+  }
+  if (charts.length === 1 && charts[0] === KARPENTER) {
+    notes.push({
+      level: "risk",
+      text: "No karpenter-crd release moves with this. Helm alone never upgrades the CRDs.",
+    });
+  }
+  return notes;
+}

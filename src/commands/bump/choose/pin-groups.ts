@@ -1,0 +1,58 @@
+// Which pins must move together, to one version, in one commit.
+import { groupBy, unique } from "../../../base/data";
+import { slotId, type Pin } from "../../../repository/pins/pin";
+import { compareVersions } from "../../../base/versions";
+import { isKarpenter, KARPENTER } from "./karpenter";
+
+export interface PinGroup {
+  name: string;
+  cluster: string | null;
+  pins: Pin[];
+  /** The pins on the lowest and the highest version. They differ only when someone moved one alone. */
+  oldest: Pin;
+  newest: Pin;
+}
+
+const EKS_MODULE = "terraform-aws-modules/eks/aws";
+
+/** Pins that share a bond move together. */
+function bondsOf(pin: Pin): string[] {
+  const bonds = [slotId(pin.slot)];
+  if (pin.twin) bonds.push(slotId(pin.twin.slot));
+  if (pin.digest) bonds.push(slotId(pin.digest));
+  if (pin.name === EKS_MODULE || isKarpenter(pin)) {
+    const scopes = pin.cluster === null ? pin.roots : [`cluster ${pin.cluster}`];
+    bonds.push(...scopes.map((scope) => `${pin.source.type} in ${scope}`));
+  }
+  return bonds;
+}
+
+function bonded(pins: Pin[]): Pin[][] {
+  const leaders = new Map<string, string>();
+  const leaderOf = (bond: string): string => {
+    const next = leaders.get(bond);
+    return next === undefined ? bond : leaderOf(next);
+  };
+  for (const pin of pins) {
+    const [first = "", ...others] = unique(bondsOf(pin).map(leaderOf)).reverse();
+    for (const other of others) leaders.set(other, first);
+  }
+  return [...groupBy(pins, (pin) => leaderOf(slotId(pin.slot))).values()];
+}
+
+/** Where the files do not show that one root applies both Karpenter charts, those left without a partner pair up. */
+function paired(groups: Pin[][]): Pin[][] {
+  const charts = (pins: Pin[]): number => unique(pins.filter(isKarpenter).map(({ name }) => name)).length;
+  const single = groups.filter((pins) => pins[0]?.cluster === null && charts(pins) === 1);
+  if (charts(single.flat()) < 2) return groups;
+  return [...groups.filter((pins) => !single.includes(pins)), single.flat()];
+}
+
+export function groupPins(all: Pin[]): PinGroup[] {
+  return paired(bonded(all)).map((pins) => {
+    const oldest = pins.reduce((a, b) => (compareVersions(b.version, a.version) < 0 ? b : a));
+    const newest = pins.reduce((a, b) => (compareVersions(b.version, a.version) > 0 ? b : a));
+    const name = pins.some(isKarpenter) ? KARPENTER : (pins[0] ?? oldest).name;
+    return { name, cluster: oldest.cluster, pins, oldest, newest };
+  });
+}

@@ -1,0 +1,117 @@
+// Promotion: a cluster is offered only what its predecessor has run for long enough, by the base branch's history.
+import { durationMs } from "../../../model/config/duration";
+import { oncePerKey } from "../../../base/once";
+import { gitOutput } from "../../../base/git";
+import { commitTree } from "../../../base/tree";
+import { foldersOf, pinsIn } from "../../../repository/pins";
+import { isUnread, type Findings, type Pin, type Skip } from "../../../repository/pins/pin";
+import { compareVersions, type Version } from "../../../base/versions";
+import { spanOf } from "./age";
+import type { PinGroup } from "./pin-groups";
+import { isTerraformFile } from "../../../repository/terraform";
+
+export interface History {
+  /** The commits of the base branch that changed a cluster, newest first. */
+  changes(cluster: string): { commit: string; time: number }[];
+  pinsAt(cluster: string, commit: string): Promise<Pin[]>;
+  /** Older commits are missing. */
+  isShallow(): boolean;
+}
+
+/** The history of the first of `refs` that exists. Outside git it is empty. */
+export function gitHistory(root: string, refs: string[]): History {
+  const answers = oncePerKey<string | undefined>();
+  const git = (...args: string[]): string | undefined => answers(args.join(" "), () => gitOutput(root, args));
+  const snapshots = oncePerKey<Promise<Findings>>();
+  return {
+    changes(cluster) {
+      const ref = refs.find((one) => git("rev-parse", "--verify", "--quiet", "--end-of-options", `${one}^{commit}`));
+      // A merged branch's commits are older than their arrival, so only first parents tell the time.
+      const log = ref && git("rev-list", "--first-parent", "--timestamp", ref, "--", ...foldersOf(cluster));
+      return [...(log ?? "").matchAll(/^(\d+) (\w+)$/gm)].map(([, time, commit = ""]) => ({
+        commit,
+        time: Number(time) * 1000,
+      }));
+    },
+    async pinsAt(cluster, commit) {
+      const { pins } = await snapshots(`${cluster} ${commit}`, () => {
+        const tree = commitTree(root, commit);
+        const paths = tree.paths().filter((path) => foldersOf(cluster).some((folder) => path.startsWith(folder)));
+        return pinsIn({ ...tree, paths: () => paths }, () => cluster);
+      });
+      return pins;
+    },
+    isShallow: () => git("rev-parse", "--is-shallow-repository") === "true",
+  };
+}
+
+export interface Promotion {
+  /** The one version that may be offered. */
+  version?: Version;
+  /** Why no other is. */
+  reason: string;
+  /** A full history might allow more. */
+  unsure?: boolean;
+}
+
+/** The same releases where the predecessor has them, else whichever use the chart. */
+function counterparts<T extends Pin | Skip>({ pins }: PinGroup, theirs: T[]): T[] {
+  const named = theirs.filter(({ name }) => pins.some((pin) => pin.name === name));
+  const same = named.filter(({ users }) => pins.some((pin) => pin.users.some((user) => users.includes(user))));
+  return same.length > 0 ? same : named;
+}
+
+export interface Predecessor {
+  from: string;
+  after?: string;
+}
+
+/** Undefined when the predecessor lacks this pin, which is then offered normally. */
+export async function promotionOf(
+  pinGroup: PinGroup,
+  { from, after }: Predecessor,
+  { pins, skipped }: Findings,
+  history: History,
+  now: number,
+): Promise<Promotion | undefined> {
+  if (
+    counterparts(
+      pinGroup,
+      pins.filter(({ cluster }) => cluster === from),
+    ).length === 0
+  ) {
+    const theirs = skipped.filter(({ cluster }) => cluster === from);
+    // A Terraform file that does not parse may hide any module.
+    const hides = (one: Skip): boolean =>
+      pinGroup.oldest.source.type === "module" && isUnread(one) && isTerraformFile(one.file);
+    const skip = counterparts(pinGroup, theirs)[0] ?? theirs.find(hides);
+    if (!skip) return undefined;
+    const reason = `it is promoted from ${from}, whose version in ${skip.file} is not known: ${skip.reason}`;
+    return { reason, unsure: isUnread(skip) };
+  }
+  const needed = durationMs(after);
+  let reason = `it is promoted from ${from}, which has not had this version on the base branch`;
+  if (needed > 0) reason += ` for ${after}`;
+
+  // Back through each unbroken stretch of one version. One that was later rolled back has proved nothing.
+  let stretch: { version: Version; until: number } | undefined;
+  let [ceiling, later]: [Version | undefined, number] = [undefined, now];
+  let waiting = "";
+  for (const { commit, time } of history.changes(from)) {
+    const [version] = counterparts(pinGroup, await history.pinsAt(from, commit))
+      .map((pin) => pin.version)
+      .sort(compareVersions);
+    if (!version) break;
+    if (compareVersions(version, pinGroup.oldest.version) <= 0) return { reason: reason + waiting };
+    if (!stretch || compareVersions(version, stretch.version) !== 0) stretch = { version, until: later };
+    if (!ceiling || compareVersions(version, ceiling) <= 0) {
+      ceiling = version;
+      if (Math.max(stretch.until - time, 0) >= needed)
+        return { version, reason: reason + (stretch.until === now ? "" : waiting) };
+      if (stretch.until === now) waiting = ` (it has had ${version.text} for ${spanOf(now - time)})`;
+    }
+    later = time;
+  }
+  if (!history.isShallow()) return { reason: reason + waiting };
+  return { reason: `${reason}, as far as this shallow clone shows; run \`git fetch --unshallow\``, unsure: true };
+}

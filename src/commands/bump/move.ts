@@ -1,0 +1,90 @@
+// A chosen version, spelt out: the edits, the rows of the version table, and what the reviewer must know.
+import { isOci, shown } from "../../remote/registry";
+import { unique } from "../../base/data";
+import { publishedAt } from "./choose/age";
+import { spellingFor, type Member } from "./choose/choose";
+import type { Published } from "./choose/catalog";
+import type { PinGroup } from "./choose/pin-groups";
+import { placeOf, type Slot, type Source } from "../../repository/pins/pin";
+import type { Change, Note, PinUpdate, Release, TextEdit } from "./plan";
+import { compareVersions, successors, type Version } from "../../base/versions";
+import { stepBetween, type UpdateKind } from "./choose/update-kind";
+
+/** One pin group going to one version. */
+export interface Move {
+  pinGroup: PinGroup;
+  to: Version;
+  kind: UpdateKind;
+  pins: PinUpdate[];
+  changes: Change[];
+  notes: Note[];
+  group: string | undefined;
+  automerge: boolean;
+}
+
+export interface Detail {
+  now: number;
+  /** Read dates, even where that costs requests. */
+  dates: boolean;
+  /** Read links and annotations too. */
+  notes: boolean;
+}
+
+function editOf({ file, offset = 0, text }: Slot, to: string): TextEdit {
+  return { file, offset, from: text, to };
+}
+
+function projectOf({ type, repository, name }: Source): string[] {
+  const [owner, module, system] = name.split("/");
+  if (type === "ami") return [repository];
+  // The public registry publishes only repositories that are named in this way.
+  return repository === "registry.terraform.io" ? [`https://github.com/${owner}/terraform-${system}-${module}`] : [];
+}
+
+async function changeOf({ pin, listing }: Member, target: Published, detail: Detail): Promise<Change> {
+  const { source, version, name, users } = pin;
+  const facts = detail.dates ? await listing.facts(target) : target.listed;
+  const details = detail.notes ? await listing.details(target) : {};
+  const time = publishedAt(facts.created, detail.now);
+  const upToTarget = listing.versions.filter((one) => compareVersions(one, target) <= 0);
+  const releases: Release[] = [];
+  for (const one of detail.notes ? successors(version, upToTarget).reverse() : []) {
+    // In an OCI registry every version's annotations would cost two requests.
+    const { annotations, appVersion } =
+      one.text === target.text ? details : isOci(source) ? {} : await listing.details(one);
+    releases.push({ version: one.text, appVersion, created: one.listed.created, annotations });
+  }
+  return {
+    type: source.type,
+    name,
+    kind: stepBetween(version, target, source.type),
+    from: version.text,
+    to: target.text,
+    repository: shown(source.repository),
+    users,
+    releases,
+    created: time === undefined ? undefined : new Date(time).toISOString(),
+    links: unique([...(details.sources ?? []), ...(details.home ? [details.home] : []), ...projectOf(source)]),
+  };
+}
+
+export async function spellOut(
+  members: Member[],
+  to: Version,
+  kind: UpdateKind,
+  detail: Detail,
+): Promise<Pick<Move, "pins" | "changes">> {
+  const pins: PinUpdate[] = [];
+  const changes: Change[] = [];
+  for (const member of members) {
+    const { pin, listing } = member;
+    const target = spellingFor(member, to);
+    if (!target || compareVersions(pin.version, to) === 0) continue;
+    const text = pin.isTag ? (target.listed.tag ?? target.text) : target.text;
+    const edits = [editOf(pin.slot, text)];
+    if (pin.digest) edits.push(editOf(pin.digest, await listing.digest(target)));
+    pins.push({ ...placeOf(pin), from: pin.slot.text, to: text, kind, edits });
+    changes.push(await changeOf(member, target, detail));
+  }
+  return { pins, changes };
+}

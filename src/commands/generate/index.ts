@@ -1,0 +1,83 @@
+import { mkdirSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { CONFIG_FILE } from "../../model/config/find";
+import { loadConfig, parseConfig, type Config } from "../../model/config/load";
+import { workTree, type Tree, EMPTY_TREE } from "../../base/tree";
+import { located, NOWHERE, refusal } from "../../base/located";
+import { byText } from "../../base/data";
+import { configAbove, isOccupied, refuseSecondInit } from "./first-run";
+import { CLUSTER_FOLDERS, STATE_FOLDER } from "../../model/layout/paths";
+import { plan, type Plan } from "./plan";
+import type { Drift, GenerateOptions, GenerateResult } from "./result";
+import { targetsIn } from "./targets";
+import { finishInterrupted, locateSteps, writeSteps } from "./write";
+import { startRunWith } from "../../model/run";
+import { openRepository, type Repository } from "../../repository/declared/repository";
+
+export type * from "./result";
+
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/** The work tree, listing only our own folders, so that the rest of a large repository costs nothing. */
+function ownFolders(top: string): Tree {
+  const tree = workTree(top);
+  const list = (folder: string): string[] =>
+    isFolder(join(top, folder)) && realpathSync.native(join(top, folder)).startsWith(join(top, "/"))
+      ? workTree(join(top, folder))
+          .paths()
+          .map((path) => `${folder}/${path}`)
+      : [];
+  let paths: string[] | undefined;
+  return { ...tree, paths: () => (paths ??= [STATE_FOLDER, ...CLUSTER_FOLDERS].flatMap(list).sort(byText)) };
+}
+
+function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Config {
+  if (newConfig) refuseSecondInit(top);
+  const config = newConfig ? parseConfig(newConfig.file, newConfig.text) : loadConfig(tree);
+  if (config) return config;
+  const above = configAbove(top);
+  const fix = above
+    ? `There is one in ${above}. Run it there, or add -C ${above}.`
+    : "Run `gitops-init init`, or name the repository with -C DIR.";
+  throw refusal(`there is no ${CONFIG_FILE} here`, fix);
+}
+
+function outcomeOf({ conflicts, destroys, steps }: Plan, options: GenerateOptions): GenerateResult["outcome"] {
+  if (conflicts.length > 0) return "conflict";
+  if (destroys.length > 0 && !options.allowDestroy) return "refused";
+  if (steps.length === 0) return "unchanged";
+  return options.check ? "drift" : options.dryRun ? "planned" : "written";
+}
+
+const driftOf = ({ steps, missing, ...drift }: Plan): Drift => drift;
+
+/**
+ * Brings the files under `root` in line with its config, keeping hand edits. It writes every change or none, and
+ * throws an InputError on bad input. `root` is created if need be.
+ */
+export async function generate(root: string, options: GenerateOptions = {}): Promise<GenerateResult> {
+  const exists = isFolder(root);
+  const top = exists ? realpathSync.native(root) : resolve(root);
+  const resumed = exists && !options.check && !options.dryRun && finishInterrupted(top);
+  const tree = exists ? ownFolders(top) : EMPTY_TREE;
+  const occupied = (path: string): boolean => isOccupied(top, path);
+  const config = configFor(top, tree, options);
+  const repository = openRepository(startRunWith({ root: top, tree }, config));
+  const planned = await plan(repository, config, { ...options, occupied });
+  if (resumed) planned.warnings.push(located(NOWHERE, "an earlier run was interrupted; its files are now written", ""));
+  // A file behind a symlink that leads outside reads as deleted, and its change must not pass as settled.
+  for (const path of planned.missing) targetsIn(top).file(path);
+  const targets = locateSteps(top, planned.steps);
+  const result: GenerateResult = { ...driftOf(planned), outcome: outcomeOf(planned, options) };
+  if (options.dryRun) result.diff = (await import("./patch")).patchOf(tree, planned.steps);
+  if (result.outcome === "written") {
+    mkdirSync(top, { recursive: true });
+    writeSteps(top, planned.steps, targets);
+  }
+  return result;
+}
+
+/** What `generate` would do, the pinned build aside. Throws an InputError when the config or the state is bad. */
+export function drift(repository: Repository, config: Config): Promise<Plan> {
+  return plan(repository, config, { withoutBuild: true });
+}

@@ -1,0 +1,52 @@
+import { InputError } from "../../../base/located";
+import { parseYaml } from "../../../base/yaml";
+import { aligned, withoutAlignment } from "../text/hcl-text";
+import { linesOf, textOf } from "../text/saved-text";
+import { differences, mergeLines, type Clash, type LineOptions } from "./lines";
+import { carriesBoth } from "./meaning";
+
+export type Merge = { text: string } | { reason: string; clashes: Clash[] };
+
+interface Format extends Pick<LineOptions, "key"> {
+  /** The data in a file, or undefined when it is not valid. Absent for prose. */
+  read?: (text: string) => unknown;
+  tidy?: (lines: string[], sides: string[]) => string[];
+}
+
+function yamlData(path: string, text: string): unknown {
+  try {
+    return parseYaml(path, text).flatMap(({ value }) => (value === null ? [] : [value]));
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+async function formatOf(path: string): Promise<Format> {
+  if (path.endsWith(".yaml")) return { read: (text) => yamlData(path, text) };
+  if (!path.endsWith(".tf")) return {};
+  const { loadHclReader } = await import("./hcl");
+  // Only a run of assignments that the merge put together is lined up anew.
+  const tidy: Format["tidy"] = (lines, sides) =>
+    aligned(lines, (run) => sides.some((side) => side.includes(`\n${run.join("\n")}\n`)));
+  return { read: await loadHclReader(path), key: withoutAlignment, tidy };
+}
+
+/** Carries the change from `base` to `generated` into `yours`. All three have LF line ends. */
+export async function mergeText(path: string, base: string, yours: string, generated: string): Promise<Merge> {
+  if (generated === base || generated === yours) return { text: yours };
+  if (yours === base) return { text: generated };
+  const { read, key, tidy = (lines) => lines } = await formatOf(path);
+  const [oldData, yourData, newData] = [base, yours, generated].map((text) => read?.(text));
+  const conflict = (reason: string): Merge => ({ reason, clashes: differences(linesOf(yours), linesOf(generated)) });
+
+  for (const first of ["yours", "generated"] as const) {
+    const { lines, clashes } = mergeLines(linesOf(base), linesOf(yours), linesOf(generated), { key, first });
+    if (clashes.length > 0) return { reason: "you and the generator changed the same lines", clashes };
+    const text = textOf(tidy(lines, [yours, generated]));
+    if (!read) return { text };
+    if (yourData === undefined) return conflict("this file has a syntax error, so no change can be merged into it");
+    if (carriesBoth(oldData, yourData, newData, read(text))) return { text };
+  }
+  return conflict("your edit and the generator's change set the same thing, or do not fit together");
+}

@@ -1,0 +1,140 @@
+// Reads the running versions back from a cluster's files. A file that is unedited but for its versions is matched
+// against its merge base, which needs no parser.
+import type { RunningVersions } from "../../model/cluster/model";
+import { InputError } from "../../base/located";
+import { listAt, textAt } from "../../base/data";
+import { parseYaml, type YamlDocument } from "../../base/yaml";
+import { slot } from "./file";
+import { readSaved } from "./text/saved-text";
+import { matchSlots, versionsIn, type Versions } from "./slots";
+import type { State } from "./state";
+import { minorOf } from "../../base/versions";
+import { fluxRootOf, terraformFolderOf } from "../../model/layout/paths";
+import type { Repository } from "../../repository/declared/repository";
+import { moduleCalls } from "../../repository/terraform";
+
+export interface Running extends RunningVersions {
+  /** The version for a slot's id, whichever AMI family it is of. */
+  slot(id: string): string | undefined;
+}
+
+const EXACT = /^v?\d+(\.\d+){0,2}([-+][\w.+-]+)?$/;
+const exact = (version: string | undefined): string | undefined => (EXACT.test(version ?? "") ? version : undefined);
+
+const APP_FILE = /^kubernetes\/([^/]+)\/apps\/[^/]+\/([^/]+)\/.*\.ya?ml$/;
+
+function documentsOf(path: string, text: string): YamlDocument[] {
+  try {
+    return parseYaml(path, text);
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
+/** The versions in a cluster's Terraform, however it has been rearranged, and its Kubernetes. */
+async function readDeclared(repository: Repository, key: string): Promise<Partial<Versions>> {
+  const folders = await repository.terraform.foldersIn((folder) => folder === terraformFolderOf(key));
+  const modules = folders.flatMap(moduleCalls).map(({ name, version }) => [`module:${name}`, version?.value] as const);
+  const kubernetes = await repository.clusterWithKey(key).runningKubernetes();
+  return { ...Object.fromEntries(modules), kubernetes: kubernetes?.value };
+}
+
+export async function readRunning(
+  repository: Repository,
+  state: State,
+  clusters: string[],
+): Promise<Map<string, Running>> {
+  const { tree } = repository.run;
+  const textIn = (path: string): string | undefined => {
+    const bytes = tree.read(path);
+    return bytes && readSaved(bytes).text;
+  };
+
+  /** From the unedited file, else from its data, else, when it does not parse, from what is left of our lines. */
+  function versionIn(path: string, id: string, parsed: (text: string) => string | undefined): string | undefined {
+    const [base = "", text] = [state.bases.get(path), textIn(path)];
+    if (text === undefined) return exact(parsed(""));
+    return exact(matchSlots(base, text)?.[id] ?? parsed(text) ?? versionsIn(base, text)[id]);
+  }
+
+  const appFiles = new Map<string, string[]>();
+  for (const path of tree.paths()) {
+    const [, cluster, app] = APP_FILE.exec(path) ?? [];
+    if (app) appFiles.set(`${cluster}/${app}`, [...(appFiles.get(`${cluster}/${app}`) ?? []), path]);
+  }
+  const declared = new Map<string, Partial<Versions>>();
+  for (const key of clusters) declared.set(key, await readDeclared(repository, key));
+
+  function runningIn(cluster: string): Running {
+    /** Our own file comes first: an edited one may have been left behind when the app changed its namespace. */
+    const filesOf = (app: string, name: string): string[] => {
+      const rank = (path: string): number => (path.endsWith(name) ? 0 : 2) + (state.bases.has(path) ? 0 : 1);
+      return (appFiles.get(`${cluster}/${app}`) ?? []).toSorted((a, b) => rank(a) - rank(b));
+    };
+    const objectsIn = (path: string, text: string, kind: string, name?: string): YamlDocument[] =>
+      documentsOf(path, text).filter(
+        ({ value }) => textAt(value, "kind") === kind && (!name || textAt(value, "metadata", "name") === name),
+      );
+    const inTerraform = (file: string, id: string): string | undefined =>
+      versionIn(`${terraformFolderOf(cluster)}/${file}.tf`, id, () => declared.get(cluster)?.[id]);
+
+    function app(name: string): string | undefined {
+      for (const path of filesOf(name, "/app/helmrelease.yaml")) {
+        const version = versionIn(path, `app:${name}`, (text) =>
+          objectsIn(path, text, "HelmRelease", name)[0]?.sourceAt(["spec", "chart", "spec", "version"]),
+        );
+        if (version) return version;
+      }
+      return undefined;
+    }
+
+    function alias(pool: string): { family: string; version: string } | undefined {
+      const [id, name] = [`ami:${pool}`, `/config/${pool}.yaml`];
+      const path = filesOf("karpenter", name).find((one) => one.endsWith(name));
+      if (!path) return undefined;
+      const written = new RegExp(`(\\w+)@${slot(id)}`).exec(state.bases.get(path) ?? "")?.[1];
+      let family = written;
+      const version = versionIn(path, id, (text) => {
+        const terms = listAt(objectsIn(path, text, "EC2NodeClass")[0]?.value, "spec", "amiSelectorTerms");
+        const [found, release] = terms.flatMap((term) => textAt(term, "alias")?.split("@") ?? []);
+        family = found ?? written;
+        return release;
+      });
+      // After a change of family by hand, the version is part of that edit and not ours to move.
+      return version && family && family === (written ?? family) ? { family, version } : undefined;
+    }
+
+    /** A file that no longer parses may still hold our line. */
+    function kubernetes(): string | undefined {
+      const leftIn = (path: string): string | undefined => versionIn(path, "kubernetes", () => undefined);
+      const version =
+        declared.get(cluster)?.kubernetes ??
+        leftIn(`${fluxRootOf(cluster)}/cluster.yaml`) ??
+        leftIn(`${terraformFolderOf(cluster)}/eks.tf`);
+      return version && minorOf(version);
+    }
+
+    const known = new Map<string, string | undefined>();
+    function bySlot(id: string): string | undefined {
+      const [kind, name = ""] = id.split(":");
+      const read = (): string | undefined => {
+        if (kind === "app") return app(name);
+        if (kind === "ami") return alias(name)?.version;
+        return kind === "module" ? inTerraform(name, id) : kubernetes();
+      };
+      if (!known.has(id)) known.set(id, read());
+      return known.get(id);
+    }
+
+    return {
+      slot: bySlot,
+      kubernetes: () => bySlot("kubernetes"),
+      module: (name) => bySlot(`module:${name}`),
+      app: (name) => bySlot(`app:${name}`),
+      ami: (pool, family) => (alias(pool)?.family === family ? bySlot(`ami:${pool}`) : undefined),
+    };
+  }
+
+  return new Map(clusters.map((cluster) => [cluster, runningIn(cluster)]));
+}

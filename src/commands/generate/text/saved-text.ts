@@ -1,0 +1,30 @@
+import { decode, encode } from "../../../base/encoding";
+
+/** A file's text with LF line ends and a final newline, and the way back to the form it was saved in. */
+export interface SavedText {
+  text: string;
+  /** False when some bytes are not text, so that saving would damage them. */
+  lossless(): boolean;
+  save(text: string): Buffer;
+}
+
+export function readSaved(bytes: Buffer): SavedText {
+  const decoded = decode(bytes);
+  const unix = decoded.text.replaceAll("\r\n", "\n");
+  return {
+    text: unix === "" || unix.endsWith("\n") ? unix : `${unix}\n`,
+    lossless: () => encode(decoded).equals(bytes),
+    save(text) {
+      const mostlyCrlf = (decoded.text.length - unix.length) * 2 > linesOf(unix).length;
+      return encode({ ...decoded, text: mostlyCrlf ? text.replaceAll("\n", "\r\n") : text });
+    },
+  };
+}
+
+export function linesOf(text: string): string[] {
+  const lines = text.split("\n");
+  if (lines.at(-1) === "") lines.pop();
+  return lines;
+}
+
+export const textOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");

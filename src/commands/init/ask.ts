@@ -1,0 +1,38 @@
+// The questions on a terminal.
+import { isCancel, select, text } from "@clack/prompts";
+import { refusal } from "../../base/located";
+import { expectedFor, type Answers } from "./answers";
+import { githubRemoteOf } from "./remote";
+
+function answered<T>(answer: T | symbol): T {
+  if (isCancel(answer) || typeof answer === "symbol") throw refusal("cancelled", "Nothing was written.");
+  return answer;
+}
+
+async function ask(key: keyof Answers, message: string, required: boolean, initialValue?: string): Promise<string> {
+  const validate = (typed = ""): string | undefined => {
+    const expected = typed.trim() === "" && !required ? undefined : expectedFor(key, typed.trim());
+    return expected && `Give ${expected}.`;
+  };
+  return answered<string>(await text({ message, initialValue, validate, output: process.stderr })).trim();
+}
+
+async function askPreset(): Promise<Answers["preset"]> {
+  const options = [
+    { value: "gpu" as const, label: "gpu", hint: "GPU and EFA nodes, none running until you ask" },
+    { value: "cpu" as const, label: "cpu", hint: "general-purpose nodes only" },
+  ];
+  return answered<Answers["preset"]>(await select({ message: "Preset", options, output: process.stderr }));
+}
+
+/** Asks for what `given` leaves out. */
+export async function askForTheRest(given: Partial<Answers>, root: string, env: NodeJS.ProcessEnv): Promise<Answers> {
+  const guessed = { region: env.AWS_REGION ?? env.AWS_DEFAULT_REGION, github: githubRemoteOf(root) };
+  const name = given.name ?? (await ask("name", "Cluster name", true));
+  const region = given.region ?? (await ask("region", "AWS region", true, guessed.region));
+  const preset = given.preset ?? (await askPreset());
+  const github =
+    given.github ?? (await ask("github", "GitHub repository, as OWNER/REPO (optional)", false, guessed.github));
+  const admin = given.admin ?? [await ask("admin", "ARN of the IAM role that administers it (optional)", false)];
+  return { name, region, preset, github: github || undefined, admin: admin.filter(Boolean) };
+}

@@ -1,0 +1,33 @@
+import type { Rules } from "./subject/rule";
+import { crdRules } from "./rules/crds";
+import { dependencyRules } from "./rules/dependencies";
+import { duplicateRules } from "./rules/duplicates";
+import { karpenterRules } from "./rules/karpenter";
+import { karpenterClassRules } from "./rules/karpenter-classes";
+import { karpenterCrdRules } from "./rules/karpenter-crds";
+import { karpenterTerraformRules } from "./rules/karpenter-terraform";
+import { namespaceRules } from "./rules/namespaces";
+import { placementRules } from "./rules/placement";
+import { readingRules } from "./rules/reading";
+import { resourceRules } from "./rules/resources";
+import { supportRules } from "./rules/support";
+import { postRendererRules } from "./rules/unused-patches";
+import { valueRules } from "./rules/values";
+
+/** The rules that look at one cluster at a time. */
+export const FAMILIES: Rules[] = [
+  readingRules,
+  dependencyRules,
+  duplicateRules,
+  namespaceRules,
+  postRendererRules,
+  placementRules,
+  karpenterRules,
+  karpenterClassRules,
+  karpenterCrdRules,
+  karpenterTerraformRules,
+  valueRules,
+  crdRules,
+  resourceRules,
+  supportRules,
+];

@@ -1,0 +1,45 @@
+import type { Skipped } from "../../repository/flux/model";
+import type { Located } from "../../base/located";
+import type { RuleId, Severity } from "./catalog";
+
+export interface Finding extends Located {
+  rule: RuleId;
+  severity: Severity;
+  /** Empty when the finding is about the repository as a whole. */
+  cluster: string;
+}
+
+export interface PlacementRow {
+  cluster: string;
+  /** `Kind/namespace/name`. */
+  workload: string;
+  /** `nodeGroup/<name>` and `nodePool/<name>`. */
+  runsOn: string[];
+  /** Those of `runsOn` where only some nodes fit. Absent when there are none. */
+  partly?: string[];
+  /** The node sets for which the repository does not tell. Absent when there are none. */
+  undecided?: string[];
+}
+
+/** What `check --json` prints. */
+export interface CheckResult {
+  findings: Finding[];
+  placement: PlacementRow[];
+  /** The clusters that were checked. */
+  clusters: string[];
+  /** The columns of each cluster's placement table. */
+  nodeSets: { cluster: string; names: string[] }[];
+  skipped: Skipped[];
+  /** Every rule ran on every release. False with `--offline`, or when a build or a release's rendering failed. */
+  complete: boolean;
+  /** A download failed, so the same files may give more findings on another try. */
+  downloadFailed: boolean;
+}
+
+/** The findings of `after` that `before` lacks. Lines are not compared, since an edit moves them. */
+export function newFindings(before: CheckResult, after: CheckResult): Finding[] {
+  const identity = ({ rule, severity, cluster, file, message }: Finding): string =>
+    JSON.stringify([rule, severity, cluster, file, message]);
+  const known = new Set(before.findings.map(identity));
+  return after.findings.filter((finding) => !known.has(identity(finding)));
+}

@@ -1,0 +1,48 @@
+import type { ProblemKind } from "../../repository/flux/model";
+import type { RenderFailure } from "../../repository/render/model";
+import type { RuleId } from "../findings/catalog";
+import type { Report, Rules } from "../subject/rule";
+import { hasFailedBuild, hasOutsideObjects } from "../subject/unread";
+
+/** Undefined where Flux can read what we cannot. */
+const RULE_FOR: Record<ProblemKind, RuleId | undefined> = {
+  "missing-path": "path-missing",
+  "missing-chart": "path-missing",
+  "missing-source": "source-missing",
+  "invalid-file": "manifest-invalid",
+  "invalid-object": "manifest-invalid",
+  "build-failed": "build-failed",
+  "unset-variable": "variable-unset",
+  "missing-values": undefined,
+  "encrypted-values": undefined,
+  "external-source": undefined,
+  "remote-base": undefined,
+};
+
+/** What went wrong while the repository was read as Flux would read it. */
+export const readingRules: Rules = ({ cluster }, report) => {
+  for (const problem of cluster.problems) {
+    const rule = RULE_FOR[problem.kind];
+    const absent = rule === "source-missing";
+    if (!rule || (absent && hasFailedBuild(cluster))) report.skip(problem.name, problem.message);
+    else
+      report.find(
+        rule,
+        problem,
+        problem.message,
+        problem.fix,
+        absent && hasOutsideObjects(cluster) ? "warning" : undefined,
+      );
+  }
+};
+
+export function reportRenderFailure(failure: RenderFailure, report: Report): void {
+  const { cause, release, message, fix } = failure;
+  // An unresolved release is among the cluster's problems already.
+  if (cause === "unresolved") return;
+  if (cause === "not-found") report.find("chart-missing", failure, message, fix);
+  else if (cause === "download") report.skip(release.object.id, `${message}. ${fix}`.trim());
+  else if (release.partialValues)
+    report.skip(release.object.id, `some values are not in the repository, and ${message}`);
+  else report.find("render-failed", failure, message, fix);
+}

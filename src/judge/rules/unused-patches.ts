@@ -1,0 +1,81 @@
+import { posix } from "node:path";
+import type { FluxCluster, KubeObject } from "../../repository/flux/model";
+import { readText, type Tree } from "../../base/tree";
+import type { Position } from "../../base/located";
+import { dig, listAt, textAt, unique, type KeyPath } from "../../base/data";
+import { nearest } from "../../base/nearest";
+import { documentsOf, isIndex, resolved } from "../subject/files";
+import type { Report, Rules } from "../subject/rule";
+
+function matches(pattern: string | undefined, text: string): boolean {
+  try {
+    // Unanchored, since a later namePrefix or nameSuffix changes the name that we see.
+    return pattern === undefined || new RegExp(pattern).test(text);
+  } catch {
+    return true;
+  }
+}
+
+interface Scope {
+  tree: Tree;
+  report: Report;
+}
+
+function judge(
+  { tree, report }: Scope,
+  patches: unknown[],
+  objects: KubeObject[],
+  folder: string,
+  at: (path: KeyPath) => Position,
+): void {
+  for (const [index, patch] of patches.entries()) {
+    const [kind, name] = [textAt(patch, "target", "kind"), textAt(patch, "target", "name")];
+    // Without a name, a patch is a policy for whatever may come. Before bootstrap, Flux's own objects are absent.
+    if (name === undefined || name.includes("${") || posix.basename(folder) === "flux-system") continue;
+    if (objects.some((object) => matches(kind, object.kind) && matches(name, object.name))) continue;
+    const body = textAt(patch, "patch") ?? readText(tree, resolved(folder, textAt(patch, "path") ?? "")) ?? "";
+    if (/\$patch"?: *"?delete|\/metadata\/name\b/.test(body) || dig(patch, "options")) continue;
+    const near = nearest(
+      name,
+      objects.flatMap((object) => (matches(kind, object.kind) ? object.name : [])),
+    );
+    const message = `no ${kind ?? "object"} is named "${name}", so this patch changes nothing`;
+    const fix = near ? `Did you mean "${near}"?` : "Correct the target, or remove the patch.";
+    report.find("patch-unused", at([index, "target", "name"]), message, fix);
+  }
+}
+
+export const postRendererRules: Rules = ({ repository, rendered }, report) => {
+  const { tree } = repository.run;
+  for (const { release, objects, crds } of rendered.filter((one) => !one.release.partialValues)) {
+    const { object } = release;
+    for (const [index, renderer] of listAt(object.value, "spec", "postRenderers").entries()) {
+      const at = (path: KeyPath): Position =>
+        object.at(["spec", "postRenderers", index, "kustomize", "patches", ...path]);
+      // A patch that a Kustomization hands to every release is not meant to match in each.
+      if (at([]).file !== object.file) continue;
+      judge({ tree, report }, listAt(renderer, "kustomize", "patches"), [...objects, ...crds], ".", at);
+    }
+  }
+};
+
+/** kustomize says nothing about a `target` that selects no object. */
+export function unusedPatches(tree: Tree, clusters: FluxCluster[], report: Report): void {
+  const builds = clusters.flatMap(({ kustomizations }) => kustomizations).filter(({ state }) => state === "built");
+
+  for (const index of unique(builds.flatMap(({ files }) => files.filter(isIndex)))) {
+    if (!readText(tree, index)?.includes("target")) continue;
+    const [document] = documentsOf(tree, index);
+    if (!document || textAt(document.value, "kind") === "Component") continue;
+    const objects = builds.flatMap((build) => (build.files.includes(index) ? build.objects : []));
+    judge({ tree, report }, listAt(document.value, "patches"), objects, posix.dirname(index), (path) =>
+      document.at(["patches", ...path]),
+    );
+  }
+  for (const { object, objects, path } of builds) {
+    if (!object) continue;
+    // A patch that a parent hands to every child is not meant to match in each.
+    const own = object.at(["spec", "patches"]).file === object.file ? listAt(object.value, "spec", "patches") : [];
+    judge({ tree, report }, own, objects, path, (inner) => object.at(["spec", "patches", ...inner]));
+  }
+}

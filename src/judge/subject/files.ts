@@ -1,0 +1,18 @@
+import { posix } from "node:path";
+import { readText, type Tree } from "../../base/tree";
+import { InputError } from "../../base/located";
+import { parseYaml, type YamlDocument } from "../../base/yaml";
+import { MANIFEST_LIMITS } from "../../base/yaml-limits";
+
+export const isIndex = (path: string): boolean => /(^|\/)(kustomization\.ya?ml|Kustomization)$/.test(path);
+export const resolved = (...parts: string[]): string => posix.join(...parts).replace(/^\/|\/$/g, "");
+
+/** Nothing for a file that is no YAML, such as a template. */
+export function documentsOf(tree: Tree, path: string): YamlDocument[] {
+  try {
+    return (tree.size(path) ?? 0) > MANIFEST_LIMITS.bytes ? [] : parseYaml(path, readText(tree, path) ?? "");
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,123 @@
+import { enabled } from "../config/layers";
+import type { AddonSettings, ClusterSettings } from "../config/schema";
+import { mergeMaps, type DataMap } from "../../base/data";
+import type { Controllers } from "./model";
+import type { Surroundings } from "./nodes";
+import type { ConfigLocation } from "./config-location";
+import { minorOf } from "../../base/versions";
+import type { Addon, AddonIdentity } from "./terraform-model";
+
+export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
+
+interface KnownAddon {
+  /** Nodes cannot become ready without it. */
+  beforeCompute?: true;
+  /** What fails when a built-in add-on is off. */
+  lost?: string;
+  /** Where its configuration takes its controller's tolerations. Absent for one that only has a DaemonSet. */
+  tolerations?: "top" | "controller";
+  role?: { kind: AddonIdentity["kind"]; suffix: string; serviceAccount: string; policy: string };
+}
+
+const KNOWN = new Map<string, KnownAddon>(
+  Object.entries({
+    "vpc-cni": {
+      beforeCompute: true,
+      lost: "nodes stay NotReady until another CNI runs, so the first apply fails without one",
+      // Pod Identity for it has failed on new clusters.
+      role: { kind: "irsa", suffix: "vpc-cni", serviceAccount: "aws-node", policy: "AmazonEKS_CNI_Policy" },
+    },
+    "kube-proxy": { beforeCompute: true, lost: "Services do not work until something replaces it" },
+    coredns: { lost: "pods, Flux among them, cannot resolve names until something replaces it", tolerations: "top" },
+    [POD_IDENTITY_AGENT]: { beforeCompute: true, lost: "pods cannot use Pod Identity" },
+    "aws-ebs-csi-driver": {
+      tolerations: "controller",
+      role: {
+        kind: "pod-identity",
+        suffix: "ebs-csi",
+        serviceAccount: "ebs-csi-controller-sa",
+        policy: "service-role/AmazonEBSCSIDriverPolicy",
+      },
+    },
+    "aws-efs-csi-driver": {
+      tolerations: "controller",
+      role: {
+        kind: "pod-identity",
+        suffix: "efs-csi",
+        serviceAccount: "efs-csi-controller-sa",
+        policy: "service-role/AmazonEFSCSIDriverPolicy",
+      },
+    },
+    "aws-fsx-csi-driver": { tolerations: "controller" },
+    "metrics-server": { tolerations: "top" },
+    "snapshot-controller": { tolerations: "top" },
+    "eks-node-monitoring-agent": {},
+    "aws-guardduty-agent": {},
+  } satisfies Record<string, KnownAddon>),
+);
+
+function identityOf(
+  scope: ConfigLocation,
+  name: string,
+  { identity, roleArn }: AddonSettings,
+  cluster: string,
+): AddonIdentity | undefined {
+  const role = KNOWN.get(name)?.role;
+  if (identity === "node-role") {
+    if (name !== "vpc-cni") {
+      const message = `the pods of ${name} cannot use the node's role, because they cannot reach instance metadata`;
+      scope.error(["identity"], message, "Use irsa or pod-identity.");
+    } else if (roleArn)
+      scope.error(["roleArn"], "roleArn has no effect with identity: node-role", "Remove one of them.");
+    return undefined;
+  }
+  if (role) return { ...role, kind: identity ?? role.kind, roleName: `${cluster}-${role.suffix}`, roleArn };
+  if (identity === "pod-identity" || (identity && !roleArn)) {
+    const fix = "Give roleArn for IRSA, or name its service account under podIdentityAssociations.";
+    scope.error(["identity"], `we know no service account or policy of ${name}`, fix);
+  }
+  return roleArn ? { kind: "irsa", serviceAccount: undefined, policy: undefined, roleName: "", roleArn } : undefined;
+}
+
+function configurationOf(scope: ConfigLocation, name: string, own: DataMap, controllers: Controllers): DataMap {
+  const known = KNOWN.get(name);
+  const tolerations = controllers.tolerations.map((toleration) => ({ ...toleration }));
+  if (tolerations.length === 0) return own;
+  if (!known && !JSON.stringify(own).includes("olerations")) {
+    scope.warn(
+      [],
+      `if ${name} has a Deployment, it must tolerate the taints of node group "${controllers.nodeGroups.join()}"`,
+      "Terraform waits for it before Karpenter runs. Put its tolerations under configuration.",
+    );
+  }
+  if (!known?.tolerations) return own;
+  return mergeMaps(known.tolerations === "top" ? { tolerations } : { controller: { tolerations } }, own);
+}
+
+export function resolveAddons(
+  parent: ConfigLocation,
+  { addons }: ClusterSettings,
+  cluster: Surroundings,
+  controllers: Controllers,
+): Addon[] {
+  const resolved = enabled(addons).map(([name, settings]): Addon => {
+    const scope = parent.within(["addons", name], `add-on "${name}"`);
+    const { version = "default" } = settings;
+    if (name === "kube-proxy" && version.startsWith("v") && minorOf(version) !== cluster.kubernetesVersion) {
+      const message = `kube-proxy ${version} is for Kubernetes ${minorOf(version)}, but the cluster runs ${cluster.kubernetesVersion}`;
+      scope.error(["version"], message, `Pin a v${cluster.kubernetesVersion} build, or write \`version: default\`.`);
+    }
+    return {
+      name,
+      version,
+      beforeCompute: KNOWN.get(name)?.beforeCompute ?? false,
+      configuration: configurationOf(scope, name, (settings.configuration ?? {}) as DataMap, controllers),
+      identity: identityOf(scope, name, settings, cluster.name),
+    };
+  });
+  for (const [name, { lost }] of KNOWN) {
+    if (!lost || resolved.some((addon) => addon.name === name)) continue;
+    parent.warn(["addons", name], `${name} is off: ${lost}`, "Turn it on again unless you replace it.");
+  }
+  return resolved;
+}

@@ -1,0 +1,17 @@
+import type { DataMap } from "../../base/data";
+
+/** One HelmRelease, in `kubernetes/<cluster>/apps/<namespace>/<name>/`. */
+export interface App {
+  name: string;
+  namespace: string;
+  repository: string;
+  /** The name of its HelmRepository. */
+  source: string;
+  chart: string;
+  version: string;
+  dependsOn: string[];
+  /** The user's values over the derived ones. */
+  values: DataMap;
+  /** Why a derived value is there, by its dotted key. */
+  notes: Record<string, string>;
+}

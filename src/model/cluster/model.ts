@@ -1,0 +1,136 @@
+// A cluster with every default applied and every derived value worked out. Blueprints only lay this out.
+// Lists are sorted by name, so the order of the config never shows in the output.
+import type { Taint } from "../config/fields";
+import type { Budget, Requirement } from "../config/schema";
+import type { KeyPath } from "../../base/data";
+import type { Position } from "../../base/located";
+import type { App } from "./app";
+import type { KarpenterNames, Terraform } from "./terraform-model";
+
+export type { Taint };
+export type Architecture = "amd64" | "arm64";
+export type Accelerator = "nvidia" | "neuron";
+
+export interface Toleration {
+  key?: string;
+  operator: "Equal" | "Exists";
+  value?: string;
+  effect?: Taint["effect"];
+}
+
+export interface NetworkInterface {
+  card: number;
+  device: number;
+  type: "interface" | "efa" | "efa-only";
+}
+
+/** What node groups and node pools share. */
+interface Nodes {
+  name: string;
+  /** Empty for a pool that only has requirements. */
+  instanceTypes: string[];
+  zones: string[];
+  /** Undefined for a pool that may launch either. */
+  architecture: Architecture | undefined;
+  accelerator: Accelerator | undefined;
+  efa: boolean;
+  /** Written out in the launch template or EC2NodeClass; empty when that is not ours to do, or the type is unknown. */
+  networkInterfaces: NetworkInterface[];
+  amiFamily: "al2023" | "bottlerocket";
+  volume: { size: number; type: string; iops: number | undefined; throughput: number | undefined };
+  localStorage: boolean;
+  capacityReservation: string | undefined;
+  /** `owned` when our Terraform creates it. */
+  placementGroup: { name: string; owned: boolean } | undefined;
+  /** The user's and the derived ones. Groups of a cluster without Terraform have only the user's. */
+  labels: Record<string, string>;
+  taints: Taint[];
+  tags: Record<string, string>;
+  preBootstrapCommands: string[];
+}
+
+export interface NodeGroup extends Nodes {
+  kind: "nodeGroup";
+  amiType: string;
+  amiVersion: string | undefined;
+  minSize: number;
+  desiredSize: number;
+  maxSize: number;
+  capacityType: "on-demand" | "spot" | "capacity-block";
+  launchTemplate: { id: string; version: number | undefined } | undefined;
+  roleName: string;
+  iamPolicies: string[];
+  update: { maxUnavailable?: number; maxUnavailablePercentage?: number } | undefined;
+  repair: boolean;
+}
+
+export interface NodePool extends Nodes {
+  kind: "nodePool";
+  amiVersion: string;
+  /** Complete: instance types, zones, capacity types and architecture included. */
+  requirements: Requirement[];
+  spot: boolean;
+  limits: Record<string, string>;
+  expireAfter: string;
+  disruption: { consolidationPolicy: string; consolidateAfter: string; budgets: Budget[] | undefined };
+  weight: number | undefined;
+  subnetSelector: SelectorTerm[];
+  securityGroupSelector: SelectorTerm[];
+  /** The name of the security group that our Terraform creates for the pool's EFA traffic. */
+  efaSecurityGroup: string | undefined;
+}
+
+export type NodeSet = NodeGroup | NodePool;
+
+/** One term of an EC2NodeClass selector. */
+export type SelectorTerm = { id: string } | { name: string } | { tags: Record<string, string> };
+
+/** Where Flux, Karpenter and the other controllers run. */
+export interface Controllers {
+  nodeGroups: string[];
+  tolerations: Toleration[];
+  /** They have two nodes and two zones, which two replicas of Karpenter need. */
+  redundant: boolean;
+}
+
+/** A cluster before its apps, whose values are derived from this. */
+export interface Infrastructure {
+  /** Names its folders and branches. */
+  key: string;
+  /** The EKS name. */
+  name: string;
+  region: string;
+  kubernetesVersion: string;
+  zones: string[];
+  tags: Record<string, string>;
+  /** Undefined with `terraform: false`. */
+  terraform: Terraform | undefined;
+  /** Undefined when the app is turned off. */
+  karpenter: KarpenterNames | undefined;
+  controllers: Controllers;
+  nodeGroups: NodeGroup[];
+  nodePools: NodePool[];
+  /** Where a value is written, by its key in the config. */
+  at: (path: KeyPath) => Position;
+}
+
+export interface Cluster extends Infrastructure {
+  apps: App[];
+}
+
+/** The versions in a cluster's generated files. One that cannot be read there is undefined. */
+export interface RunningVersions {
+  kubernetes(): string | undefined;
+  module(name: "eks" | "vpc"): string | undefined;
+  /** The chart version of the HelmRelease with this name, in whichever namespace it is. */
+  app(name: string): string | undefined;
+  /** The version in the pool's AMI alias, if the alias is of this family. */
+  ami(pool: string, family: string): string | undefined;
+}
+
+export const NOTHING_RUNNING: RunningVersions = {
+  kubernetes: () => undefined,
+  module: () => undefined,
+  app: () => undefined,
+  ami: () => undefined,
+};

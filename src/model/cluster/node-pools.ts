@@ -1,0 +1,140 @@
+import type { ClusterSettings, NodePoolSettings } from "../config/schema";
+import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG } from "../facts/labels";
+import { sortedEntries, unique } from "../../base/data";
+import { poolInterfaces, resolveHardware } from "./hardware";
+import type { NodePool, RunningVersions, SelectorTerm } from "./model";
+import { resolveNodes, type Surroundings } from "./nodes";
+import { allRequirements, checkRequirements, hardwareAllowed, typeRequirements } from "./requirements";
+import type { ConfigLocation } from "./config-location";
+import { chooseVersion, DEFAULT_AL2023_AMI } from "./versions";
+
+export interface PoolSurroundings extends Surroundings {
+  settings: ClusterSettings;
+  running: RunningVersions;
+}
+
+function amiVersionOf(
+  scope: ConfigLocation,
+  name: string,
+  settings: NodePoolSettings,
+  running: RunningVersions,
+): string {
+  const { amiFamily = "al2023", amiVersion } = settings;
+  const [pattern, example] =
+    amiFamily === "al2023" ? [/^v\d{8}$/, DEFAULT_AL2023_AMI] : [/^v?\d+\.\d+\.\d+$/, "v1.52.0"];
+  const version = chooseVersion(scope, ["amiVersion"], amiVersion, running.ami(name, amiFamily));
+  if (amiVersion !== undefined && !pattern.test(amiVersion)) {
+    scope.error(["amiVersion"], `${amiVersion} is not a release of ${amiFamily}`, `Write one like ${example}.`);
+  } else if (version === undefined && amiFamily === "bottlerocket") {
+    const message = `${scope.subject} needs amiVersion, or every Bottlerocket release would replace its nodes`;
+    scope.error(
+      ["amiFamily"],
+      message,
+      `Add a release of bottlerocket-os/bottlerocket, like \`amiVersion: ${example}\`.`,
+    );
+  }
+  return version ?? DEFAULT_AL2023_AMI;
+}
+
+function capacityTypesOf(scope: ConfigLocation, { capacityTypes, capacityReservation }: NodePoolSettings): string[] {
+  const types = unique(capacityTypes ?? [capacityReservation ? "reserved" : "on-demand"]).sort();
+  if (types.length === 0) scope.error(["capacityTypes"], "capacityTypes is empty", "List on-demand, spot or both.");
+  else if (types.includes("reserved") !== (capacityReservation !== undefined)) {
+    const message = "Karpenter uses a reservation only with both capacityReservation and the capacity type reserved";
+    scope.error(["capacityTypes"], message, "Set both, or neither.");
+  }
+  return types;
+}
+
+/** The resources that have no domain in their name. */
+const PLAIN_RESOURCE = /^(cpu|memory|ephemeral-storage|pods|nodes|hugepages-.+)$/;
+
+function limitsOf(scope: ConfigLocation, { limits = {} }: NodePoolSettings): NodePool["limits"] {
+  for (const key of Object.keys(limits)) {
+    if (key.includes("/") || PLAIN_RESOURCE.test(key)) continue;
+    const fix = `Use cpu, memory or a device's full name, such as ${DEVICE_RESOURCES.nvidia}.`;
+    scope.warn(["limits", key], `no node has a resource named ${key}, so this limits nothing`, fix);
+  }
+  return Object.fromEntries(sortedEntries(limits));
+}
+
+/** `sensitive` nodes run jobs that lose hours when they are interrupted. */
+function disruptionOf(
+  scope: ConfigLocation,
+  { disruption = {} }: NodePoolSettings,
+  sensitive: boolean,
+): NodePool["disruption"] {
+  for (const [index, { schedule, duration }] of (disruption.budgets ?? []).entries()) {
+    if ((schedule === undefined) === (duration === undefined)) continue;
+    scope.error(
+      ["disruption", "budgets", index],
+      "a budget needs schedule and duration together",
+      "Set both, or neither.",
+    );
+  }
+  return {
+    consolidationPolicy: disruption.consolidationPolicy ?? (sensitive ? "WhenEmpty" : "WhenEmptyOrUnderutilized"),
+    consolidateAfter: disruption.consolidateAfter ?? (sensitive ? "10m" : "5m"),
+    budgets: disruption.budgets ?? (sensitive ? [{ nodes: "0", reasons: ["Drifted"] }, { nodes: "10%" }] : undefined),
+  };
+}
+
+function selectorsOf(
+  scope: ConfigLocation,
+  { name, efa, zones }: Pick<NodePool, "name" | "efa" | "zones">,
+  cluster: PoolSurroundings,
+): Pick<NodePool, "subnetSelector" | "securityGroupSelector" | "efaSecurityGroup"> {
+  const existing = cluster.builds ? {} : (cluster.settings.karpenter ?? {});
+  const terms = (selector: string[] | Record<string, string> = { [DISCOVERY_TAG]: cluster.name }): SelectorTerm[] =>
+    Array.isArray(selector)
+      ? selector.toSorted().map((id) => ({ id }))
+      : [{ tags: Object.fromEntries(sortedEntries(selector)) }];
+  const subnets = zones.flatMap((zone) => cluster.settings.vpc?.subnets?.private?.[zone] ?? []);
+  const efaSecurityGroup = efa && cluster.builds ? `${cluster.name}-efa-${name}` : undefined;
+  const securityGroupSelector = terms(existing.securityGroupSelector);
+  if (efaSecurityGroup) securityGroupSelector.push({ name: efaSecurityGroup });
+  else if (efa && existing.efaSecurityGroup) securityGroupSelector.push({ id: existing.efaSecurityGroup });
+  else if (efa) {
+    const fix = "Set karpenter.efaSecurityGroup to a group with all-protocol ingress and egress rules to itself.";
+    scope.error(["efa"], `${scope.subject} uses EFA, which needs a security group that we cannot create here`, fix);
+  }
+  const subnetSelector = terms(existing.subnetSelector ?? (subnets.length > 0 ? subnets : undefined));
+  return { subnetSelector, securityGroupSelector, efaSecurityGroup };
+}
+
+export function resolveNodePool(
+  parent: ConfigLocation,
+  name: string,
+  settings: NodePoolSettings,
+  cluster: PoolSurroundings,
+): NodePool {
+  const scope = parent.within(["nodePools", name], `node pool "${name}"`);
+  if (name === "kustomization") scope.error([], "this pool's file would replace kustomization.yaml", "Rename it.");
+  checkRequirements(scope, settings);
+  const { instanceTypes = [] } = settings;
+  const types = typeRequirements(settings);
+  const hardware = instanceTypes.length > 0 ? resolveHardware(scope, instanceTypes) : hardwareAllowed(scope, types);
+  const nodes = resolveNodes(scope, "nodePool", name, settings, hardware, cluster);
+  if (nodes.efa && instanceTypes.length === 0) {
+    scope.error(["efa"], `${scope.subject} needs instanceTypes, which give its EFA interfaces`, "List them.");
+  } else if (nodes.efa && nodes.networkInterfaces.length === 0) {
+    const fix = "If it has more network cards, add them to networkInterfaces in the pool's EC2NodeClass.";
+    scope.warn(["efa"], `${scope.subject} gets one EFA interface, because we do not know its instance type`, fix);
+    nodes.networkInterfaces = poolInterfaces([0]);
+  }
+  const narrowed = nodes.efa || settings.availabilityZones !== undefined;
+  const requirements = allRequirements(types, narrowed ? nodes.zones : undefined, capacityTypesOf(scope, settings));
+  const sensitive = nodes.efa || nodes.accelerator !== undefined;
+  return {
+    ...nodes,
+    ...selectorsOf(scope, nodes, cluster),
+    kind: "nodePool",
+    amiVersion: amiVersionOf(scope, name, settings, cluster.running),
+    requirements,
+    spot: requirements.some(({ key, values }) => key === CAPACITY_TYPE_LABEL && values?.includes("spot")),
+    limits: limitsOf(scope, settings),
+    expireAfter: settings.expireAfter ?? (sensitive ? "Never" : "720h"),
+    disruption: disruptionOf(scope, settings, sensitive),
+    weight: settings.weight,
+  };
+}

@@ -1,0 +1,40 @@
+// Which version runs: the cluster's own setting, else the one in its files, else a seed, else the build's.
+import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES } from "../facts/kubernetes";
+import type { KeyPath } from "../../base/data";
+import type { ConfigLocation } from "./config-location";
+import { isBefore } from "../../base/versions";
+
+export const DEFAULT_MODULES = { eks: "21.19.0", vpc: "6.6.0" } as const;
+export const DEFAULT_AL2023_AMI = "v20260724";
+
+// Extended support for anything older ended before our tables were made.
+export const OLDEST_KUBERNETES = "1.29";
+
+export function chooseVersion(
+  scope: ConfigLocation,
+  path: KeyPath,
+  written: string | undefined,
+  running: string | undefined,
+): string | undefined {
+  if (written === undefined || running === undefined || scope.isOwn(path)) return written ?? running;
+  if (isBefore(running, written)) {
+    const message = `${written} is shared, so it only seeds new clusters; ${scope.subject} stays on ${running}`;
+    scope.warn(path, message, "To move a cluster, set the version in that cluster, or merge the bot's pull request.");
+  }
+  return running;
+}
+
+export function kubernetesVersionOf(
+  scope: ConfigLocation,
+  written: string | undefined,
+  running: string | undefined,
+): string {
+  const version = written ?? running ?? DEFAULT_KUBERNETES;
+  if (isBefore(NEWEST_KUBERNETES, version)) {
+    const fix = "Check that EKS offers it, and that Karpenter and the AMI release support it.";
+    scope.warn(["kubernetesVersion"], `Kubernetes ${version} is newer than our tables`, fix);
+  } else if (isBefore(version, OLDEST_KUBERNETES)) {
+    scope.warn(["kubernetesVersion"], `EKS no longer offers Kubernetes ${version}`, `Use ${DEFAULT_KUBERNETES}.`);
+  }
+  return version;
+}

@@ -1,0 +1,320 @@
+// The one description of gitops.yaml: validation, the editor's JSON Schema and the reference page all come from it.
+// A cluster's keys are all optional here because they may come from another layer; resolving checks the sum.
+import * as z from "zod";
+import * as field from "./fields";
+import { list, shaped, whole } from "./fields";
+
+export const API_VERSION = "gitops-init/v1";
+
+/** A map in which every key may be left out. */
+function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ [K in keyof Shape]: z.ZodOptional<Shape[K]> }, z.core.$strict> {
+  return z.strictObject(shape).partial();
+}
+
+/** Named entries. `false` removes an inherited one, and `true` adds one with no settings. */
+function entries<T extends z.ZodType>(
+  name: z.ZodString,
+  entry: T,
+): z.ZodRecord<z.ZodString, z.ZodUnion<[T, z.ZodBoolean]>> {
+  return z.record(name, z.union([entry, z.boolean()]));
+}
+
+const nodes = {
+  instanceTypes: list(field.instanceType).describe(
+    "EC2 instance types. The AMI type and accelerator labels follow from them.",
+  ),
+  availabilityZones: list(field.zone).describe(
+    "Zones for these nodes. Default: all of the cluster's; with `efa`, its first.",
+  ),
+  efa: z.boolean().describe("Attach every EFA interface, in one zone and one placement group."),
+  amiFamily: z.enum(["al2023", "bottlerocket"]).describe("Default: `al2023`."),
+  amiVersion: shaped(
+    /^v?\d[\w.-]*$/,
+    "a pinned AMI release such as v20260724 (pool) or 1.35.2-20260724 (group)",
+  ).describe(
+    "On a pool, the alias version (`v20260724`; required for Bottlerocket). On a group, the release version; default: EKS's at creation.",
+  ),
+  volumeSize: whole(1, 65536).describe("GiB for images and pods. Default: 200 with accelerators, else 50."),
+  volumeType: z.enum(["gp3", "gp2", "io1", "io2"]).describe("Default: `gp3`. Volumes are always encrypted."),
+  volumeIops: whole(100, 256000).describe("Provisioned IOPS, for `gp3`, `io1` and `io2`."),
+  volumeThroughput: whole(125, 2000).describe("MiB/s, for `gp3`."),
+  localStorage: z.enum(["raid0"]).describe("Stripe the local NVMe disks and keep images and pod storage there."),
+  capacityReservation: field.awsId("cr").describe("Launch into this capacity reservation or capacity block."),
+  placementGroup: z
+    .union([shaped(/^[\w.:/=+@ -]{1,255}$/, "a placement group's name"), z.literal(false)])
+    .describe(
+      "An existing placement group, or `false` for none. Default: a new one for EFA nodes without a reservation.",
+    ),
+  labels: z.record(field.labelKey, field.labelValue).describe("Node labels, added to the derived ones."),
+  taints: list(field.taint).describe(
+    "`key=value:NoSchedule` or `{key, value, effect}`. Default: the accelerator's taint, if there is one; `[]` for none.",
+  ),
+  tags: field.tags.describe("AWS tags for these instances, added to the cluster's."),
+  preBootstrapCommands: list(field.text).describe("Shell commands to run before the node joins. AL2023 only."),
+};
+
+const nodeGroup = section({
+  ...nodes,
+  minSize: whole(0, 100000).describe("Default: 0."),
+  desiredSize: whole(0, 100000).describe("The size at creation; Terraform ignores later changes. Default: `minSize`."),
+  maxSize: whole(1, 100000).describe("Default: `desiredSize`, and at least 1."),
+  capacityType: z.enum(["on-demand", "spot", "capacity-block"]).describe("Default: `on-demand`."),
+  launchTemplate: section({
+    id: field.awsId("lt").describe("Required."),
+    version: whole(1, 1_000_000).describe("Default: the template's default version."),
+  }).describe("Your own launch template. Disks, placement, reservations and commands then belong in it."),
+  iamPolicies: list(field.policyArn).describe("Extra policies for this group's node role."),
+  update: section({
+    maxUnavailable: whole(1, 100).describe("Nodes replaced at once."),
+    maxUnavailablePercentage: whole(1, 100).describe("The same as a share of the group. Default: 33."),
+  }).describe("How a rolling update proceeds."),
+  repair: z.boolean().describe("Let EKS replace unhealthy nodes. Default: `false`."),
+});
+
+const requirement = z.strictObject({
+  key: field.labelKey.describe("A node label. Required."),
+  operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]).describe("Required."),
+  values: list(field.labelValue).optional().describe("For `Gt` and `Lt`, one whole number."),
+  minValues: whole(1, 50).optional().describe("The fewest values that a launch must be able to choose from."),
+});
+
+const budget = z.strictObject({
+  nodes: shaped(/^((100|\d{1,2})%|\d+)$/, "a number of nodes, or a share such as 10%").meta({
+    type: ["string", "number"],
+    description: "How many nodes may go at once, as a number or a share. Required.",
+  }),
+  reasons: list(z.enum(["Underutilized", "Empty", "Drifted"]))
+    .optional()
+    .describe("Default: all."),
+  schedule: shaped(/^(@(annually|yearly|monthly|weekly|daily|midnight|hourly)|\S+( \S+){4})$/, "a cron schedule")
+    .optional()
+    .describe("When the budget starts to apply, in UTC. Default: always."),
+  duration: shaped(/^(\d+[hm]|\d+h\d+m)$/, "a duration such as 8h or 1h30m")
+    .optional()
+    .describe("How long it then applies."),
+});
+
+const nodePool = section({
+  ...nodes,
+  capacityTypes: list(z.enum(["on-demand", "spot", "reserved"])).describe(
+    "Default: `on-demand`; `reserved` with a reservation.",
+  ),
+  requirements: z
+    .array(requirement)
+    .describe("More NodePool requirements. Unless these or `instanceTypes` choose types: general-purpose x86 ones."),
+  limits: z.record(field.labelKey, field.quantity).describe("The most that the pool may hold, such as `cpu: 256`."),
+  expireAfter: field.karpenterDuration.describe("Default: `Never` with accelerators or EFA, else `720h`."),
+  disruption: section({
+    consolidationPolicy: z
+      .enum(["WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"])
+      .describe("Default: `WhenEmpty` with accelerators or EFA, else `WhenEmptyOrUnderutilized`."),
+    consolidateAfter: field.karpenterDuration.describe("Default: `10m` with accelerators or EFA, else `5m`."),
+    budgets: z
+      .array(budget)
+      .describe("Karpenter's budgets. Default with accelerators or EFA: drift never replaces a busy node."),
+  }).describe("When Karpenter may take nodes away."),
+  weight: whole(1, 100).describe("Pools with more weight are tried first."),
+});
+
+const addon = section({
+  version: shaped(
+    /^(latest|default|v\d+\.\d+\.\d+-eksbuild\.\d+)$/,
+    "latest, default, or a version such as v1.19.2-eksbuild.1",
+  ).describe("A pinned version, `latest`, or `default` (the default): EKS's choice for the cluster's version."),
+  identity: z
+    .enum(["irsa", "pod-identity", "node-role"])
+    .describe(
+      "How `vpc-cni` (default `irsa`) or the EBS or EFS driver (default `pod-identity`) gets its permissions. `node-role` is for `vpc-cni` only.",
+    ),
+  roleArn: field.roleArn.describe("An existing role for the add-on, in place of one that we create."),
+  configuration: field.freeMap.describe("The add-on's configuration values, over those that we derive."),
+});
+
+const app = section({
+  repository: shaped(
+    /^(https?|oci):\/\/[\w.-]+(:\d+)?(\/[\w.~%+/-]*)?$/,
+    "an https:// or oci:// URL without credentials",
+  ).describe("The chart repository. Required for a chart that is not built in."),
+  chart: shaped(/^[A-Za-z0-9][\w.-]*$/, "a chart's name").describe("Default: the app's name."),
+  version: field.chartVersion.describe("An exact chart version. Under `defaults` it only seeds new clusters."),
+  namespace: field.dnsName.describe("Default: `kube-system` for a built-in app, else the app's name."),
+  dependsOn: list(field.dnsName).describe("Apps that must be ready first."),
+  values: field.freeMap.describe("Helm values, over those that we derive."),
+});
+
+const accessEntry = section({
+  principalArn: field.principalArn.describe("Required."),
+  type: z
+    .enum(["STANDARD", "EC2_LINUX", "EC2_WINDOWS", "FARGATE_LINUX", "HYBRID_LINUX", "EC2"])
+    .describe("Default: `STANDARD`."),
+  username: field.text.describe("The principal's Kubernetes user name."),
+  kubernetesGroups: list(field.text).describe("Groups that your RBAC bindings name."),
+  policies: z
+    .array(
+      z.strictObject({
+        arn: field.accessPolicyArn.describe("Required."),
+        namespaces: list(shaped(/^[a-z0-9*-]+$/, "a namespace"))
+          .optional()
+          .describe("Default: the whole cluster."),
+      }),
+    )
+    .describe("EKS access policies; cluster-wide without `namespaces`."),
+});
+
+const podIdentityAssociation = section({
+  namespace: field.dnsName.describe("Required."),
+  serviceAccount: field.objectName.describe("Default: the entry's name."),
+  roleArn: field.roleArn.describe("An existing role."),
+  iamPolicies: list(field.policyArn).describe("Policies for a role that we create, in place of `roleArn`."),
+});
+
+const subnetsByZone = z.record(field.zone, field.awsId("subnet"));
+const selector = z
+  .union([
+    z.record(field.text, field.text),
+    z.array(shaped(/^(subnet|sg)-[0-9a-f]+$/, "a subnet or security group id")),
+  ])
+  .describe("Tags to match, or a list of ids. Default: the `karpenter.sh/discovery` tag.");
+
+export const clusterSchema = section({
+  name: field.awsName.describe("The EKS name. Default: the cluster's key."),
+  region: field.region.describe("Required."),
+  kubernetesVersion: field.kubernetesVersion.describe("Default: the version already generated, else the build's."),
+  availabilityZones: list(field.zone).describe(
+    "Default: those of `vpc.subnets.private`, else the region's first three.",
+  ),
+  tags: field.tags.describe("AWS tags for everything that the cluster creates."),
+  admins: list(field.principalArn).describe(
+    "IAM roles and users with full access. Default: whoever applies the Terraform.",
+  ),
+  accessEntries: entries(field.awsName, accessEntry).describe("Other principals' access, by a name of your choice."),
+  endpoint: section({
+    public: z.boolean().describe("Default: `true`."),
+    private: z.boolean().describe("Default: `true`."),
+    publicCidrs: list(field.cidr).describe("Who may reach the public endpoint. Default: anyone."),
+  }).describe("The Kubernetes API endpoint."),
+  vpc: section({
+    cidr: field.cidr.describe("The range of a new VPC, /16 to /20. Default: `10.0.0.0/16`."),
+    natGateway: z.enum(["single", "per-zone"]).describe("Default: `per-zone`."),
+    id: field.awsId("vpc").describe("An existing VPC. We never tag or change it."),
+    subnets: section({
+      private: subnetsByZone.describe("Subnet ids by zone, for nodes and the control plane. Required with `id`."),
+      public: subnetsByZone.describe("Subnet ids by zone; only passed on as an output."),
+    }).describe("The subnets of an existing VPC."),
+  }).describe("A new VPC, or with `id` an existing one."),
+  serviceCidr: field.cidr.describe("The range of Service addresses. Fixed once the cluster exists."),
+  logging: section({
+    types: list(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"])).describe(
+      "Default: `api`, `audit` and `authenticator`.",
+    ),
+    retentionDays: z
+      .literal([
+        1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+      ])
+      .describe("Default: 90."),
+  }).describe("Control plane logs in CloudWatch."),
+  secretsEncryption: section({
+    kmsKeyArn: field.kmsKeyArn.describe("Default: a key that Terraform creates."),
+  }).describe("The key that encrypts Kubernetes Secrets."),
+  podIdentityAssociations: entries(field.awsName, podIdentityAssociation).describe(
+    "IAM roles for your service accounts.",
+  ),
+  nodeIamPolicies: list(field.policyArn).describe("Extra policies for every node role, Karpenter's included."),
+  terraform: z
+    .union([
+      section({
+        backend: section({
+          bucket: shaped(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "an S3 bucket's name").describe("Required."),
+          key: shaped(/^[\w./=-]+$/, "an S3 key such as eks/research.tfstate").describe(
+            "Default: `<cluster>/terraform.tfstate`.",
+          ),
+          region: field.region.describe("The bucket's region. Default: the cluster's."),
+        }).describe("S3 state, with locking."),
+      }),
+      z.boolean(),
+    ])
+    .describe("`false` writes only the Flux side, for a cluster that already exists."),
+  karpenter: section({
+    nodeRole: field.iamName.describe("The role of Karpenter's nodes. Required for pools with `terraform: false`."),
+    interruptionQueue: shaped(/^[\w-]{1,80}$/, "an SQS queue's name, not its ARN or URL").describe("The queue's name."),
+    serviceAccountRole: field.roleArn.describe("The controller's IRSA role. Leave it out with Pod Identity."),
+    subnetSelector: selector,
+    securityGroupSelector: selector,
+    efaSecurityGroup: field
+      .awsId("sg")
+      .describe("A group with all-protocol ingress and egress rules to itself, for EFA pools."),
+  }).describe("With `terraform: false`, the names of what exists in AWS."),
+  promote: section({
+    from: field.awsName.describe("The cluster that gets each version first."),
+    after: field.duration.describe("How long it must have had the version. Default: 0."),
+  }).describe("Offer this cluster only the versions that another one runs."),
+  nodeGroups: entries(field.awsName, nodeGroup).describe("EKS managed node groups. `system` is built in."),
+  nodePools: entries(field.dnsName, nodePool).describe("Karpenter node pools. `general` is built in."),
+  addons: entries(shaped(/^[a-z0-9][a-z0-9_-]{0,99}$/, "an EKS add-on's name"), addon).describe(
+    "EKS add-ons. `vpc-cni`, `coredns`, `kube-proxy` and `eks-pod-identity-agent` are built in.",
+  ),
+  apps: entries(field.dnsName, app).describe("Helm charts that Flux runs: the built-in ones and any other."),
+});
+
+const updateRule = z.strictObject({
+  match: list(field.text).describe("A chart, module or release name; `*` matches anything."),
+  allowedVersions: field.text.optional().describe("A semver range such as `<22`."),
+  ignore: z
+    .union([z.boolean(), list(field.text)])
+    .optional()
+    .describe("`true` offers nothing; a list names versions to leave out."),
+  group: field.dnsName.optional().describe("Updates in the same group and cluster share a pull request."),
+  automerge: z
+    .union([z.enum(["patch", "minor", "major"]), z.boolean()])
+    .optional()
+    .describe("The largest step that may merge itself when `check` finds nothing new. `true` means `minor`."),
+});
+
+const CRON_FIELD = "[\\dA-Za-z*,/-]+";
+
+export const configSchema = section({
+  apiVersion: z.literal(API_VERSION).describe("The format of this file. Required with `clusters`."),
+  github: section({
+    repository: shaped(/^[A-Za-z0-9][\w-]*\/(?!\.+$)[\w.-]+$/, "OWNER/REPO").describe("`OWNER/REPO`."),
+    branch: shaped(/^(?!.*(\.\.|\/[./]|\.lock$))\w([\w./-]*\w)?$/, "a branch name")
+      .meta({ type: ["string", "number"] })
+      .describe("The branch that Flux follows. Default: `main`."),
+  }).describe("Where the repository lives."),
+  defaults: clusterSchema.describe("Settings for every cluster."),
+  clusters: z
+    .record(field.awsName, clusterSchema)
+    .describe("Clusters, by the key that names their folders and branches."),
+  updates: section({
+    schedule: shaped(
+      new RegExp(`^${CRON_FIELD}( +${CRON_FIELD}){4}$`),
+      'a cron schedule of five fields, such as "17 6 * * 1-5"',
+    ).describe("When the bot runs, in UTC. Default: `17 6 * * 1-5`."),
+    labels: list(field.text).describe("Labels for its pull requests."),
+    reviewers: list(shaped(/^@?[\w.-]+(\/[\w.-]+)?$/, "a GitHub user or ORG/TEAM")).describe(
+      "Users, or teams as `ORG/TEAM`.",
+    ),
+    maxOpen: whole(0, 1000).describe("The most pull requests open at once. Default: 10."),
+    minimumReleaseAge: field.duration.describe("Offer a version only once it is this old."),
+    rules: z.array(updateRule).describe("Rules for matching pins. Later rules win."),
+  }).describe("The version-bump bot."),
+  mirrors: z
+    .record(shaped(/^[\w.-]+(:\d+)?$/, "a host name"), field.httpUrl)
+    .describe("`HOST: URL`, as with `--mirror`."),
+  check: section({ ignore: list(field.text).describe("Rule ids to leave out.") }).describe("Settings of `check`."),
+  tool: shaped(/^[\w@.][\w@.:/+#=~^-]*$/, "an npm install spec such as github:OWNER/REPO#COMMIT").describe(
+    "An npm install spec that the workflows use, in place of the copy under `.gitops/`.",
+  ),
+});
+
+export type Settings = z.output<typeof configSchema>;
+export type ClusterSettings = z.output<typeof clusterSchema>;
+export type NodeGroupSettings = z.output<typeof nodeGroup>;
+export type NodePoolSettings = z.output<typeof nodePool>;
+export type AddonSettings = z.output<typeof addon>;
+export type AppSettings = z.output<typeof app>;
+export type AccessEntrySettings = z.output<typeof accessEntry>;
+export type Requirement = z.output<typeof requirement>;
+export type Budget = z.output<typeof budget>;
+export type UpdateRule = z.output<typeof updateRule>;

@@ -1,0 +1,112 @@
+// From the config to clusters in which everything is decided.
+import { resolveApps } from "./apps/resolve";
+import { enabled } from "./config/layers";
+import type { ClusterConfig, Config } from "./config/load";
+import type { KeyPath } from "../base/data";
+import { resolveControllers } from "./cluster/controllers";
+import { resolveKarpenter } from "./cluster/karpenter";
+import {
+  NOTHING_RUNNING,
+  type Cluster,
+  type Infrastructure,
+  type NodePool,
+  type RunningVersions,
+} from "./cluster/model";
+import { resolveNodeGroup } from "./cluster/node-groups";
+import { resolveNodePool, type PoolSurroundings } from "./cluster/node-pools";
+import { checkPodIdentity, checkRoleNames } from "./cluster/roles";
+import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
+import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
+import { resolveTerraform, warnOfUnusedSettings } from "./cluster/terraform";
+import { kubernetesVersionOf } from "./cluster/versions";
+import { resolveLocation } from "./cluster/zones";
+
+const LONGEST_CLUSTER_NAME = 100;
+
+function poolsOf(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
+  const pools = enabled(cluster.settings.nodePools);
+  if (cluster.settings.apps?.karpenter) return pools.map(([name, pool]) => resolveNodePool(scope, name, pool, cluster));
+  for (const [name] of pools) {
+    if (!scope.isWritten(["nodePools", name])) continue;
+    const fix = `Turn karpenter on, or write \`${name}: false\`.`;
+    scope.error(["nodePools", name], `node pool "${name}" needs Karpenter, which is off`, fix);
+  }
+  return [];
+}
+
+function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig, running: RunningVersions): Cluster {
+  const name = settings.name ?? key;
+  const builds = settings.terraform !== false;
+  if (Math.max(name.length, key.length) > LONGEST_CLUSTER_NAME) {
+    scope.error(["name"], "the cluster's name is too long", `EKS allows ${LONGEST_CLUSTER_NAME} characters.`);
+  }
+  if (builds && /^sg-/i.test(name)) {
+    const message = `the security groups of ${name} are named after it, and AWS refuses such a name that starts with sg-`;
+    scope.error(["name"], message, "Give the cluster a name that starts otherwise.");
+  }
+  const location = resolveLocation(scope, settings);
+  const kubernetesVersion = kubernetesVersionOf(scope, settings.kubernetesVersion, running.kubernetes());
+  const tags = resolveTags(scope, builds ? { [CLUSTER_TAG]: name } : {}, settings.tags);
+  const surroundings = { ...location, name, kubernetesVersion, tags, builds, settings, running };
+  warnOfUnusedSettings(scope, settings);
+
+  const nodeGroups = enabled(settings.nodeGroups).map(([group, own]) =>
+    resolveNodeGroup(scope, group, own, surroundings),
+  );
+  const nodePools = poolsOf(scope, surroundings);
+  const controllers = resolveControllers(scope, nodeGroups, builds);
+  const terraform = builds ? resolveTerraform(scope, key, surroundings, controllers) : undefined;
+  const karpenter = resolveKarpenter(scope, surroundings, nodePools);
+  const { region, zones } = location;
+  const cluster: Infrastructure = {
+    key,
+    name,
+    region,
+    kubernetesVersion,
+    zones,
+    tags,
+    terraform,
+    karpenter,
+    controllers,
+    nodeGroups,
+    nodePools,
+    at: scope.at,
+  };
+  if (terraform) {
+    checkRoleNames(scope, cluster, terraform);
+    checkPodIdentity(scope, cluster, terraform);
+  }
+  return { ...cluster, apps: resolveApps(scope, settings, cluster, running) };
+}
+
+function checkApart(clusters: [ConfigLocation, Cluster][]): void {
+  const owners = new Map<string, string>();
+  for (const [scope, { key, name, terraform }] of clusters) {
+    const claim = (thing: string, severity: "error" | "warn", path: KeyPath, why: string, fix: string): void => {
+      const owner = owners.get(thing);
+      if (owner) scope[severity](path, `clusters "${owner}" and "${key}" ${why}`, fix);
+      else owners.set(thing, key);
+    };
+    claim(`key ${key.toLowerCase()}`, "error", [], "would share folders on macOS and Windows", "Rename one.");
+    if (!terraform) continue;
+    const fix = "Unless they are in different AWS accounts, give each its own name.";
+    claim(`name ${name.toLowerCase()}`, "warn", ["name"], "have the same name, and so the same IAM role names", fix);
+    if (!terraform.backend) continue;
+    const state = `state ${terraform.backend.bucket}/${terraform.backend.key}`;
+    claim(state, "error", ["terraform", "backend", "key"], "would share one Terraform state", "Give each its own key.");
+  }
+}
+
+/** Goes on after a fault, to find them all. The clusters are in the order of `config.clusters`. */
+export function resolveClusters(
+  config: Config,
+  runningIn: (key: string) => RunningVersions = () => NOTHING_RUNNING,
+): { clusters: Cluster[]; faults: Faults } {
+  const faults: Faults = { errors: [], warnings: [] };
+  const clusters = config.clusters.map((written): [ConfigLocation, Cluster] => {
+    const scope = locateIn(written, faults);
+    return [scope, resolveCluster(scope, written, runningIn(written.key))];
+  });
+  checkApart(clusters);
+  return { clusters: clusters.map(([, cluster]) => cluster), faults };
+}

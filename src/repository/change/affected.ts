@@ -1,0 +1,182 @@
+import { isDeepStrictEqual } from "node:util";
+import { substituteFrom } from "../flux/applied";
+import { isYaml, type Artifact } from "../flux/artifact";
+import type { Reader } from "../flux/build";
+import type { FluxObject, Kustomization, Reference } from "../flux/model";
+import { groupOf, isFlux, objectId, referenceIn, referenceTo } from "../flux/object";
+import type { Part } from "../flux/parts";
+import { KUSTOMIZATION, type Root } from "../flux/roots";
+import { kustomizationId, walkCluster, type BuildFilter, type Walk } from "../flux/walk";
+import { dig, listAt } from "../../base/data";
+import type { Edits } from "./edits";
+import { pairsOf } from "./pairs";
+import type { Repository } from "../declared/repository";
+
+/** A cluster in both trees, with only what a change can reach built. */
+export interface Affected {
+  walks: (Walk | undefined)[];
+  /** The ids of the Kustomizations whose own files or settings differ. */
+  touched: Set<string>;
+}
+
+/** A part of a Kustomization in one tree, and all the text that it would be built from. */
+interface Candidate {
+  key: string;
+  kustomization: Kustomization;
+  text: string;
+  built: boolean;
+}
+
+function textOf({ object }: Kustomization, artifact: Artifact, { own, above }: Part): string {
+  // A bare list says nothing about the objects in it.
+  const patching = above.filter((path) => artifact.text(path).includes("patches") || !/kustomization/i.test(path));
+  const files = [...own, ...patching].filter((path) => isYaml(path) || path.endsWith(".json"));
+  return [
+    ...files.map((path) => artifact.text(path)),
+    JSON.stringify(dig(object?.value, "spec", "patches") ?? ""),
+  ].join("\n");
+}
+
+const SOURCE_API = /source\.\w+\.fluxcd\.io/;
+const holdsKustomizations = (text: string): boolean =>
+  KUSTOMIZATION.test(text) || /kind["']?\s*:\s*["']?ArtifactGenerator/.test(text);
+const holdsReleases = ({ text }: Candidate): boolean => /HelmRelease|HelmChart/.test(text);
+/** A name that is put together while building cannot be found in the text. */
+const hasComputedNames = (text: string): boolean => /name["']?\s*:[^\n]*\$\{|\breplacements["']?\s*:/.test(text);
+const namesIn = (text: string): string[] =>
+  [...text.matchAll(/\bname["']?\s*:\s*["']?([\w.-]+)/g)].map(([, name = ""]) => name);
+
+function mayDeclare({ text }: Candidate, { kind }: Reference): boolean {
+  if (kind === "ConfigMap") return /ConfigMap|configMapGenerator/.test(text);
+  return kind === "Secret" ? /Secret|secretGenerator/.test(text) : SOURCE_API.test(text) && text.includes(kind);
+}
+
+function mayReferTo(candidate: Candidate, object: FluxObject): boolean {
+  const { kustomization, text } = candidate;
+  const own = [kustomization.sourceRef, ...substituteFrom(kustomization.object)].map(objectId);
+  if (own.includes(objectId(referenceTo(object)))) return true;
+  return holdsReleases(candidate) && (text.includes(object.name) || hasComputedNames(text));
+}
+
+function referencesOf(object: FluxObject): Reference[] {
+  const spec = dig(object.value, "spec");
+  const one = (kind: string, ...path: string[]): Reference[] =>
+    dig(spec, ...path) ? [referenceIn(object, dig(spec, ...path), kind)] : [];
+  return [
+    ...one("OCIRepository", "chartRef"),
+    ...one("HelmRepository", "chart", "spec", "sourceRef"),
+    ...one("HelmRepository", "sourceRef"),
+    ...listAt(spec, "valuesFrom").map((entry) => referenceIn(object, entry, "ConfigMap")),
+  ];
+}
+
+/** What the objects built so far refer to, and nothing built declares. */
+function lacking({ known, kustomizations }: Walk): Reference[] {
+  const references = [
+    ...known.objects
+      .filter((object) => isFlux(object, "HelmRelease") || isFlux(object, "HelmChart"))
+      .flatMap(referencesOf),
+    ...kustomizations.flatMap(({ state, object }) => (state === "built" ? substituteFrom(object) : [])),
+    ...kustomizations.map(({ sourceRef }) => sourceRef),
+  ];
+  const absent = references.filter((one) => !known.find(one) && objectId(one) !== objectId(known.bootstrap));
+  return [...new Map(absent.map((reference) => [objectId(reference), reference])).values()];
+}
+
+const isReferable = ({ kind, apiVersion }: FluxObject): boolean =>
+  kind === "ConfigMap" || kind === "Secret" || SOURCE_API.test(groupOf(apiVersion));
+
+function changedReferables([before, after]: (Walk | undefined)[]): FluxObject[] {
+  const referables = (walk: Walk | undefined): FluxObject[] => walk?.known.objects.filter(isReferable) ?? [];
+  return pairsOf(referables(before), referables(after), (object) => object.id)
+    .filter(([old, now]) => !isDeepStrictEqual(old?.value, now?.value))
+    .flatMap(([old, now]) => now ?? old ?? []);
+}
+
+/** The ids of the Kustomizations that are new, gone or set up differently. */
+function respecified(walks: (Walk | undefined)[]): Set<string> {
+  const [before = [], after = []] = walks.map((walk) => walk?.kustomizations);
+  const specOf = (one: Kustomization | undefined): unknown => one && [one.state === "external", one.object?.value];
+  const pairs = pairsOf(before, after, kustomizationId).filter(
+    ([old, now]) => !isDeepStrictEqual(specOf(old), specOf(now)),
+  );
+  return new Set(pairs.flatMap(([old, now]) => now ?? old ?? []).map(kustomizationId));
+}
+
+/** The parts that those built so far show to be needed too. */
+function stillNeeded(
+  walks: (Walk | undefined)[],
+  seen: Candidate[][],
+  edits: Edits,
+  everyRelease: boolean,
+): Candidate[] {
+  const [before = [], after = []] = seen;
+  const uneven = pairsOf(before, after, ({ key }) => key).filter(([old, now]) => old?.built !== now?.built);
+  const candidates = seen.flat().filter(({ built }) => !built);
+  const [changed, reset] = [changedReferables(walks), respecified(walks)];
+  const reached = candidates.filter((candidate) => {
+    if (reset.has(kustomizationId(candidate.kustomization))) return true;
+    if (changed.some((object) => mayReferTo(candidate, object))) return true;
+    const hasValuesFiles = edits.yaml.length > 0 && candidate.text.includes("valuesFile");
+    return holdsReleases(candidate) && (everyRelease || edits.charts || hasValuesFiles);
+  });
+  const declaring = walks
+    .flatMap((walk) => (walk ? lacking(walk) : []))
+    .flatMap((reference) => {
+      const possible = candidates.filter((candidate) => mayDeclare(candidate, reference));
+      const named = possible.filter(({ text }) => namesIn(text).includes(reference.name));
+      return named.length > 0 ? named : possible;
+    });
+  return [...uneven.flat().filter((one): one is Candidate => one?.built === false), ...reached, ...declaring];
+}
+
+/**
+ * Builds what changed and the Kustomizations that lead to it, then whatever that refers to and whatever refers to what
+ * changed, until nothing more is needed. No build is run twice, since the reader keeps the results.
+ */
+export async function readAffected(
+  reader: Reader,
+  sides: { side: Repository; root: Root | undefined }[],
+  edits: Edits,
+  everyRelease: boolean,
+): Promise<Affected> {
+  const wanted = new Set<string>();
+  // A guess at the sources that will be needed, which saves a round.
+  const likely = new Set(sides.flatMap(({ side }) => edits.yaml.flatMap((path) => namesIn(side.files().text(path)))));
+
+  async function read({ side, root }: (typeof sides)[number]): Promise<{ walk?: Walk; candidates: Candidate[] }> {
+    const candidates = new Map<Kustomization, Candidate[]>();
+    const scope: BuildFilter = (kustomization, artifact, parts) => {
+      const own = parts.map((part): Candidate => {
+        const [key, text] = [`${kustomizationId(kustomization)} ${part.path}`, textOf(kustomization, artifact, part)];
+        const isEdited = [...part.own, ...part.above].some((path) => edits.has(artifact.origin(path)));
+        const isLikely = part.own.length === 1 && SOURCE_API.test(text) && likely.has(namesIn(text)[0] ?? "");
+        return {
+          key,
+          kustomization,
+          text,
+          built: wanted.has(key) || isEdited || isLikely || holdsKustomizations(text),
+        };
+      });
+      candidates.set(kustomization, own);
+      return parts.filter((_, index) => own[index]?.built);
+    };
+    const walk = root && (await walkCluster(reader, side.files(), root, scope));
+    return { walk, candidates: [...candidates.values()].flat() };
+  }
+
+  for (;;) {
+    const results = await Promise.all(sides.map(read));
+    const walks = results.map(({ walk }) => walk);
+    const more = stillNeeded(
+      walks,
+      results.map(({ candidates }) => candidates),
+      edits,
+      everyRelease,
+    );
+    for (const { key } of more) wanted.add(key);
+    if (more.length > 0) continue;
+    const edited = walks.flatMap((walk) => walk?.kustomizations ?? []).filter(({ files }) => files.some(edits.has));
+    return { walks, touched: new Set([...respecified(walks), ...edited.map(kustomizationId)]) };
+  }
+}

@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Reader } from "../flux/build";
+import { assembleCluster } from "../flux/cluster";
+import type { FluxCluster, FluxObject, Kustomization, Problem, ProblemKind, Release } from "../flux/model";
+import type { Root } from "../flux/roots";
+import { kustomizationId } from "../flux/walk";
+import { renderRelease, type Rendering } from "../render";
+import { localChart } from "../render/local";
+import type { Located } from "../../base/located";
+import { dig } from "../../base/data";
+import { readAffected } from "./affected";
+import type { Edits } from "./edits";
+import { secretDataIn } from "./hide";
+import type { ReleaseDiff, RepositoryDiff } from "./model";
+import { objectChanges } from "./objects";
+import { pairsOf, type Pair } from "./pairs";
+import { compareRenderings, withAppliers } from "./release";
+import type { Repository } from "../declared/repository";
+
+export interface Comparison {
+  reader: Reader;
+  sides: [Repository, Repository];
+  edits: Edits;
+}
+
+/** Not safe to print until `secrets` are taken out of it. */
+export interface RawDiff extends RepositoryDiff {
+  secrets: string[];
+}
+
+const BEFORE = 0;
+const AFTER = 1;
+
+/** Flux may well succeed where these stop us. */
+const BEYOND_US: ProblemKind[] = ["external-source", "missing-values", "encrypted-values", "unset-variable"];
+
+/** All of a release that decides what helm prints. */
+function inputsOf({ chart, values, valuesFiles, releaseName, targetNamespace, object }: Release): unknown[] {
+  const settings = ["postRenderers", "commonMetadata", "install", "upgrade", "test"];
+  return [
+    chart,
+    values,
+    valuesFiles,
+    releaseName,
+    targetNamespace,
+    settings.map((key) => dig(object.value, "spec", key)),
+  ];
+}
+
+async function needsRendering({ sides, edits }: Comparison, [old, now]: Pair<Release>): Promise<boolean> {
+  if (!old || !now || !isDeepStrictEqual(inputsOf(old), inputsOf(now))) return true;
+  if (!now.chart)
+    return old.object.value !== now.object.value && !isDeepStrictEqual(old.object.value, now.object.value);
+  if (now.chart.type !== "local") return false;
+  const { path } = now.chart;
+  if (now.valuesFiles.some(edits.has)) return true;
+  if (!edits.charts) return false;
+  if (sides[AFTER].files().isFile(path)) return edits.has(path);
+  // A chart that cannot be read is rendered, which reports why.
+  const [before, after] = await Promise.all(sides.map(({ run }) => localChart(run.tree, path).catch(() => undefined)));
+  return !before || !isDeepStrictEqual(before, after);
+}
+
+/** What a Kustomization that could not be built holds is unknown, which is not the same as removed. */
+function comparable(clusters: (FluxCluster | undefined)[]): (object: FluxObject) => boolean {
+  const all = clusters.flatMap((cluster) => cluster?.kustomizations ?? []);
+  const unread = new Set(all.filter(({ state }) => state === "failed" || state === "external").map(kustomizationId));
+  const isRead = (owner: Kustomization | undefined): boolean =>
+    !owner || (!unread.has(kustomizationId(owner)) && isRead(owner.parent));
+  return (object) => isRead(object.owner);
+}
+
+export async function compareCluster(comparison: Comparison, name: string, roots: Pair<Root>): Promise<RawDiff> {
+  const { reader, sides, edits } = comparison;
+  const diff: RawDiff = { releases: [], clusters: [], skipped: [], failed: false, secrets: [] };
+
+  async function versionAt(side: 0 | 1): Promise<string | undefined> {
+    const from = edits.versions || !roots[AFTER] ? side : AFTER;
+    const root = roots[from];
+    return root && (await sides[from].clusterAt(root).kubernetes())?.value;
+  }
+
+  const upgraded = edits.versions && (await versionAt(BEFORE)) !== (await versionAt(AFTER));
+  const places = sides.map((side, index) => ({ side, root: roots[index] }));
+  const { walks, touched } = await readAffected(reader, places, edits, upgraded);
+  const clusters = walks.map((walk, side) => {
+    const root = roots[side];
+    return walk && root && assembleCluster({ ...root, name }, walk, undefined);
+  });
+  diff.secrets = clusters.flatMap((cluster) => (cluster ? [...cluster.secrets, ...secretDataIn(cluster.objects)] : []));
+
+  function skip(side: number, id: string, { file, line, column, message }: Located, failed: boolean): void {
+    const reason = `${file}:${line}:${column} ${message}`;
+    const entry = { name: `${name}: ${id}`, reason: side === BEFORE ? `before the change, ${reason}` : reason };
+    if (!diff.skipped.some((other) => other.name === entry.name && other.reason.endsWith(message)))
+      diff.skipped.push(entry);
+    diff.failed ||= failed;
+  }
+
+  const breaks = (side: number, { kind }: Problem): boolean =>
+    side === AFTER && !BEYOND_US.includes(kind) && !(kind === "remote-base" && reader.run.remotes.offline);
+
+  async function render(side: 0 | 1, release: Release | undefined): Promise<Rendering | undefined> {
+    const cluster = clusters[side];
+    if (!release || !cluster) return undefined;
+    const target = { ...cluster, kubernetesVersion: await versionAt(side) };
+    return renderRelease(sides[side].run, target, release);
+  }
+
+  async function compareRelease(
+    pair: Pair<Release>,
+  ): Promise<{ id: string; renderings: Pair<Rendering>; changes?: ReleaseDiff }[]> {
+    const release = pair[AFTER] ?? pair[BEFORE];
+    if (!release || !(upgraded || (await needsRendering(comparison, pair)))) return [];
+    sides[AFTER].run.progress(`Rendering ${release.namespace}/${release.name} for ${name}`);
+    const [before, after] = await Promise.all([render(BEFORE, pair[BEFORE]), render(AFTER, pair[AFTER])]);
+    const result = { id: release.object.id, renderings: [before, after] satisfies Pair<Rendering> };
+    if (before?.ok === false || after?.ok === false) return [result];
+    return [
+      { ...result, changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER])) },
+    ];
+  }
+
+  const isComparable = comparable(clusters);
+  const [oldObjects = [], newObjects = []] = clusters.map((cluster) => cluster?.objects.filter(isComparable));
+  const objects = objectChanges(oldObjects, newObjects);
+  if (objects.length > 0) diff.clusters.push({ cluster: name, objects });
+
+  const [old = [], now = []] = clusters.map((cluster) =>
+    cluster?.releases.filter(({ object }) => isComparable(object)),
+  );
+  const results = (await Promise.all(pairsOf(old, now, ({ object }) => object.id).map(compareRelease))).flat();
+  const concerned = new Set([...touched, ...results.map(({ id }) => id)]);
+  for (const side of [AFTER, BEFORE]) {
+    const failed = clusters[side]?.kustomizations.filter(({ state }) => state === "failed").map(kustomizationId) ?? [];
+    for (const problem of clusters[side]?.problems ?? []) {
+      const isConcerned = concerned.has(problem.name);
+      if (isConcerned || failed.includes(problem.name))
+        skip(side, problem.name, problem, isConcerned && breaks(side, problem));
+    }
+    for (const { id, renderings } of results) {
+      const rendering = renderings[side];
+      if (rendering?.ok) diff.secrets.push(...secretDataIn(rendering.objects));
+      if (!rendering || rendering.ok || rendering.cause === "unresolved") continue;
+      const excused = side === BEFORE || (rendering.cause === "template" && rendering.release.partialValues);
+      skip(side, id, rendering, rendering.cause === "download" || !excused);
+    }
+  }
+  diff.releases = withAppliers(results.flatMap(({ changes }) => changes ?? [])).filter(
+    ({ from, to, objects, crds, defaults }) => from !== to || objects.length + crds.length + defaults.length > 0,
+  );
+  return diff;
+}

@@ -1,0 +1,30 @@
+import { unique } from "../../base/data";
+import { apiVersionsIn } from "./api-versions";
+import { isYaml } from "./artifact";
+import type { FluxCluster } from "./model";
+import { isFlux } from "./object";
+import { releaseOf } from "./release";
+import type { Root } from "./roots";
+import type { Walk } from "./walk";
+
+export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: string | undefined): FluxCluster {
+  const { known, kustomizations } = walk;
+  const read = known.objects
+    .filter((object) => isFlux(object, "HelmRelease"))
+    .map((object) => releaseOf(known, root.name, object));
+  const texts = [...walk.inputs.values()].flatMap(({ artifact, files }) =>
+    [...files].filter(isYaml).map((file) => artifact.text(file)),
+  );
+  const problems = [...walk.problems, ...read.flatMap(({ problems }) => problems)];
+  return {
+    name: root.name,
+    root: root.path,
+    kubernetesVersion,
+    apiVersions: apiVersionsIn(unique(texts)),
+    kustomizations,
+    objects: known.objects,
+    releases: read.map(({ release }) => release),
+    problems: [...new Map(problems.map((one) => [`${one.name} ${one.file} ${one.message}`, one])).values()],
+    secrets: unique([...walk.secrets, ...read.flatMap(({ secrets }) => secrets)]),
+  };
+}

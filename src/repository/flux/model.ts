@@ -1,0 +1,145 @@
+import type { Located, Position } from "../../base/located";
+import type { DataMap, KeyPath } from "../../base/data";
+
+export interface KubeObject {
+  /** `Kind/namespace/name`, or `Kind/name` without a namespace. */
+  id: string;
+  apiVersion: string;
+  kind: string;
+  namespace: string | undefined;
+  name: string;
+  /** The whole object. It may be shared between clusters and trees, so never change it. */
+  readonly value: DataMap;
+}
+
+/** An object as Flux would apply it: after kustomize, patches and substitution. */
+export interface FluxObject extends KubeObject {
+  /** The file that declares it. For a generated ConfigMap or Secret, its kustomization.yaml. */
+  file: string;
+  /** Where the value at `path` is typed, which may be in a patch; else the nearest place around it. */
+  at(path?: KeyPath): Position;
+  /** The Kustomization that applies it. */
+  owner: Kustomization;
+  /** SOPS ciphertext: its keys are real, its values are not. */
+  encrypted: boolean;
+}
+
+export interface Reference {
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+export interface Kustomization {
+  namespace: string;
+  name: string;
+  /** Undefined for a cluster's root when no object declares it, as before `flux bootstrap`. */
+  object: FluxObject | undefined;
+  /** The Kustomization that applies this one; undefined for the root. */
+  parent: Kustomization | undefined;
+  /** `spec.path`, normalised; "." is the top of the source. */
+  path: string;
+  sourceRef: Reference;
+  dependsOn: Reference[];
+  /** `external`: its source is another repository. `unaffected`: a comparison had no need to build it. */
+  state: "built" | "failed" | "external" | "unaffected";
+  /** Every repository file that its build reads: manifests, patches, kustomization.yaml, generator inputs. */
+  files: string[];
+  objects: FluxObject[];
+}
+
+export type ChartSource =
+  /** `version` is as written, and may be a range; `*` when absent. */
+  | { type: "http"; url: string; name: string; version: string }
+  /** `url` is `oci://host/path/name`. With `tag`, `version` is an exact tag. A `digest` overrides `version`. */
+  | {
+      type: "oci";
+      url: string;
+      name: string;
+      version: string;
+      tag: boolean;
+      digest?: string;
+      semverFilter?: string;
+      insecure: boolean;
+    }
+  /** A chart folder or archive in this repository. `version` is from its Chart.yaml. */
+  | { type: "local"; path: string; name: string; version: string };
+
+export interface Release {
+  /** The cluster's name. */
+  cluster: string;
+  /** Of the HelmRelease object. */
+  namespace: string;
+  name: string;
+  object: FluxObject;
+  /** Helm's name for it, and where its objects go. */
+  releaseName: string;
+  targetNamespace: string;
+  dependsOn: Reference[];
+  /** Undefined when it could not be resolved; `unresolved` then says why. */
+  chart: ChartSource | undefined;
+  /** The chart's name as far as it is known, even without a source. */
+  chartName: string;
+  /** The HelmRepository, OCIRepository or GitRepository, when the repository declares it. */
+  source: FluxObject | undefined;
+  /** Where the chart's version is typed. */
+  versionAt(): Position;
+  /** Files in the chart that replace its default values. */
+  valuesFiles: string[];
+  ignoreMissingValuesFiles: boolean;
+  /** Each `valuesFrom`, then inline `values`. May hold Secret data: never print it. */
+  values: DataMap;
+  /** Some `valuesFrom` is encrypted or not in the repository, so the cluster has values that we do not. */
+  partialValues: boolean;
+  /** Why it cannot be rendered. It is among the cluster's problems too. */
+  unresolved: Problem | undefined;
+}
+
+export type ProblemKind =
+  // Flux would fail on these.
+  | "missing-path"
+  | "missing-source"
+  | "missing-chart"
+  | "invalid-file"
+  | "invalid-object"
+  | "build-failed"
+  // A variable without a value or default, although every `substituteFrom` could be read.
+  | "unset-variable"
+  // The cluster may hold what the repository lacks: a `valuesFrom` or `substituteFrom` that is absent or encrypted.
+  | "missing-values"
+  | "encrypted-values"
+  // Flux can read these, and we cannot.
+  | "external-source"
+  | "remote-base";
+
+/** Something that could not be read. Everything else was. */
+export interface Problem extends Located {
+  kind: ProblemKind;
+  /** The id of the Kustomization or HelmRelease that it concerns. */
+  name: string;
+}
+
+export interface FluxCluster {
+  /** The config's key for a generated cluster; else the root's folder name. */
+  name: string;
+  /** The path given to `flux bootstrap`. */
+  root: string;
+  /** Such as "1.35", from the Terraform, the cluster ConfigMap or the config. */
+  kubernetesVersion: string | undefined;
+  /** `group/version` and `group/version/Kind` of the custom resources that the repository defines or uses. */
+  apiVersions: string[];
+  /** The root comes first. */
+  kustomizations: Kustomization[];
+  /** An object that two Kustomizations apply is here twice. */
+  objects: FluxObject[];
+  releases: Release[];
+  problems: Problem[];
+  /** Text that came from a Secret through `valuesFrom` or `substituteFrom`. */
+  secrets: string[];
+}
+
+/** What was left out of a report, and why. */
+export interface Skipped {
+  name: string;
+  reason: string;
+}

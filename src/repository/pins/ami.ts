@@ -1,0 +1,15 @@
+import { exactVersion, type Slot, type Source } from "./pin";
+
+export const AMI_SOURCE: Source = {
+  type: "ami",
+  repository: "https://github.com/awslabs/amazon-eks-ami",
+  name: "al2023",
+};
+
+/** The release in an alias such as `al2023@v20260724`, or the reason why it cannot be bumped. */
+export function amiPin(family: string, release: Slot): ReturnType<typeof exactVersion> {
+  if (release.text === "latest") return "the alias follows the latest AMI";
+  return family === AMI_SOURCE.name
+    ? exactVersion(release, "ami")
+    : `only AL2023 releases are looked up, not ${family}`;
+}

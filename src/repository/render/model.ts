@@ -1,0 +1,54 @@
+import type { KubeObject, Release } from "../flux/model";
+import type { Located } from "../../base/located";
+import type { Data, DataMap } from "../../base/data";
+
+export interface RenderedObject extends KubeObject {
+  /** The chart's file that gave it, such as `nfd/templates/worker.yaml`. */
+  template: string;
+  hook: boolean;
+  /** As helm printed it. Equal text means an equal object, without parsing either. */
+  text?: string;
+}
+
+export interface RenderedCrd extends RenderedObject {
+  /** From a `crds/` folder, which Helm installs and never upgrades; else from a template. */
+  fromCrdsFolder: boolean;
+}
+
+export interface Chart {
+  name: string;
+  /** Exact, even when the release gives a range. */
+  version: string;
+  /** Chart.yaml. */
+  metadata: DataMap;
+  /** values.yaml, or the release's `valuesFiles`. */
+  defaults: DataMap;
+  /** values.schema.json. */
+  schema: Data | undefined;
+  /** Every file of the chart, by its path below the chart's folder. */
+  files: ReadonlyMap<string, Buffer>;
+  /** By the key that their values go under. */
+  subcharts: Record<string, Chart>;
+}
+
+export interface RenderedRelease {
+  ok: true;
+  release: Release;
+  chart: Chart;
+  /** Hooks included, CRDs apart, post-renderers applied. A namespaced object always has its namespace. */
+  objects: RenderedObject[];
+  /** All that the chart ships, whatever the release's `crds` policy. */
+  crds: RenderedCrd[];
+}
+
+export interface RenderFailure extends Located {
+  ok: false;
+  release: Release;
+  /**
+   * `unresolved`: see `release.unresolved`. `not-found`: the source answered, and has no such chart or version.
+   * `download`: it gave no usable answer. `template`: helm or a post-renderer refused.
+   */
+  cause: "unresolved" | "not-found" | "download" | "template";
+}
+
+export type Rendering = RenderedRelease | RenderFailure;

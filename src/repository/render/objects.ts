@@ -1,0 +1,87 @@
+import { commonMetadataOf } from "../flux/applied";
+import { withFluxSpec } from "../flux/build";
+import { kustomize, splitDocuments } from "../flux/kustomize";
+import type { KubeObject, Release } from "../flux/model";
+import { isClusterScoped, kubeObject, objectId } from "../flux/object";
+import { parseAsHelm, parseObject } from "../flux/parse";
+import { dig, listAt, mergeMaps, textAt, type Data, type DataMap } from "../../base/data";
+import type { RenderedCrd, RenderedObject, RenderedRelease } from "./model";
+
+/** helm, or a post-renderer, refused. */
+export class TemplateError extends Error {}
+
+const isCrd = (object: KubeObject): boolean => object.kind === "CustomResourceDefinition";
+const isFromCrdsFolder = ({ template }: RenderedObject): boolean => /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(template);
+
+/** Copies an object without reading `value`, which may be parsed only on demand. */
+function withFields<T extends KubeObject, Fields extends object>(object: T, fields: Fields): T & Fields {
+  const descriptors = { ...Object.getOwnPropertyDescriptors(object), ...Object.getOwnPropertyDescriptors(fields) };
+  return Object.defineProperties({}, descriptors) as T & Fields;
+}
+
+function objectsIn(text: string): KubeObject[] {
+  const object = parseObject(text, parseAsHelm);
+  if (object) return [withFields(object, { text })];
+  return listAt(parseAsHelm(text), "items").flatMap((item) => kubeObject(item as Data) ?? []);
+}
+
+export function parseRendered(output: string): RenderedObject[] {
+  let template = "";
+  return splitDocuments(output.replaceAll("\r\n", "\n")).flatMap((document) => {
+    // helm names a file of `crds/` only above its first document.
+    template = /^# Source: (.*)$/m.exec(document)?.[1] ?? template;
+    return objectsIn(document).map((object) => {
+      const hook =
+        document.includes("helm.sh/hook") &&
+        textAt(object.value, "metadata", "annotations", "helm.sh/hook") !== undefined;
+      return withFields(object, { template, hook });
+    });
+  });
+}
+
+/** Applies `spec.postRenderers`, which see neither hooks nor the `crds/` folder. */
+export async function postRendered(
+  objects: RenderedObject[],
+  release: Release,
+  env: NodeJS.ProcessEnv,
+): Promise<RenderedObject[]> {
+  const exempt = objects.filter((object) => object.hook || isFromCrdsFolder(object));
+  let current = objects.filter((object) => !exempt.includes(object));
+  for (const renderer of listAt(release.object.value, "spec", "postRenderers")) {
+    if (current.length === 0) break;
+    const files = {
+      "kustomization.yaml": JSON.stringify(withFluxSpec({ resources: ["rendered.yaml"] }, dig(renderer, "kustomize"))),
+      "rendered.yaml": current.map(({ value }) => `---\n${JSON.stringify(value)}\n`).join(""),
+    };
+    const { ok, stdout, stderr } = await kustomize(Object.entries(files), ".", env);
+    if (!ok) throw new TemplateError(`its post-renderer failed: ${stderr}`);
+    const templates = new Map(current.map(({ id, template }) => [id, template]));
+    current = parseRendered(stdout).map((object) => withFields(object, { template: templates.get(object.id) ?? "" }));
+  }
+  return [...current, ...exempt];
+}
+
+function clusterKindsOf(crds: KubeObject[], objects: KubeObject[]): Set<string> {
+  const custom = objects.filter(({ apiVersion }) =>
+    crds.some(({ name }) => name.endsWith(`.${apiVersion.split("/")[0]}`)),
+  );
+  const scoped = custom.length > 0 ? crds.filter(({ value }) => dig(value, "spec", "scope") === "Cluster") : [];
+  return new Set(scoped.flatMap(({ value }) => textAt(value, "spec", "names", "kind") ?? []));
+}
+
+/** Gives each object its namespace and the release's `commonMetadata`, and sets the CRDs apart. */
+export function installed(all: RenderedObject[], release: Release): Pick<RenderedRelease, "objects" | "crds"> {
+  const crds = all.filter(isCrd).map((crd): RenderedCrd => withFields(crd, { fromCrdsFolder: isFromCrdsFolder(crd) }));
+  const others = all.filter((object) => !isCrd(object));
+  const clusterKinds = clusterKindsOf(crds, others);
+  const common = commonMetadataOf(release.object);
+  const objects = others.map((object): RenderedObject => {
+    const { kind, name, apiVersion, template, hook } = object;
+    const global = isClusterScoped(kind) || clusterKinds.has(kind);
+    const namespace = global ? undefined : (object.namespace ?? release.targetNamespace);
+    const placed: DataMap = namespace ? mergeMaps(object.value, { metadata: { namespace } }) : object.value;
+    const value = common && !hook ? mergeMaps(placed, common) : placed;
+    return { id: objectId({ kind, namespace, name }), apiVersion, kind, namespace, name, value, template, hook };
+  });
+  return { objects, crds };
+}

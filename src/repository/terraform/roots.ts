@@ -1,0 +1,173 @@
+import { posix } from "node:path";
+import type { Located, Position } from "../../base/located";
+import type { KeyPath } from "../../base/data";
+import { eksModuleOf, moduleCalls } from "./calls";
+import { evaluate, newBudget, type Scope } from "./evaluate";
+import type { Folder } from "./folders";
+import { referenceOf, type Attribute, type Block, type Expression } from "./syntax";
+import { isMap, isSet, isUnknown, mapOf, numberOf, textOf, UNKNOWN, Unknown, valueAt, type Value } from "./value";
+import { asDeclared } from "./variables";
+
+/** One instance of a module call or a resource, ready to be asked for its arguments. */
+export interface Instance {
+  /** The block's name, which is its last label. */
+  name: string;
+  /** `module`, or the type of the resource. */
+  type: string;
+  source: string | undefined;
+  /** False when `count` or `for_each` is unknown, so that there may be any number of these. */
+  certain: boolean;
+  /** An argument, or a value inside one. Nested blocks are lists of maps. Undefined when unset or null. */
+  get(...path: KeyPath): Exclude<Value, null> | undefined;
+  /** Where that value is written, or the nearest thing around it. */
+  at(...path: KeyPath): Position;
+}
+
+/** A folder that no other calls as a module, with the local modules that it calls. */
+export interface RootModule {
+  folder: string;
+  instances: Instance[];
+  problems: Located[];
+}
+
+const MAX_INSTANCES = 5000;
+
+function localFolder(from: string, source: string | undefined): string | undefined {
+  return source && /^\.\.?\//.test(source) ? posix.join(from, source, ".") : undefined;
+}
+
+/** The local modules that a folder calls. */
+export function calledFolders(folder: Folder): string[] {
+  return moduleCalls(folder).flatMap((call) => localFolder(call.folder, call.source?.value) ?? []);
+}
+
+export function evaluateRoot(folder: Folder, folderAt: (path: string) => Folder | undefined): RootModule {
+  const root: RootModule = { folder: folder.path, instances: [], problems: [] };
+  const budget = newBudget();
+  const visit = (here: Folder, caller: Instance | undefined, above: Folder[]): void => {
+    root.problems.push(...here.problems.filter((problem) => !root.problems.includes(problem)));
+    for (const own of instancesOf(here, caller, budget)) {
+      const instance = { ...own, certain: own.certain && (caller?.certain ?? true) };
+      if (root.instances.push(instance) > MAX_INSTANCES) return;
+      const child = folderAt(localFolder(here.path, instance.source) ?? "");
+      if (child && !above.includes(child)) visit(child, instance, [...above, child]);
+    }
+  };
+  visit(folder, undefined, [folder]);
+  return root;
+}
+
+function instancesOf(folder: Folder, caller: Instance | undefined, budget: Scope["budget"]): Instance[] {
+  const ofType = (type: string): Block[] => folder.blocks.filter((block) => block.type === type);
+  const named = (type: string, name: string): Block | undefined => ofType(type).find((one) => one.labels[0] === name);
+  const locals = new Map(ofType("locals").flatMap((block) => [...block.attributes]));
+  const resolved = new Map<string, Value>();
+
+  const scope: Scope = {
+    budget,
+    names: new Map(),
+    resolve(root, name) {
+      const key = `${root}.${name}`;
+      if (!resolved.has(key)) {
+        // Stands in while it is worked out, which ends a cycle.
+        resolved.set(key, UNKNOWN);
+        const value = lookUp(root, name);
+        resolved.set(key, isUnknown(value) && value.failed ? UNKNOWN : value);
+      }
+      return resolved.get(key) ?? null;
+    },
+  };
+  const valueOf = (expression: Expression | undefined): Value => (expression ? evaluate(expression, scope) : UNKNOWN);
+
+  function lookUp(root: string, name: string): Value {
+    if (root === "local") return valueOf(locals.get(name)?.value);
+    if (root === "module") return outputsOf(named("module", name));
+    const declared = root === "var" ? named("variable", name)?.attributes : undefined;
+    if (!declared) return UNKNOWN;
+    const given = caller ? caller.get(name) : undefined;
+    const written = (caller ? undefined : folder.variables.get(name)) ?? declared.get("default")?.value;
+    return asDeclared(given ?? valueOf(written), declared.get("type")?.value, scope);
+  }
+
+  /** The outputs of the EKS module that only repeat an input. */
+  function outputsOf(block: Block | undefined): Value {
+    if (!block || eksModuleOf(block.attributes.get("source")?.quoted?.value) !== "eks") return UNKNOWN;
+    const input = (...names: string[]): Value =>
+      valueOf(names.map((name) => block.attributes.get(name)?.value).find(Boolean));
+    return new Unknown({
+      cluster_name: input("name", "cluster_name"),
+      cluster_version: input("kubernetes_version", "cluster_version"),
+    });
+  }
+
+  return [...ofType("module"), ...ofType("resource")].flatMap((block) => {
+    const { bindings, certain } = repetitionsOf(block, scope);
+    return bindings.map((names): Instance => ({
+      name: block.labels.at(-1) ?? "",
+      type: block.type === "module" ? "module" : (block.labels[0] ?? ""),
+      source: block.type === "module" ? block.attributes.get("source")?.quoted?.value : undefined,
+      certain,
+      get: (name, ...path) => valueAt(argumentOf(block, String(name), { ...scope, names }), ...path),
+      at(name, ...path) {
+        const attribute = block.attributes.get(String(name));
+        return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;
+      },
+    }));
+  });
+}
+
+function repetitionsOf(block: Block, scope: Scope): { bindings: Map<string, Value>[]; certain: boolean } {
+  const [count, each] = ["count", "for_each"].map((name) => argumentOf(block, name, scope));
+  const bind = (name: string, values: Value[]): { bindings: Map<string, Value>[]; certain: boolean } => ({
+    bindings: values.map((value) => new Map([[name, value]])),
+    certain: true,
+  });
+  const copies = numberOf(count);
+  if (copies !== undefined && copies <= MAX_INSTANCES) {
+    return bind(
+      "count",
+      Array.from({ length: copies }, (_, index) => ({ index })),
+    );
+  }
+  const items = Array.isArray(each) && isSet(each) ? mapOf(each.map((item) => [textOf(item) ?? "", item])) : each;
+  if (isMap(items)) {
+    return bind(
+      "each",
+      Object.entries(items).map(([key, value]) => ({ key, value })),
+    );
+  }
+  return { bindings: [new Map<string, Value>()], certain: count === undefined && each === undefined };
+}
+
+function argumentOf(block: Block, name: string, scope: Scope): Value | undefined {
+  const attribute = block.attributes.get(name);
+  if (attribute) return evaluate(attribute.value, scope);
+  if (block.blocks.some(({ type, labels }) => type === "dynamic" && labels[0] === name)) return UNKNOWN;
+  const nested = block.blocks.filter(({ type }) => type === name);
+  if (nested.length === 0) return undefined;
+  return nested.map((inner) => {
+    const names = [...inner.attributes.keys(), ...inner.blocks.map(({ type, labels }) => labels[0] ?? type)];
+    return mapOf([...new Set(names)].map((key) => [key, argumentOf(inner, key, scope) ?? null]));
+  });
+}
+
+/** Follows a path through objects, tuples, locals and `merge` to the entry that sets it. */
+function placeIn(
+  expression: Expression | undefined,
+  path: KeyPath,
+  locals: Map<string, Attribute>,
+  hops: number,
+): Position | undefined {
+  const [key, ...rest] = path;
+  if (!expression || key === undefined || hops === 0) return undefined;
+  if (expression.kind === "tuple") return placeIn(expression.items[Number(key)], rest, locals, hops);
+  if (expression.kind === "object") {
+    const entry = expression.entries.findLast((one) => one.key.kind === "literal" && one.key.value === key);
+    return entry && (placeIn(entry.value, rest, locals, hops) ?? entry.at);
+  }
+  if (expression.kind === "call" && expression.name === "merge") {
+    return expression.args.map((arg) => placeIn(arg, path, locals, hops >> 1)).findLast(Boolean);
+  }
+  const [root, name = "", ...inside] = referenceOf(expression) ?? [];
+  return root === "local" ? placeIn(locals.get(name)?.value, [...inside, ...path], locals, hops - 1) : undefined;
+}
