@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { createFetch } from "../../src/remote/registry";
-import { proxyFor } from "../../src/remote/registry/route";
+import { proxyFor } from "../../src/remote/http/mirrors";
 import { startChartServer } from "../support/chart-server";
 import { freePort, hang, reply, serve, type Handler } from "../support/http-server";
 import { unavailable, which } from "../support/tools";

@@ -1,4 +1,4 @@
-import { mirrored } from "../registry/route";
+import { mirrored } from "../http/mirrors";
 import { gitOutput } from "../../base/git";
 import { refusal } from "../../base/located";
 

@@ -1,8 +1,8 @@
 import { hash, sha256, type Cache } from "./cache";
 import type { ChartArchive } from "./chart";
-import { invalid } from "./failure";
-import { LIMITS, tooLarge } from "./limits";
-import { gunzip } from "./transport";
+import { invalid } from "../http/failure";
+import { LIMITS, tooLarge } from "../http/limits";
+import { gunzip } from "../http/transport";
 
 const FILES = ["File", "OldFile", "ContiguousFile"];
 

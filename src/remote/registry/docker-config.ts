@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { mapAt, textAt } from "../../base/data";
 import { homeOf } from "./cache";
 import { helmConfigFolder, readSettings } from "./helm-config";
-import { isLoopback } from "./route";
+import { isLoopback } from "../http/mirrors";
 
 /** A password, or the refresh token that some registries give in its place. */
 export type Login = { username: string; password: string } | { refreshToken: string };

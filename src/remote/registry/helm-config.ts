@@ -5,9 +5,9 @@ import { dig, listAt } from "../../base/data";
 import { decode } from "../../base/encoding";
 import { parseYaml } from "../../base/yaml";
 import { homeOf } from "./cache";
-import { invalid } from "./failure";
-import type { Access } from "./http";
-import { basic } from "./route";
+import { invalid } from "../http/failure";
+import type { Access } from "../http/client";
+import { basic } from "../http/mirrors";
 
 export function helmConfigFolder(env: NodeJS.ProcessEnv): string {
   if (env.HELM_CONFIG_HOME) return env.HELM_CONFIG_HOME;

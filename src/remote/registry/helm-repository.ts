@@ -2,13 +2,13 @@ import { textAt, textsAt } from "../../base/data";
 import { isDigest, keptArchive } from "./archive";
 import { sha256, type Cache } from "./cache";
 import { metadataOf, ociChart, type Chart, type ChartSource } from "./chart";
-import { DownloadError, invalid, shown } from "./failure";
+import { DownloadError, invalid, shown } from "../http/failure";
 import { knownRepositories, repositoryAt, type KnownRepository } from "./helm-config";
-import { expectOk, httpUrl, type Access, type Http, type Request } from "./http";
+import { expectOk, httpUrl, type Access, type Http, type Request } from "../http/client";
 import { readIndex, type ChartIndex, type IndexEntry } from "./index-file";
-import { LIMITS } from "./limits";
+import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
-import { basicOf } from "./route";
+import { basicOf } from "../http/mirrors";
 
 /** A cached index is three lines (its ETag, its Last-Modified and its size) and then the index itself. */
 function keptIndex(file: Buffer | undefined): { conditions: Record<string, string>; body: Buffer } | undefined {

@@ -4,9 +4,9 @@ import { decode } from "../../base/encoding";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { MANIFEST_LIMITS } from "../../base/yaml-limits";
 import { versionOf, type ChartVersion } from "./chart";
-import { invalid } from "./failure";
+import { invalid } from "../http/failure";
 import { scanCharts, scanEntries, scanVersion } from "./index-scan";
-import { tooLarge } from "./limits";
+import { tooLarge } from "../http/limits";
 
 export interface IndexEntry {
   summary: ChartVersion;

@@ -1,15 +1,15 @@
 import { openCache } from "./cache";
 import { isOci, type Chart, type ChartArchive, type ChartSource } from "./chart";
 import { helmRepositories } from "./helm-repository";
-import { createHttp, type HttpOptions } from "./http";
+import { createHttp, type HttpOptions } from "../http/client";
 import { ociRegistries, type OciSource } from "./oci";
 import { oncePerKey } from "../../base/once";
 import { terraformRegistries } from "./terraform";
 
 export { unpackChart } from "./archive";
 export { isOci, ociChart, type Chart, type ChartArchive, type ChartMetadata, type ChartVersion } from "./chart";
-export { DownloadError, shown, type FailureKind } from "./failure";
-export { createFetch } from "./fetch";
+export { DownloadError, shown, type FailureKind } from "../http/failure";
+export { createFetch } from "../http/fetch";
 export { moduleAddress, type ModuleAddress } from "./terraform";
 
 export type RegistryOptions = HttpOptions;

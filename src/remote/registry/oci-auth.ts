@@ -1,11 +1,11 @@
 import { textAt } from "../../base/data";
 import { DOCKER_HUB, registryLogin, type Login } from "./docker-config";
-import { invalid, shown } from "./failure";
-import { expectOk, httpUrl, jsonOf, type Advice, type Http, type Request } from "./http";
-import { LIMITS } from "./limits";
+import { invalid, shown } from "../http/failure";
+import { expectOk, httpUrl, jsonOf, type Advice, type Http, type Request } from "../http/client";
+import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
-import { basic, loginOf } from "./route";
-import type { Answer } from "./transport";
+import { basic, loginOf } from "../http/mirrors";
+import type { Answer } from "../http/transport";
 
 /** Registries whose own token service is on another host. No other registry can send its login elsewhere. */
 const TOKEN_SERVICES: Record<string, string> = {

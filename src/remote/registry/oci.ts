@@ -3,13 +3,13 @@ import { checkDigest, isDigest, keptArchive } from "./archive";
 import { sha256, type Cache } from "./cache";
 import { annotationsOf, metadataOf, type Chart, type ChartSource } from "./chart";
 import { canonicalHost, DOCKER_HUB } from "./docker-config";
-import { invalid, shown } from "./failure";
-import { httpUrl, jsonOf, type Http } from "./http";
-import { LIMITS, MOST_PAGES, tooLarge, type SizeLimit } from "./limits";
+import { invalid, shown } from "../http/failure";
+import { httpUrl, jsonOf, type Http } from "../http/client";
+import { LIMITS, MOST_PAGES, tooLarge, type SizeLimit } from "../http/limits";
 import { authenticated } from "./oci-auth";
 import { oncePerKey } from "../../base/once";
-import { isLoopback } from "./route";
-import type { Answer } from "./transport";
+import { isLoopback } from "../http/mirrors";
+import type { Answer } from "../http/transport";
 
 const MANIFEST_TYPES = [
   "application/vnd.oci.image.manifest.v1+json",

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { dig, listAt, textAt } from "../../base/data";
 import { homeOf } from "./cache";
 import { tolerantJson } from "./docker-config";
-import { invalid, shown } from "./failure";
+import { invalid, shown } from "../http/failure";
 import { readSettings } from "./helm-config";
-import { expectOk, httpUrl, jsonOf, type Http } from "./http";
-import { LIMITS } from "./limits";
+import { expectOk, httpUrl, jsonOf, type Http } from "../http/client";
+import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
-import type { Answer } from "./transport";
+import type { Answer } from "../http/transport";
 
 export interface ModuleAddress {
   host: string;

@@ -1,6 +1,6 @@
 // What each source has published, in one shape for charts, modules and AMIs.
 import { isOci, type ChartMetadata, type ChartVersion, type Registry } from "../../../remote/registry";
-import { invalid, shown } from "../../../remote/registry/failure";
+import { invalid, shown } from "../../../remote/http/failure";
 import { oncePerKey } from "../../../base/once";
 import { schemeOf, type Source } from "../../../repository/pins/pin";
 import { parseVersion, type Version } from "../../../base/versions";

@@ -3,7 +3,7 @@ import { VERSION } from "../../base/build-version";
 import { DownloadError, invalid, shown } from "./failure";
 import { MOST_REDIRECTS, type SizeLimit } from "./limits";
 import { createRetrier, unreachable } from "./retry";
-import { basicOf, mirrored, type Mirrors } from "./route";
+import { basicOf, mirrored, type Mirrors } from "./mirrors";
 import { createTransport, type Answer, type Exchange, type Tls } from "./transport";
 
 export interface HttpOptions {

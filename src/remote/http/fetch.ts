@@ -1,4 +1,4 @@
-import { createHttp, httpUrl, type HttpOptions } from "./http";
+import { createHttp, httpUrl, type HttpOptions } from "./client";
 import { LIMITS } from "./limits";
 
 /**

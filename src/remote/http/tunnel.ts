@@ -1,6 +1,6 @@
 // Loaded only when HTTPS goes through a proxy.
 import { ProxyAgent, type Dispatcher } from "undici";
-import { basicOf } from "./route";
+import { basicOf } from "./mirrors";
 import type { Tls } from "./transport";
 
 export function tunnelThrough(proxy: URL, requestTls: Tls | undefined): Dispatcher {

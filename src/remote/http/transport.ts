@@ -7,7 +7,7 @@ import { codeOf } from "../../base/located";
 import { invalid, shown } from "./failure";
 import { tooLarge, type SizeLimit } from "./limits";
 import { oncePerKey } from "../../base/once";
-import { basicOf, proxyFor } from "./route";
+import { basicOf, proxyFor } from "./mirrors";
 
 export interface Tls {
   ca?: string;
