@@ -28,7 +28,7 @@ export async function medians(runs, jobs) {
     for (const [index, job] of jobs.entries()) samples[index].push(await job());
   }
   return samples.map((own) => {
-    const [wall, cpu, memory] = ["wall", "cpu", "memory"].map((key) => median(own.map((sample) => sample[key])));
-    return { ...own[0], wall, cpu, memory };
+    const keys = Object.keys(own[0]).filter((key) => typeof own[0][key] === "number");
+    return { ...own[0], ...Object.fromEntries(keys.map((key) => [key, median(own.map((sample) => sample[key]))])) };
   });
 }

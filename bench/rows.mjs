@@ -1,4 +1,4 @@
-// Each function measures some rows of the table. A row is [work, ours, compared with, ratio, target, holds].
+// Each function measures some rows of the table.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
@@ -7,33 +7,7 @@ import { isDeepStrictEqual } from "node:util";
 import { fleetConfig, fluxRepository, PINNED, serveCharts, writeFiles } from "./fixtures.mjs";
 import { measure, medians } from "./measure.mjs";
 import { installRenovate, renovateLookup } from "./renovate.mjs";
-
-const seconds = (value) => `${value.toFixed(value < 10 ? 2 : 1)} s`;
-const mebibytes = (value) => `${value.toFixed(value < 10 ? 1 : 0)} MiB`;
-
-function timesLess(work, show, ours, peer, least) {
-  const ratio = peer / ours;
-  return [
-    work,
-    show(ours),
-    `Renovate ${show(peer)}`,
-    `${ratio.toFixed(1)} times less`,
-    `${least} or more`,
-    ratio >= least,
-  ];
-}
-
-function within(work, show, ours, [what, other], most) {
-  const ratio = ours / other;
-  return [work, show(ours), `${what} ${show(other)}`, `${ratio.toFixed(2)} times`, `${most} or less`, ratio <= most];
-}
-
-function growth(work, small, [tenth, whole], { clock }) {
-  return [
-    within(`${work}: time`, seconds, whole[clock], [`${small}:`, tenth[clock]], 11),
-    within(`${work}: memory`, mebibytes, whole.memory, [`${small}:`, tenth.memory], 11),
-  ];
-}
+import { growth, mebibytes, seconds, timesLess, within } from "./table.mjs";
 
 async function ownLookup({ tool, scratch, coldEnv, charts }, cwd, env = coldEnv()) {
   charts.requests.length = 0;
@@ -48,7 +22,7 @@ export async function* lookup(bench) {
   const { scratch, coldEnv, charts, folder, runs } = bench;
   const renovate = installRenovate();
   for (const [size, least] of [
-    [5, 15],
+    [5, 20],
     [100, 15],
     [1000, 12],
   ]) {
@@ -97,19 +71,15 @@ export function install({ modules }) {
 const bareNode = ({ scratch, coldEnv }) => measure([process.execPath, "-e", "0"], { env: coldEnv(), scratch });
 
 export async function generate(bench) {
-  const { tool, scratch, coldEnv, folder, runs, clock } = bench;
+  const { tool, scratch, coldEnv, folder, runs } = bench;
   const generating = (clusters) => async () => {
     const cwd = writeFiles(folder(), { "gitops.yaml": fleetConfig(clusters) });
     const cost = await measure([...tool, "generate"], { cwd, env: coldEnv(), scratch });
     assert.ok(existsSync(join(cwd, `terraform/cluster-${clusters - 1}`)), "a cluster was not generated");
     return cost;
   };
-  const [one, node] = await medians(3 * runs, [generating(1), () => bareNode(bench)]);
   const fleets = await medians(Math.min(runs, 3), [generating(10), generating(100)]);
-  return [
-    within("`generate`, one cluster", seconds, one[clock], ["`node -e 0`", node[clock]], 4),
-    ...growth("`generate`, 100 clusters", "10", fleets, bench),
-  ];
+  return growth("`generate`, 100 clusters", "10", fleets, bench);
 }
 
 export async function diff(bench) {

@@ -5,10 +5,11 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Argument, program } from "commander";
+import { check, fleet } from "./check.mjs";
 import { serveCharts } from "./fixtures.mjs";
 import { diff, generate, install, lookup, scale } from "./rows.mjs";
 
-const PARTS = { lookup, scale, install, generate, diff };
+const PARTS = { lookup, scale, install, generate, diff, check, fleet };
 
 program
   .name("npm run bench --")

@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
-import { codeOf, refusal } from "./located";
+import { execaSync } from "execa";
+import { refusal } from "./located";
 
 export interface GitResult {
   ok: boolean;
@@ -9,10 +9,18 @@ export interface GitResult {
 
 export function tryGit(dir: string, args: string[], input?: string | Buffer, more: NodeJS.ProcessEnv = {}): GitResult {
   // Without optional locks, reading never rewrites the user's index.
-  const env = { ...process.env, ...more, GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
-  const run = spawnSync("git", args, { cwd: dir, env, input, maxBuffer: 1024 ** 3 });
-  if (codeOf(run.error) === "ENOENT") throw refusal("git is not installed", "Install it from https://git-scm.com.");
-  return { ok: run.status === 0, stdout: run.stdout, stderr: run.error?.message ?? run.stderr.toString().trim() };
+  const env = { ...more, GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0" };
+  const { failed, code, stdout, stderr, shortMessage } = execaSync("git", ["-C", dir, ...args], {
+    env,
+    input,
+    encoding: "buffer",
+    reject: false,
+    stripFinalNewline: false,
+    maxBuffer: 1024 ** 3,
+  });
+  if (code === "ENOENT") throw refusal("git is not installed", "Install it from https://git-scm.com.");
+  const said = code ? (shortMessage ?? code) : Buffer.from(stderr).toString().trim();
+  return { ok: !failed, stdout: Buffer.from(stdout ?? []), stderr: said };
 }
 
 /** The trimmed output of a git command, or undefined when it fails. */

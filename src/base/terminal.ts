@@ -1,14 +1,13 @@
+import picocolors from "picocolors";
 import type { Located } from "./located";
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
-
-export type Paint = (style: keyof typeof CODES, text: string) => string;
+export type Paint = (style: "bold" | "dim" | "red" | "green" | "yellow" | "cyan", text: string) => string;
 
 export const plain: Paint = (_style, text) => text;
 
 export function painterFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): Paint {
-  if (!stream.isTTY || env.NO_COLOR || env.TERM === "dumb") return plain;
-  return (style, text) => `\u001b[${CODES[style]}m${text}\u001b[0m`;
+  const colours = picocolors.createColors(stream.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb");
+  return (style, text) => colours[style](text);
 }
 
 /** Text from a file or a server must not be able to move the cursor or recolour the terminal. */

@@ -3,6 +3,7 @@ import type { Context, ExitCode } from "./context";
 import { count, formatLocated, printable, type Paint } from "../base/terminal";
 import { isState, STATE_FOLDER } from "../model/layout/paths";
 import type { Action, Conflict, GenerateResult } from "../commands/generate/result";
+import { groupBy } from "../base/data";
 
 const COLOURS: Record<Action, Parameters<Paint>[0]> = {
   create: "green",
@@ -23,8 +24,7 @@ function side(title: string, sign: string, lines: string[], paint: (text: string
 }
 
 function conflictLines(conflicts: Conflict[], paint: Paint): string[] {
-  const byFile = new Map<string, Conflict[]>();
-  for (const conflict of conflicts) byFile.set(conflict.file, [...(byFile.get(conflict.file) ?? []), conflict]);
+  const byFile = groupBy(conflicts, ({ file }) => file);
   return [...byFile.values()].flatMap((own) => [
     "",
     ...own
@@ -35,7 +35,7 @@ function conflictLines(conflicts: Conflict[], paint: Paint): string[] {
         ...side("generated", "+", conflict.generated, (text) => paint("green", text)),
       ]),
     ...(own.length > MOST_CLASHES ? [`  … and ${count(own.length - MOST_CLASHES, "more place")} in this file`] : []),
-    `  ${own[0]?.fix}`,
+    `  ${own[0].fix}`,
   ]);
 }
 

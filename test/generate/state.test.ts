@@ -1,10 +1,11 @@
-import { readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { readdirSync, renameSync, rmSync, symlinkSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sealBase } from "../../src/commands/generate/base";
 import { folderAt, tempDir } from "../support/repo";
 import { BIN, run } from "../support/run";
 import { chart, configOf, EKS, generatedRepo, KARPENTER, NFD } from "./generated-repo";
+import { withWriteLock } from "../../src/repository/write/lock";
 
 const CHANGE = { tags: { a: "b" }, nodeGroups: { system: { taints: ["a:NoSchedule"] } }, apps: { new: chart("new") } };
 
@@ -121,5 +122,25 @@ describe("a run that cannot finish", () => {
     expect(readdirSync(join(repo.dir, ".gitops")).join()).not.toContain("staging");
     await repo.generate(undefined, { allowDestroy: true });
     expect(repo.snapshot()).toEqual(after);
+  });
+});
+
+describe("two runs at once", () => {
+  test("the second is refused while the first writes, and changes nothing", async () => {
+    const repo = await editedRepo();
+    const before = repo.snapshot();
+    const refusal = await withWriteLock(realpathSync(repo.dir), () => repo.generate(CHANGE).catch((error) => error));
+    expect(refusal.message).toContain(`another run of gitops-init is writing here (process ${process.pid} on`);
+    expect(repo.snapshot()).toEqual(before);
+    expect((await repo.generate(undefined, { allowDestroy: true })).outcome).toBe("written");
+  });
+
+  test("each of several processes finishes or names the cause, and the files are whole", async () => {
+    const [repo, finished] = [await editedRepo(), await editedRepo()];
+    await finished.generate(CHANGE, { allowDestroy: true });
+    repo.write({ "gitops.yaml": configOf(CHANGE) });
+    const runs = await Promise.all([1, 2, 3].map(() => repo.cli(["generate", "--allow-destroy"])));
+    for (const { code, stderr } of runs) if (code !== 0) expect(stderr).toContain("another run of gitops-init");
+    expect(repo.snapshot()).toEqual(finished.snapshot());
   });
 });

@@ -1,7 +1,6 @@
-import { editsFor } from "./edit";
 import { planBump, type PlanOptions } from "./planner";
 import { reportOf, type BumpReport } from "./report";
-import { pinsToWrite, replaceFiles } from "./write";
+import { pinsToWrite, writePins } from "./write";
 import type { Run } from "../../model/run";
 
 export interface BumpOptions extends Pick<PlanOptions, "only"> {
@@ -16,6 +15,6 @@ export async function bump(run: Run, { write = false, major = false, only }: Bum
   const plan = await planBump(run, { only });
   if (!write) return reportOf(plan);
   const pins = pinsToWrite(plan.updates, major);
-  replaceFiles(run.root, editsFor(run.tree, { pins }));
+  await writePins(run, pins);
   return reportOf(plan, new Set(pins));
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { CONFIG_FILE } from "../../model/config/find";
 import { loadConfig, parseConfig, type Config } from "../../model/config/load";
@@ -9,10 +9,11 @@ import { configAbove, isOccupied, refuseSecondInit } from "./first-run";
 import { CLUSTER_FOLDERS, STATE_FOLDER } from "../../model/layout/paths";
 import { plan, type Plan } from "./plan";
 import type { Drift, GenerateOptions, GenerateResult } from "./result";
-import { targetsIn } from "./targets";
-import { finishInterrupted, locateSteps, writeSteps } from "./write";
+import { targetsIn } from "../../repository/write/targets";
+import { finishInterrupted, locateSteps, writeSteps } from "../../repository/write/journal";
 import { startRunWith } from "../../model/run";
 import { openRepository, type Repository } from "../../repository/declared/repository";
+import { withWriteLock } from "../../repository/write/lock";
 
 export type * from "./result";
 
@@ -56,10 +57,13 @@ const driftOf = ({ steps, missing, ...drift }: Plan): Drift => drift;
  * throws an InputError on bad input. `root` is created if need be.
  */
 export async function generate(root: string, options: GenerateOptions = {}): Promise<GenerateResult> {
-  const exists = isFolder(root);
-  const top = exists ? realpathSync.native(root) : resolve(root);
-  const resumed = exists && !options.check && !options.dryRun && finishInterrupted(top);
-  const tree = exists ? ownFolders(top) : EMPTY_TREE;
+  const top = isFolder(root) ? realpathSync.native(root) : resolve(root);
+  if (options.check || options.dryRun) return bringInLine(top, options, false);
+  return withWriteLock(top, () => bringInLine(top, options, finishInterrupted(top)));
+}
+
+async function bringInLine(top: string, options: GenerateOptions, resumed: boolean): Promise<GenerateResult> {
+  const tree = isFolder(top) ? ownFolders(top) : EMPTY_TREE;
   const occupied = (path: string): boolean => isOccupied(top, path);
   const config = configFor(top, tree, options);
   const repository = openRepository(startRunWith({ root: top, tree }, config));
@@ -70,10 +74,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
   const targets = locateSteps(top, planned.steps);
   const result: GenerateResult = { ...driftOf(planned), outcome: outcomeOf(planned, options) };
   if (options.dryRun) result.diff = (await import("./patch")).patchOf(tree, planned.steps);
-  if (result.outcome === "written") {
-    mkdirSync(top, { recursive: true });
-    writeSteps(top, planned.steps, targets);
-  }
+  if (result.outcome === "written") writeSteps(top, planned.steps, targets);
   return result;
 }
 

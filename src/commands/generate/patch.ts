@@ -3,7 +3,7 @@ import type { Tree } from "../../base/tree";
 import { byText } from "../../base/data";
 import { isState } from "../../model/layout/paths";
 import { readSaved } from "./text/saved-text";
-import type { Step } from "./write";
+import type { Step } from "../../repository/write/journal";
 
 /** A unified diff of the steps outside the state. */
 export function patchOf(tree: Tree, steps: Step[]): string {

@@ -17,7 +17,7 @@ import { readRunning } from "./running";
 import { readSaved } from "./text/saved-text";
 import { basePath, LIST_ATTRIBUTES, MARKER, markerFiles, readState, recordFiles, recordPath } from "./state";
 import { unreadPins, versionMoves } from "./version-moves";
-import type { Step } from "./write";
+import type { Step } from "../../repository/write/journal";
 import type { Repository } from "../../repository/declared/repository";
 import { judgeConfig } from "../../judge/config";
 

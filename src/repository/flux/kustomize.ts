@@ -1,5 +1,5 @@
 import { refusal } from "../../base/located";
-import { inTurn, runProgram, withFiles, type ProgramResult } from "../../base/program";
+import { runProgram, withFiles, type ProgramResult } from "../../base/program";
 
 /** The message without our folder's name, and without the configuration that kustomize quotes, which may be secret. */
 function tidyMessage(stderr: string, folder: string): string {
@@ -20,21 +20,19 @@ export function kustomize(
   folder: string,
   env: NodeJS.ProcessEnv,
 ): Promise<ProgramResult> {
-  return inTurn(() =>
-    withFiles(files, async (top) => {
-      // As in Flux, a kustomization may read files above its own folder.
-      const args = [`./${folder}`, "--load-restrictor", "LoadRestrictionsNone"];
-      const quiet = { ...env, GIT_TERMINAL_PROMPT: "0" };
-      const result =
-        (await runProgram("kustomize", ["build", ...args], top, quiet)) ??
-        (await runProgram("kubectl", ["kustomize", ...args], top, quiet));
-      if (!result) {
-        const fix = "Install either: https://kubectl.docs.kubernetes.io/installation/kustomize/";
-        throw refusal("neither kustomize nor kubectl is installed", fix);
-      }
-      return result.ok ? result : { ...result, stderr: tidyMessage(result.stderr, top) };
-    }),
-  );
+  return withFiles(files, async (top) => {
+    // As in Flux, a kustomization may read files above its own folder.
+    const args = [`./${folder}`, "--load-restrictor", "LoadRestrictionsNone"];
+    const quiet = { ...env, GIT_TERMINAL_PROMPT: "0" };
+    const result =
+      (await runProgram("kustomize", ["build", ...args], top, quiet)) ??
+      (await runProgram("kubectl", ["kustomize", ...args], top, quiet));
+    if (!result) {
+      const fix = "Install either: https://kubectl.docs.kubernetes.io/installation/kustomize/";
+      throw refusal("neither kustomize nor kubectl is installed", fix);
+    }
+    return result.ok ? result : { ...result, stderr: tidyMessage(result.stderr, top) };
+  });
 }
 
 /** The documents of a program's output. Both helm and kustomize indent any `---` inside a value. */

@@ -1,32 +1,21 @@
-import { parseDocument, visit } from "yaml";
+import { boolYaml11Tag, intCoreTag } from "js-yaml";
 import { isDataMap, type Data, type DataMap } from "../../base/data";
 import type { KubeObject } from "./model";
 import { kubeObject } from "./object";
+import { readYamlData, STANDARD_SCHEMA } from "../../base/yaml-data";
 
-const TRUE = /^(?:y|Y|yes|Yes|YES|on|On|ON)$/;
-const FALSE = /^(?:n|N|no|No|NO|off|Off|OFF)$/;
+/** Helm's parser follows YAML 1.1 in these two. */
+const HELM_SCHEMA = STANDARD_SCHEMA.withTags(boolYaml11Tag, {
+  ...intCoreTag,
+  resolve: (source, ...rest) => (/^0[0-7]+$/.test(source) ? parseInt(source, 8) : intCoreTag.resolve(source, ...rest)),
+});
 
 /**
  * One document as Helm reads it: `yes` and `off` are booleans, `0644` is octal, and the last of two equal keys wins.
  * Undefined when it is not YAML.
  */
 export function parseAsHelm(text: string): Data | undefined {
-  try {
-    const document = parseDocument(text, { uniqueKeys: false, merge: true, logLevel: "silent" });
-    if (document.errors.some(({ code }) => code !== "MULTIPLE_DOCS")) return undefined;
-    visit(document, {
-      Scalar(place, node) {
-        const source = node.source ?? "";
-        if (place === "key" || node.type !== "PLAIN" || node.tag) return;
-        if (TRUE.test(source) || FALSE.test(source)) node.value = TRUE.test(source);
-        else if (/^0[0-7]+$/.test(source)) node.value = parseInt(source, 8);
-      },
-    });
-    // Through JSON, as in Helm; that also refuses an alias that holds itself.
-    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }))) as Data;
-  } catch {
-    return undefined;
-  }
+  return readYamlData(text, { schema: HELM_SCHEMA, repeatedKeys: true });
 }
 
 /** A file of Helm values. Undefined unless it is a map, or empty. */

@@ -1,7 +1,7 @@
 import { devNull } from "node:os";
 import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
 import type { FluxCluster, Release } from "../flux/model";
-import { inTurn, runProgram, withFiles, type ProgramResult } from "../../base/program";
+import { runProgram, withFiles, type ProgramResult } from "../../base/program";
 import { refusal } from "../../base/located";
 import { dig } from "../../base/data";
 import type { ChartFiles } from "./chart";
@@ -41,12 +41,10 @@ export function helmTemplate(
 ): Promise<ProgramResult> {
   const staged = [...files].map(([path, content]): [string, Buffer] => [`chart/${path}`, content]);
   const args = ["template", ...flagsFor(release, cluster), "--", release.releaseName, "./chart"];
-  return inTurn(() =>
-    withFiles([...staged, ["values.json", JSON.stringify(release.values)]], async (folder) => {
-      // With HELM_DEBUG, a failure would print the manifests, Secrets and all.
-      const result = await runProgram("helm", args, folder, { ...env, KUBECONFIG: devNull, HELM_DEBUG: "false" });
-      if (!result) throw refusal("helm is not installed", "Install Helm 3 or 4: https://helm.sh/docs/intro/install/");
-      return result.ok ? result : { ...result, stderr: tidyMessage(result.stderr) };
-    }),
-  );
+  return withFiles([...staged, ["values.json", JSON.stringify(release.values)]], async (folder) => {
+    // With HELM_DEBUG, a failure would print the manifests, Secrets and all.
+    const result = await runProgram("helm", args, folder, { ...env, KUBECONFIG: devNull, HELM_DEBUG: "false" });
+    if (!result) throw refusal("helm is not installed", "Install Helm 3 or 4: https://helm.sh/docs/intro/install/");
+    return result.ok ? result : { ...result, stderr: tidyMessage(result.stderr) };
+  });
 }

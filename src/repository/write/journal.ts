@@ -1,4 +1,4 @@
-// Applies a plan. Every file is first written in full to a staging folder, so a full disk changes nothing. Then a
+// Changes several files, or none. Every file is first written in full to a staging folder, so a full disk changes nothing. Then a
 // journal is written, and each file is renamed into place; a run that finds a journal finishes those renames.
 import * as fs from "node:fs";
 import { dirname, join, sep } from "node:path";
@@ -20,7 +20,8 @@ interface Entry {
   after: string;
 }
 
-const STAGING = "staging-";
+export const STAGING = "staging-";
+export const LOCK_FOLDER = `${STAGING}lock`;
 const JOURNAL = "journal.json";
 const ABSENT = "absent";
 
@@ -31,7 +32,8 @@ function stampOf(stats: fs.Stats | undefined): string {
 
 const statsAt = (path: string): fs.Stats | undefined => fs.lstatSync(path, { throwIfNoEntry: false });
 
-function removeEmptyFolders(top: string, folder: string): void {
+/** Removes a folder and those above it, as far as they are empty and below `top`. */
+export function removeEmptyFolders(top: string, folder: string): void {
   try {
     for (let here = folder; here.startsWith(join(top, sep)); here = dirname(here)) fs.rmdirSync(here);
   } catch {
@@ -130,15 +132,15 @@ function replay(top: string, staging: string): boolean {
   return true;
 }
 
-/** Deals with what killed runs left behind. Returns whether it finished one. */
+/** Deals with what killed runs left behind, so the caller must hold the lock. Returns whether it finished one. */
 export function finishInterrupted(top: string): boolean {
   const home = join(top, STATE_FOLDER);
   if (!statsAt(home)?.isDirectory()) return false;
   let finished = false;
   for (const entry of fs.readdirSync(home, { withFileTypes: true })) {
-    if (!entry.isDirectory() || !entry.name.startsWith(STAGING)) continue;
+    if (!entry.isDirectory() || !entry.name.startsWith(STAGING) || entry.name === LOCK_FOLDER) continue;
     finished = replay(top, join(home, entry.name)) || finished;
-    fs.rmSync(join(home, entry.name), { recursive: true });
+    fs.rmSync(join(home, entry.name), { recursive: true, force: true });
   }
   return finished;
 }

@@ -1,0 +1,60 @@
+// YAML as plain data, for text that no message points into. js-yaml reads it about three times as fast as `yaml`,
+// which yaml.ts needs for its positions.
+import { constructFromEvents, CORE_SCHEMA, EVENT_ID, mergeTag, parseEvents, SCALAR_STYLE } from "js-yaml";
+import type { Event, Schema } from "js-yaml";
+import type { Data } from "./data";
+import { MANIFEST_LIMITS } from "./yaml-limits";
+
+export const STANDARD_SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+
+export interface YamlDialect {
+  schema?: Schema;
+  /** The last of two equal keys wins. Otherwise they are a fault. */
+  repeatedKeys?: boolean;
+}
+
+const KNOWN_TAG = /^!!(?:str|int|float|bool|null|map|seq|merge)$/;
+
+/** Keys stay as they are typed, so that `1.10` is never 1.1. Unknown tags are ignored, as Go's parsers ignore them. */
+function keepAsTyped(events: Event[], text: string): void {
+  const open: { isMap: boolean; children: number }[] = [];
+  for (const event of events) {
+    if (event.type === EVENT_ID.POP) {
+      open.pop();
+      continue;
+    }
+    const parent = open.at(-1);
+    const isKey = parent !== undefined && parent.children++ % 2 === 0 && parent.isMap;
+    if ("tagStart" in event && event.tagStart >= 0 && !KNOWN_TAG.test(text.slice(event.tagStart, event.tagEnd))) {
+      event.tagStart = event.tagEnd = -1;
+    }
+    if (event.type === EVENT_ID.SCALAR) {
+      const mayBeTyped = isKey && /^[\w.+~-]+$/.test(text.slice(event.valueStart, event.valueEnd));
+      if (mayBeTyped && event.style === SCALAR_STYLE.PLAIN) event.style = SCALAR_STYLE.SINGLE_QUOTED;
+    } else if (event.type !== EVENT_ID.ALIAS) open.push({ isMap: event.type === EVENT_ID.MAPPING, children: 0 });
+  }
+}
+
+/** Throws when aliases hold themselves, or expand past the limit. */
+function expandAliases(value: unknown, written: number): Data {
+  let budget = written + MANIFEST_LIMITS.aliased;
+  const count = (_key: string, item: unknown): unknown => {
+    if (--budget < 0) throw new RangeError("aliases expand past the limit");
+    return item;
+  };
+  return JSON.parse(JSON.stringify(value, count)) as Data;
+}
+
+/** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
+export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
+  const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
+  try {
+    const events = parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth });
+    keepAsTyped(events, text);
+    const options = { source: text, schema, json: repeatedKeys, maxTotalMergeKeys: MANIFEST_LIMITS.aliased };
+    const [value = null] = constructFromEvents(events, options);
+    return events.some(({ type }) => type === EVENT_ID.ALIAS) ? expandAliases(value, events.length) : (value as Data);
+  } catch {
+    return undefined;
+  }
+}
