@@ -7,7 +7,7 @@ export interface YamlLimits {
   aliased: number;
 }
 
-const MiB = 1024 * 1024;
+export const MiB = 1024 * 1024;
 export const CONFIG_LIMITS: YamlLimits = { bytes: MiB, depth: 64, aliased: 200_000 };
 export const MANIFEST_LIMITS: YamlLimits = { bytes: 16 * MiB, depth: 200, aliased: 1_000_000 };
 

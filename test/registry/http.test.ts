@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { connect } from "node:net";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { createFetch } from "../../src/remote/registry";
-import { proxyFor } from "../../src/remote/http/mirrors";
+import { createFetch } from "../../src/remote/http/fetch";
+import { proxyFor } from "../../src/remote/http/proxy";
 import { startChartServer } from "../support/chart-server";
 import { freePort, hang, reply, serve, type Handler } from "../support/http-server";
 import { unavailable, which } from "../support/tools";
@@ -64,6 +64,23 @@ describe("retries", () => {
     await expect(lookUp(server.url, user({}, { GITOPS_INIT_TIMEOUT: "0.1" }))).rejects.toThrow("timed out after 0.1 s");
   });
 
+  it("gives up on a server that sends a byte now and then", async () => {
+    const server = await during(
+      serve((_request, response) => {
+        const timer = setInterval(() => response.write("#"), 10);
+        response.on("close", () => clearInterval(timer));
+      }),
+    );
+    await expect(lookUp(server.url, user({}, { GITOPS_INIT_TIMEOUT: "0.02" }))).rejects.toThrow("timed out");
+  });
+
+  it("takes a 304 that states the length of the whole", async () => {
+    const [server, me] = [await during(serve(reply(200, INDEX, { etag: '"1"' }))), user()];
+    await lookUp(server.url, me);
+    server.override(/./, reply(304, INDEX));
+    expect(await lookUp(server.url, me)).toEqual(["1.0.0"]);
+  });
+
   it("names a refused connection", async () => {
     await expect(lookUp(`http://127.0.0.1:${await freePort()}`)).rejects.toThrow("the connection was refused");
   });
@@ -81,6 +98,15 @@ describe("proxies", () => {
     expect(proxy.requests).toMatchObject([
       { path: "http://charts.test/stable/index.yaml", headers: { "proxy-authorization": basic("me:pw") } },
     ]);
+  });
+
+  it("says where the proxy's login goes when it asks for one", async () => {
+    const proxy = await during(serve(reply(407, "Log in")));
+    proxy.server.on("connect", (_request, socket) => socket.end("HTTP/1.1 407 Log in\r\n\r\n"));
+    const me = user({}, { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url });
+    for (const url of ["http://charts.test", "https://charts.test"]) {
+      await expect(lookUp(url, me)).rejects.toMatchObject({ fix: expect.stringContaining("user and password") });
+    }
   });
 
   it.each([

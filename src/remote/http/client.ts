@@ -2,8 +2,10 @@ import { refusal } from "../../base/located";
 import { VERSION } from "../../base/build-version";
 import { DownloadError, invalid, shown } from "./failure";
 import { MOST_REDIRECTS, type SizeLimit } from "./limits";
-import { createRetrier, unreachable } from "./retry";
-import { basicOf, mirrored, type Mirrors } from "./mirrors";
+import { basicOf } from "./basic-auth";
+import { mirrored, type Mirrors } from "./mirrors";
+import { explainNetworkError, PROXY_LOGIN_ADVICE } from "./network-error";
+import { paceRequests } from "./retry";
 import { createTransport, type Answer, type Exchange, type Tls } from "./transport";
 
 export interface HttpOptions {
@@ -56,7 +58,7 @@ export function httpUrl(text: string, base?: URL): URL {
 export function createHttp({ mirrors = {}, env = process.env, backoff = 250 }: HttpOptions): Http {
   const timeout = timeoutOf(env);
   const transport = createTransport(env, timeout);
-  const retrying = createRetrier({ timeout, backoff });
+  const sendPaced = paceRequests(transport, { timeout, backoff });
   const target = (url: URL): URL => mirrored(mirrors, url);
 
   async function send(first: URL, { access, retry = true, method = "GET", ...request }: Request): Promise<Answer> {
@@ -73,9 +75,9 @@ export function createHttp({ mirrors = {}, env = process.env, backoff = 250 }: H
         tls,
         headers: authorization ? { ...headers, authorization } : headers,
       };
-      const answer = await (retry
-        ? retrying(next.host, url, () => transport(exchange))
-        : transport(exchange).catch((error) => Promise.reject(unreachable(url, error, timeout))));
+      const answer = await (retry ? sendPaced(next.host, exchange) : transport(exchange)).catch((error: unknown) => {
+        throw explainNetworkError(url, error, timeout);
+      });
       const { location } = answer.headers;
       const follows = method === "GET" || method === "HEAD" ? [301, 302, 303, 307, 308] : [307, 308];
       if (!location || !follows.includes(answer.status)) return answer;
@@ -107,7 +109,7 @@ export function expectOk(answer: Answer, { what, login }: Advice): Answer {
   if (status === 401 || status === 403)
     throw new DownloadError("denied", `access to ${what} was denied: ${said}`, login);
   const fixes: Record<number, string> = {
-    407: "Put the proxy's user and password in the URL in HTTP_PROXY.",
+    407: PROXY_LOGIN_ADVICE,
     429: "That is a rate limit. Try again later, log in to raise it, or name a mirror with --mirror HOST=URL.",
   };
   throw new DownloadError("unreachable", `could not get ${what}: ${said}`, fixes[status] ?? "Try again later.");

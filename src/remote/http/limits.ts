@@ -1,6 +1,7 @@
+import { gunzipSync } from "node:zlib";
+import { codeOf } from "../../base/located";
+import { MiB } from "../../base/yaml-limits";
 import { invalid, type DownloadError } from "./failure";
-
-const MiB = 1024 * 1024;
 
 export interface SizeLimit {
   bytes: number;
@@ -25,4 +26,13 @@ export function tooLarge(what: string, limit: SizeLimit): DownloadError {
     `${what} is larger than the limit of ${limit.bytes / MiB} MiB for ${limit.of}`,
     "Check that the URL is the one you mean. If it is, tell whoever publishes it.",
   );
+}
+
+export function gunzip(packed: Buffer, what: string, limit: SizeLimit): Buffer {
+  try {
+    return gunzipSync(packed, { maxOutputLength: limit.bytes, chunkSize: 256 * 1024 });
+  } catch (error) {
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(what, limit);
+    throw invalid(`${what} is corrupt: it is not complete gzip data`);
+  }
 }

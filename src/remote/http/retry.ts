@@ -1,7 +1,11 @@
-import { codeOf, messageOf } from "../../base/located";
-import { DownloadError, shown } from "./failure";
-import { oncePerKey } from "../../base/once";
-import type { Answer } from "./transport";
+import type { IncomingHttpHeaders } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import { codeOf } from "../../base/located";
+import { memoize } from "../../base/once";
+import { DownloadError } from "./failure";
+import { explainNetworkError, isBrokenConnection, isTimeout } from "./network-error";
+import type { Answer, Exchange, Transport } from "./transport";
 
 export interface RetryPolicy {
   /** How long a server may stay silent, in ms. */
@@ -10,131 +14,103 @@ export interface RetryPolicy {
   backoff: number;
 }
 
-type Retrier = (host: string, url: URL, send: () => Promise<Answer>) => Promise<Answer>;
-
 const AT_ONCE = 8;
 const LONGEST_WAIT = 60_000;
 const TRIES = { rateLimit: 7, fault: 3, timeout: 2 };
-const PASSING_STATUSES = [408, 500, 502, 503, 504];
-const PASSING_CODES = ["ECONNRESET", "EPIPE", "EAI_AGAIN", "UND_ERR_SOCKET", "ERR_STREAM_PREMATURE_CLOSE"];
+const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 
 /** What this run has learnt about one host. */
-interface Lane {
-  width: number;
-  running: number;
-  waiting: (() => void)[];
-  /** Ends when every request that has met a rate limit is done. */
-  turns: Promise<unknown>;
+interface HostState {
+  requests: LimitFunction;
+  /** Requests that have met a rate limit take turns here, or they would use up their tries racing for one slot. */
+  turns: LimitFunction;
   pausedUntil: number;
   answered: boolean;
-  failures: number;
-  /** Set once it is plain that further requests would only wait and fail in the same way. */
+  timeouts: number;
+  /** It is set once further requests would plainly only wait and fail in the same way. */
   closed?: DownloadError;
 }
 
+/** undici reports a status in `PASSING_STATUSES` as an error with these fields. */
+type FailedTry = Error & { statusCode?: number; headers?: IncomingHttpHeaders };
+
+function countAllowedTries(failure: FailedTry): number {
+  if (failure.statusCode) return failure.statusCode === 429 ? TRIES.rateLimit : TRIES.fault;
+  return isTimeout(codeOf(failure)) ? TRIES.timeout : isBrokenConnection(codeOf(failure)) ? TRIES.fault : 1;
+}
+
 /** `Retry-After` in ms. A date is read against the server's own clock. */
-function askedWait({ headers }: Answer): number | undefined {
-  const value = headers["retry-after"]?.trim() ?? "";
+function readRetryAfter(headers: IncomingHttpHeaders = {}): number | undefined {
+  const value = String(headers["retry-after"]).trim();
   const wait = /^\d+(\.\d+)?$/.test(value)
     ? Number(value) * 1000
     : Date.parse(value) - (Date.parse(headers.date ?? "") || Date.now());
   return Number.isNaN(wait) ? undefined : Math.max(wait, 0);
 }
 
-export function unreachable(url: URL, error: unknown, timeout: number): DownloadError {
-  if (error instanceof DownloadError) return error;
-  const code = codeOf(error) ?? "";
-  const failure = (cause: string, fix: string): DownloadError =>
-    new DownloadError("unreachable", `could not get ${shown(url)}: ${cause}`, fix);
-  if (code === "ETIMEDOUT") {
-    const fix = "Check the server and any proxy. GITOPS_INIT_TIMEOUT sets the time to wait, in seconds.";
-    return failure(`timed out after ${timeout / 1000} s of waiting for the server`, fix);
-  }
-  if (/CERT|SIGNATURE|ISSUER/.test(code)) {
-    const fix = "If a private authority signed it, set NODE_EXTRA_CA_CERTS to that authority's PEM file.";
-    return failure(`its TLS certificate is not trusted (${code})`, fix);
-  }
-  const causes: Record<string, string> = {
-    ENOTFOUND: "the host name is not known",
-    EAI_AGAIN: "the host name could not be looked up",
-    ECONNREFUSED: "the connection was refused",
-    EPROTO: "the server does not speak TLS",
-  };
-  const cause = causes[code] ?? (PASSING_CODES.includes(code) ? "the connection broke" : messageOf(error) || code);
-  return failure(cause, "Check the URL, your network and HTTPS_PROXY, or name a mirror with --mirror HOST=URL.");
+async function waitForHost(host: HostState, notBefore = 0): Promise<void> {
+  const remaining = (): number => Math.max(notBefore, host.pausedUntil) - Date.now();
+  while (!host.closed && remaining() > 0) await sleep(remaining());
+  if (host.closed) throw host.closed;
 }
 
-/** Runs reads a few at a time for each host, and repeats those that fail for a passing reason. */
-export function createRetrier({ timeout, backoff }: RetryPolicy): Retrier {
-  const lanes = oncePerKey<Lane>();
+/** Resolves with the function that ends the turn. */
+function takeTurn(host: HostState): Promise<() => void> {
+  return new Promise((begin) => void host.turns(() => new Promise<void>(begin)));
+}
 
-  async function persist(
-    lane: Lane,
-    url: URL,
-    send: () => Promise<Answer>,
-    first = 1,
-    inTurn = false,
-  ): Promise<Answer> {
-    for (let tries = first, wait = 0; ; tries++) {
-      const resume = Date.now() + wait;
-      while (!lane.closed && (wait = Math.max(resume, lane.pausedUntil) - Date.now()) > 0) {
-        await new Promise((resolve) => setTimeout(resolve, wait));
-      }
-      if (lane.closed) throw lane.closed;
-      wait = backoff * 2 ** (tries - 1);
-      let answer: Answer;
-      try {
-        answer = await send();
-      } catch (error) {
-        const code = codeOf(error) ?? "";
-        if (tries < (code === "ETIMEDOUT" ? TRIES.timeout : PASSING_CODES.includes(code) ? TRIES.fault : 1)) continue;
-        if (code === "ETIMEDOUT" && !lane.answered && ++lane.failures >= AT_ONCE) {
-          lane.closed = unreachable(new URL(url.origin), error, timeout);
-        }
-        throw unreachable(url, error, timeout);
-      }
-      lane.answered = true;
-      const limited = answer.status === 429;
-      if (!limited && !PASSING_STATUSES.includes(answer.status)) return answer;
-      const asked = askedWait(answer);
+/** Sends a few requests at a time to each host, and tells undici's retry agent when to repeat one. */
+export function paceRequests(
+  transport: Transport,
+  { timeout, backoff }: RetryPolicy,
+): (hostName: string, exchange: Exchange) => Promise<Answer> {
+  const hosts = memoize<HostState>(() => ({
+    requests: pLimit(AT_ONCE),
+    turns: pLimit(1),
+    pausedUntil: 0,
+    answered: false,
+    timeouts: 0,
+  }));
+
+  async function send(host: HostState, exchange: Exchange): Promise<Answer> {
+    const { url } = exchange;
+    let endTurn: (() => void) | undefined;
+
+    async function waitToRetry(failure: FailedTry, tries: number): Promise<void> {
+      if (failure.statusCode) host.answered = true;
+      const asked = readRetryAfter(failure.headers);
       if (asked !== undefined && asked > LONGEST_WAIT) {
         const wanted = `${Math.ceil(asked / 1000)} s, past the limit of ${LONGEST_WAIT / 1000} s`;
-        const message = `${url.host} answered ${answer.status} and asks for a wait of ${wanted}`;
-        throw (lane.closed = new DownloadError("unreachable", message, "Run the command again after that time."));
+        const message = `${url.host} answered ${failure.statusCode} and asks for a wait of ${wanted}`;
+        throw (host.closed = new DownloadError("unreachable", message, "Run the command again after that time."));
       }
-      if (tries >= (limited ? TRIES.rateLimit : TRIES.fault)) return answer;
-      wait = asked ?? wait;
-      if (limited) {
-        // Requests that race each other for one slot a second would use up their tries. So new ones start one at a
-        // time, and those that are running take turns.
-        lane.width = 1;
-        lane.pausedUntil = Math.max(lane.pausedUntil, Date.now() + wait);
-        if (inTurn) continue;
-        const turn = lane.turns.then(() => persist(lane, url, send, tries + 1, true));
-        lane.turns = turn.catch(() => undefined);
-        return turn;
+      if (tries >= countAllowedTries(failure)) throw failure;
+      const notBefore = Date.now() + (asked ?? backoff * 2 ** (tries - 1));
+      if (failure.statusCode === 429) {
+        host.requests.concurrency = 1;
+        host.pausedUntil = Math.max(host.pausedUntil, notBefore);
+        endTurn ??= await takeTurn(host);
       }
+      await waitForHost(host, notBefore);
+    }
+
+    try {
+      await waitForHost(host);
+      const answer = await transport(exchange, {
+        statusCodes: PASSING_STATUSES,
+        retry: (failure, { state }, proceed) => void waitToRetry(failure, state.counter).then(() => proceed(), proceed),
+      });
+      host.answered = true;
+      return answer;
+    } catch (error) {
+      if (isTimeout(codeOf(error)) && !host.answered && ++host.timeouts >= AT_ONCE) {
+        host.closed = explainNetworkError(new URL(url.origin), error, timeout);
+      }
+      throw error;
+    } finally {
+      endTurn?.();
     }
   }
 
-  return async (host, url, send) => {
-    const lane = lanes(host, () => ({
-      width: AT_ONCE,
-      running: 0,
-      waiting: [],
-      turns: Promise.resolve(),
-      pausedUntil: 0,
-      answered: false,
-      failures: 0,
-    }));
-    if (lane.running < lane.width) lane.running++;
-    else await new Promise<void>((resolve) => lane.waiting.push(resolve));
-    try {
-      return await persist(lane, url, send);
-    } finally {
-      const next = lane.running <= lane.width ? lane.waiting.shift() : undefined;
-      if (next) next();
-      else lane.running--;
-    }
-  };
+  return (hostName, exchange) => hosts(hostName).requests(send, hosts(hostName), exchange);
 }

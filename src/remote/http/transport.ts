@@ -1,13 +1,10 @@
-// One request and its answer. Node's modules are loaded on use: importing node:http as a module also loads its
-// WebSocket client on newer Node.js, and global fetch costs more CPU than a whole small lookup.
 import type { IncomingHttpHeaders } from "node:http";
-import type { Readable } from "node:stream";
-import type { Dispatcher } from "undici";
-import { codeOf } from "../../base/located";
-import { invalid, shown } from "./failure";
-import { tooLarge, type SizeLimit } from "./limits";
+import type { Dispatcher, RetryHandler } from "undici";
 import { oncePerKey } from "../../base/once";
-import { basicOf, proxyFor } from "./mirrors";
+import { basicOf } from "./basic-auth";
+import { shown } from "./failure";
+import { gunzip, tooLarge, type SizeLimit } from "./limits";
+import { proxyFor } from "./proxy";
 
 export interface Tls {
   ca?: string;
@@ -16,6 +13,7 @@ export interface Tls {
   rejectUnauthorized?: boolean;
 }
 
+/** One request to one address. */
 export interface Exchange {
   url: URL;
   method: string;
@@ -33,110 +31,102 @@ export interface Answer {
   body: Buffer;
 }
 
-interface Opened {
-  status: number;
-  headers: IncomingHttpHeaders;
-  stream: Readable;
-}
+/** Rejects with undici's own errors. Without `retryOptions`, the request is sent once. */
+export type Transport = (exchange: Exchange, retryOptions?: RetryHandler.RetryOptions) => Promise<Answer>;
 
 /** A server that keeps sending a byte now and then gets this many timeouts in all. */
 const TIMEOUTS_PER_ANSWER = 20;
 
-function openPlain({ url, method, headers, body, tls }: Exchange, signal: AbortSignal, proxy?: URL): Promise<Opened> {
-  const { protocol, hostname, port } = proxy ?? url;
-  const { request } = process.getBuiltinModule(protocol === "https:" ? "node:https" : "node:http") as {
-    request: typeof import("node:https").request;
-  };
-  const proxyLogin = proxy && basicOf(proxy);
-  const options = {
-    ...tls,
-    hostname: hostname.replace(/^\[|\]$/g, ""),
-    port,
-    method,
-    path: (proxy ? url.origin : "") + url.pathname + url.search,
-    headers: { ...headers, host: url.host, ...(proxyLogin && { "proxy-authorization": proxyLogin }) },
-    signal,
-    // A kept connection may have been closed by the server, and a write is not safe to send again.
-    ...(method !== "GET" && { agent: false }),
-  };
-  return new Promise((resolve, reject) => {
-    request(options, (stream) => resolve({ status: stream.statusCode ?? 0, headers: stream.headers, stream }))
-      .on("error", reject)
-      .end(body);
-  });
-}
-
-async function openTunnelled(exchange: Exchange, signal: AbortSignal, tunnel: Dispatcher): Promise<Opened> {
-  const { url, method, headers, body } = exchange;
-  const request = { origin: url.origin, path: url.pathname + url.search, headers, body, signal };
-  const answer = await tunnel.request({ ...request, method: method as Dispatcher.HttpMethod });
-  return { status: answer.statusCode, headers: answer.headers, stream: answer.body };
-}
-
-async function readBody({ url, limit }: Exchange, { headers, stream }: Opened, alive: () => void): Promise<Buffer> {
-  stream.on("error", () => undefined);
-  if (Number(headers["content-length"]) > limit.bytes) throw tooLarge(shown(url), limit);
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    alive();
-    size += chunk.length;
-    if (size > limit.bytes) throw tooLarge(shown(url), limit);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks, size);
-}
-
-/** Only what we asked to have compressed: some servers label a `.tgz` as gzip-encoded, and its digest is of those bytes. */
-function decoded({ url, headers, limit }: Exchange, opened: Opened, body: Buffer): Buffer {
-  if (headers["accept-encoding"] !== "gzip" || opened.headers["content-encoding"] !== "gzip" || !body.length)
-    return body;
-  return gunzip(body, shown(url), limit);
-}
-
-export function gunzip(packed: Buffer, what: string, limit: SizeLimit): Buffer {
-  try {
-    const options = { maxOutputLength: limit.bytes, chunkSize: 256 * 1024 };
-    return process.getBuiltinModule("node:zlib").gunzipSync(packed, options);
-  } catch (error) {
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE") throw tooLarge(what, limit);
-    throw invalid(`${what} is corrupt: it is not complete gzip data`);
-  }
-}
-
-/** Sends requests, through the environment's proxy. Silence for `timeout` ms rejects with the code ETIMEDOUT. */
-export function createTransport(env: NodeJS.ProcessEnv, timeout: number): (exchange: Exchange) => Promise<Answer> {
-  const tunnels = oncePerKey<Dispatcher>();
-
-  async function open(exchange: Exchange, signal: AbortSignal): Promise<Opened> {
-    const { url, tls } = exchange;
-    const proxy = proxyFor(url, env);
-    // Proxies commonly refuse a tunnel to port 80, so plain HTTP is forwarded instead.
-    if (!proxy || url.protocol === "http:") return openPlain(exchange, signal, proxy);
-    const { tunnelThrough } = await import("./tunnel");
-    const tunnel = tunnels(JSON.stringify([proxy.href, tls]), () => tunnelThrough(proxy, tls));
-    return openTunnelled(exchange, signal, tunnel);
-  }
-
-  return (exchange) =>
-    new Promise((resolve, reject) => {
-      const abort = new AbortController();
-      const fail = (error: Error): void => {
-        clearTimeout(timer);
-        reject(error);
-        abort.abort();
-      };
-      const timer = setTimeout(() => fail(Object.assign(new Error("timed out"), { code: "ETIMEDOUT" })), timeout);
-      const deadline = Date.now() + timeout * TIMEOUTS_PER_ANSWER;
-      const alive = (): void => void (Date.now() < deadline && timer.refresh());
-      open(exchange, abort.signal)
-        .then(async (opened) => {
-          alive();
-          const body = await readBody(exchange, opened, alive);
-          clearTimeout(timer);
-          const { status, headers } = opened;
-          resolve({ url: exchange.url, status, headers, body: decoded(exchange, opened, body) });
-        })
-        .catch(fail);
+/**
+ * Holds an answer back until it is whole and within its limits. The retry agent then starts a broken download afresh,
+ * where it would ask for the remaining range, which few chart servers offer and which may be of a newer index.
+ */
+function holdUntilWhole({ url, limit }: Exchange, timeout: number): Dispatcher.DispatcherComposeInterceptor {
+  return (dispatch) => (options, handler) => {
+    const deadline = Date.now() + timeout * TIMEOUTS_PER_ANSWER;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let head: { status: number; headers: IncomingHttpHeaders } | undefined;
+    const release = (controller: Dispatcher.DispatchController): void => {
+      if (!head) return;
+      handler.onResponseStart?.(controller, head.status, head.headers);
+      handler.onResponseData?.(controller, Buffer.concat(chunks.splice(0), size));
+      handler.onResponseEnd?.(controller, {});
+    };
+    return dispatch(options, {
+      onRequestStart: (controller, context) => handler.onRequestStart?.(controller, context),
+      onResponseStart(controller, status, headers) {
+        head = { status, headers };
+        if (Number(headers["content-length"]) > limit.bytes) controller.abort(tooLarge(shown(url), limit));
+      },
+      onResponseData(controller, chunk) {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (size > limit.bytes) controller.abort(tooLarge(shown(url), limit));
+        else if (Date.now() > deadline) controller.abort(Object.assign(new Error("timed out"), { code: "ETIMEDOUT" }));
+      },
+      onResponseEnd: release,
+      onResponseError(controller, error) {
+        // A 304 may state the length of the body that it leaves out, and undici takes that for a broken answer.
+        if (head?.status === 304) release(controller);
+        else handler.onResponseError?.(controller, error);
+      },
     });
+  };
+}
+
+/** undici lists the values of a repeated header, where HTTP defines them as one text with commas. */
+function joinRepeated(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, [value].flat().join(", ")]));
+}
+
+/** Sends requests through the environment's proxy. A server may stay silent for `timeout` ms. */
+export function createTransport(env: NodeJS.ProcessEnv, timeout: number): Transport {
+  const agents = oncePerKey<Dispatcher>();
+
+  return async (exchange, retryOptions) => {
+    // Commands that download nothing do not pay for loading it.
+    const { Agent, errors, Pool, ProxyAgent, RetryAgent } = await import("undici");
+    const { url, method, headers, body, tls, limit } = exchange;
+    const proxy = proxyFor(url, env);
+    // The server may have closed a kept connection, and a write is not safe to send again, so it gets a new one.
+    const pipelining = method === "GET" ? 1 : 0;
+    const agent = agents(JSON.stringify([proxy, tls, pipelining]), () => {
+      if (!proxy) return new Agent({ pipelining, connect: { ...tls, timeout } });
+      return new ProxyAgent({
+        pipelining,
+        uri: proxy.origin,
+        token: basicOf(proxy),
+        // Proxies commonly refuse a tunnel to port 80, so plain HTTP is forwarded instead.
+        proxyTunnel: false,
+        proxyTls: { timeout },
+        requestTls: { ...tls, timeout },
+        clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: timeout }),
+      });
+    }).compose(holdUntilWhole(exchange, timeout));
+
+    try {
+      const response = await (retryOptions ? new RetryAgent(agent, retryOptions) : agent).request({
+        origin: url.origin,
+        path: url.pathname + url.search,
+        method,
+        headers,
+        body,
+        headersTimeout: timeout,
+        bodyTimeout: timeout,
+      });
+      const [whole = Buffer.alloc(0)] = (await response.body.toArray()) as Buffer[];
+      // Some servers label a `.tgz` as gzip-encoded unasked, and its digest is of those bytes.
+      const isPacked = headers["accept-encoding"] === "gzip" && response.headers["content-encoding"] === "gzip";
+      return {
+        url,
+        status: response.statusCode,
+        headers: joinRepeated(response.headers),
+        body: isPacked && whole.length > 0 ? gunzip(whole, shown(url), limit) : whole,
+      };
+    } catch (error) {
+      if (!(error instanceof errors.RequestRetryError)) throw error;
+      return { url, status: error.statusCode, headers: {}, body: Buffer.alloc(0) };
+    }
+  };
 }

@@ -1,8 +1,7 @@
 import { hash, sha256, type Cache } from "./cache";
 import type { ChartArchive } from "./chart";
 import { invalid } from "../http/failure";
-import { LIMITS, tooLarge } from "../http/limits";
-import { gunzip } from "../http/transport";
+import { gunzip, LIMITS, tooLarge } from "../http/limits";
 
 const FILES = ["File", "OldFile", "ContiguousFile"];
 

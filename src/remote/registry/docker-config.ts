@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { mapAt, textAt } from "../../base/data";
 import { homeOf } from "./cache";
 import { helmConfigFolder, readSettings } from "./helm-config";
-import { isLoopback } from "../http/mirrors";
+import { isLoopback } from "../http/proxy";
 
 /** A password, or the refresh token that some registries give in its place. */
 export type Login = { username: string; password: string } | { refreshToken: string };
@@ -37,23 +37,16 @@ function storedLogin(entry: unknown): Login | undefined {
 }
 
 /** A helper that is missing or fails leaves us anonymous, which is enough for public charts. */
-function helperLogin(helper: string, url: URL, env: NodeJS.ProcessEnv): Promise<Login | undefined> {
-  if (!/^[\w.-]+$/.test(helper)) return Promise.resolve(undefined);
-  return new Promise((resolve) => {
-    const { execFile } = process.getBuiltinModule("node:child_process");
-    const child = execFile(
-      `docker-credential-${helper}`,
-      ["get"],
-      { env, timeout: HELPER_TIMEOUT },
-      (error, stdout) => {
-        const answer = error ? undefined : tolerantJson(stdout);
-        const [username = "", secret] = [textAt(answer, "Username"), textAt(answer, "Secret")];
-        if (!secret) resolve(undefined);
-        else resolve(username === "<token>" ? { refreshToken: secret } : { username, password: secret });
-      },
-    );
-    child.stdin?.on("error", () => undefined).end(url.host === DOCKER_HUB ? DOCKER_HUB_KEY : url.host);
-  });
+async function askCredentialHelper(helper: string, url: URL, env: NodeJS.ProcessEnv): Promise<Login | undefined> {
+  if (!/^[\w.-]+$/.test(helper)) return undefined;
+  const { execa } = await import("execa");
+  const input = url.host === DOCKER_HUB ? DOCKER_HUB_KEY : url.host;
+  const options = { input, env, extendEnv: false, timeout: HELPER_TIMEOUT, reject: false };
+  const { failed, stdout } = await execa(`docker-credential-${helper}`, ["get"], options);
+  const answer = failed ? undefined : tolerantJson(stdout);
+  const [username = "", secret] = [textAt(answer, "Username"), textAt(answer, "Secret")];
+  if (!secret) return undefined;
+  return username === "<token>" ? { refreshToken: secret } : { username, password: secret };
 }
 
 /** What `helm registry login`, or else `docker login`, has stored for a registry. */
@@ -68,7 +61,7 @@ export async function registryLogin(url: URL, env: NodeJS.ProcessEnv): Promise<L
       Object.entries(mapAt(config, section)).find(([key]) => isKeyOf(key, url))?.[1];
     const store = isKeyOf(url.host, url) ? textAt(config, "credsStore") : undefined;
     const helper = textAt(under("credHelpers")) ?? store;
-    const login = (helper ? await helperLogin(helper, url, env) : undefined) ?? storedLogin(under("auths"));
+    const login = (helper ? await askCredentialHelper(helper, url, env) : undefined) ?? storedLogin(under("auths"));
     if (login) return login;
   }
   return undefined;

@@ -7,7 +7,7 @@ import { parseYaml } from "../../base/yaml";
 import { homeOf } from "./cache";
 import { invalid } from "../http/failure";
 import type { Access } from "../http/client";
-import { basic } from "../http/mirrors";
+import { basic } from "../http/basic-auth";
 
 export function helmConfigFolder(env: NodeJS.ProcessEnv): string {
   if (env.HELM_CONFIG_HOME) return env.HELM_CONFIG_HOME;

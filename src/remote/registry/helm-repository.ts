@@ -8,7 +8,7 @@ import { expectOk, httpUrl, type Access, type Http, type Request } from "../http
 import { readIndex, type ChartIndex, type IndexEntry } from "./index-file";
 import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
-import { basicOf } from "../http/mirrors";
+import { basicOf } from "../http/basic-auth";
 
 /** A cached index is three lines (its ETag, its Last-Modified and its size) and then the index itself. */
 function keptIndex(file: Buffer | undefined): { conditions: Record<string, string>; body: Buffer } | undefined {
@@ -60,7 +60,8 @@ export function helmRepositories(http: Http, cache: Cache, env: NodeJS.ProcessEn
     const { etag = "", "last-modified": modified = "" } = answer.headers;
     // A date counts whole seconds, so it cannot vouch for an index that was fetched as it changed.
     const settled = Date.parse(answer.headers.date ?? "") - Date.parse(modified) > 1000;
-    if (etag || settled) cache.write(name, Buffer.from(`${etag}\n${modified}\n${body.length}\n`), body);
+    if (etag || settled)
+      cache.write(name, Buffer.concat([Buffer.from(`${etag}\n${modified}\n${body.length}\n`), body]));
     return index;
   }
 

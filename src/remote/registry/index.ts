@@ -9,7 +9,6 @@ import { terraformRegistries } from "./terraform";
 export { unpackChart } from "./archive";
 export { isOci, ociChart, type Chart, type ChartArchive, type ChartMetadata, type ChartVersion } from "./chart";
 export { DownloadError, shown, type FailureKind } from "../http/failure";
-export { createFetch } from "../http/fetch";
 export { moduleAddress, type ModuleAddress } from "./terraform";
 
 export type RegistryOptions = HttpOptions;

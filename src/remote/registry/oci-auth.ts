@@ -4,7 +4,7 @@ import { invalid, shown } from "../http/failure";
 import { expectOk, httpUrl, jsonOf, type Advice, type Http, type Request } from "../http/client";
 import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
-import { basic, loginOf } from "../http/mirrors";
+import { basic, loginOf } from "../http/basic-auth";
 import type { Answer } from "../http/transport";
 
 /** Registries whose own token service is on another host. No other registry can send its login elsewhere. */

@@ -8,7 +8,7 @@ import { httpUrl, jsonOf, type Http } from "../http/client";
 import { LIMITS, MOST_PAGES, tooLarge, type SizeLimit } from "../http/limits";
 import { authenticated } from "./oci-auth";
 import { oncePerKey } from "../../base/once";
-import { isLoopback } from "../http/mirrors";
+import { isLoopback } from "../http/proxy";
 import type { Answer } from "../http/transport";
 
 const MANIFEST_TYPES = [
