@@ -1,0 +1,15 @@
+// What today's build may generate differently from a release, for the same config.
+// Review each entry against the promise: it may replace no node or resource, and unschedule no pod.
+
+export interface AllowedDifference {
+  /** The releases that lack it. */
+  commits: string[];
+  path: RegExp;
+  /** Why a running cluster takes it unharmed. */
+  reason: string;
+  /** Turns the release's text into today's. A file that does not exist is undefined. */
+  apply(released: string | undefined, current: string | undefined): string | undefined;
+}
+
+/** An entry that changes no file of any sample fails the test. */
+export const ALLOWED_DIFFERENCES: AllowedDifference[] = [];
