@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { validateResource } from "../../src/judge/crd/validate";
 import { dig } from "../../src/base/data";
-import { KUBE_TOOLS, startKube, type TestKube } from "../support/kube";
+import { KUBE_TOOLS, type Kube } from "../support/kube";
+import { joinSharedKube } from "../support/kube-shared";
 import { lacks, setting } from "../support/tools";
 import { nodeClass, nodePool } from "./cluster";
 
@@ -15,14 +16,18 @@ const pool = nodePool(
   { labels: { a: "b" }, taints: [{ key: "a", effect: "NoSchedule" }] },
 );
 Object.assign(pool.spec, {
-  ...{ weight: 5, limits: { cpu: 64 } },
+  weight: 5,
+  limits: { cpu: 64 },
   disruption: {
     consolidateAfter: "5m",
     budgets: [{ nodes: "10%", schedule: "@daily", duration: "1h", reasons: ["Empty"] }],
   },
 });
 const nodes = nodeClass("c", {
-  ...{ role: "nodes", subnetSelectorTerms: terms, securityGroupSelectorTerms: terms, tags: { team: "ml" } },
+  role: "nodes",
+  subnetSelectorTerms: terms,
+  securityGroupSelectorTerms: terms,
+  tags: { team: "ml" },
   blockDeviceMappings: [{ deviceName: "/dev/xvda", ebs: { volumeSize: "50Gi", volumeType: "gp3" } }],
   kubelet: { imageGCHighThresholdPercent: 80, imageGCLowThresholdPercent: 60, systemReserved: { cpu: "1" } },
 });
@@ -61,14 +66,13 @@ const mutants = (object: { spec: object }) =>
     });
 
 describe.skipIf(!data || lacks(...KUBE_TOOLS))("custom resources and the real API server", () => {
-  let kube: TestKube, crds;
+  let kube: Kube, crds;
   beforeAll(async () => {
     const file = JSON.parse(readFileSync(join(data, "crds/karpenter-1.14.1.json"), "utf8"));
     crds = file.items ?? file;
-    kube = await startKube();
+    kube = await joinSharedKube();
     await kube.applyCrds(crds);
   });
-  afterAll(() => kube?.stop());
 
   it.each([pool, nodes])("agree on each of a few values in every field of a $kind", async (object) => {
     const [version] = crds.find(({ spec }) => spec.names.kind === object.kind).spec.versions;

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { KUBE_TOOLS, startKube, type TestKube } from "../support/kube";
+import { beforeAll, describe, expect, test } from "vitest";
+import { KUBE_TOOLS, type Kube } from "../support/kube";
+import { joinSharedKube } from "../support/kube-shared";
 import { lacksRealCharts, realChart } from "../support/real-charts";
 import { must } from "../support/run";
 import { lacks } from "../support/tools";
@@ -19,19 +20,18 @@ async function upstreamCrds(objects: Manifest[]) {
 }
 
 describe.skipIf(skip)("a strict dry run on a real API server", () => {
-  let kube: TestKube;
+  let kube: Kube;
   let preset: Manifest[];
   const dryRun = (objects: Manifest[]) =>
     kube.apply(objects, "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-o", "name");
 
   beforeAll(async () => {
-    kube = await startKube();
+    kube = await joinSharedKube();
     preset = await buildCluster(await generateSample("gpu preset"), "research");
     const flux = manifestsIn(await must("flux", ["install", "--export"]));
     await kube.applyCrds(flux.filter(({ kind }) => ["CustomResourceDefinition", "Namespace"].includes(kind)));
     for (const crds of await upstreamCrds(preset)) await kube.applyCrds(crds);
   });
-  afterAll(() => kube?.stop());
 
   test.each(SAMPLES)("accepts every object of %s", async (sample) => {
     const repo = await generateSample(sample);

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { KUBE_TOOLS, startKube, type TestKube } from "../support/kube";
+import { beforeAll, describe, expect, test } from "vitest";
+import { KUBE_TOOLS, type Kube } from "../support/kube";
+import { joinSharedKube } from "../support/kube-shared";
 import { lacksRealCharts, mirrorLacks, realChart } from "../support/real-charts";
 import { run } from "../support/run";
 import { lacks } from "../support/tools";
@@ -56,9 +57,8 @@ async function ignoredValues(chart: string, release: Manifest, values: unknown, 
 
 describe.skipIf(lacksRealCharts() || lacks("helm", "kustomize", ...KUBE_TOOLS))("the real charts", () => {
   const tried = new Set<string>();
-  let kube: TestKube;
-  beforeAll(async () => void (kube = await startKube()));
-  afterAll(() => kube?.stop());
+  let kube: Kube;
+  beforeAll(async () => void (kube = await joinSharedKube()));
 
   test.each([...SAMPLES, "old chart versions"])("use each value of %s, and give valid objects", async (sample) => {
     const repo = await (SAMPLES.includes(sample) ? generateSample(sample) : generateFrom(OLDEST));

@@ -3,12 +3,15 @@ import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { installTools } from "./tools";
+import { offerSharedKube } from "./kube-shared";
 
-export default function setup() {
+export default async function setup() {
   execFileSync(process.execPath, ["scripts/build.mjs"], { stdio: "inherit" });
-  installTools();
   const scratch = mkdtempSync(join(tmpdir(), "gitops-test-"));
   process.env.GITOPS_TEST_SCRATCH = scratch;
-  return () => rm(scratch, { recursive: true, force: true });
+  const stopSharedKube = await offerSharedKube();
+  return async () => {
+    await stopSharedKube();
+    await rm(scratch, { recursive: true, force: true });
+  };
 }

@@ -23,6 +23,9 @@ const PROVIDERS = ["aws", "tls", "time", "cloudinit", "null"].map((name) => `ter
 
 export type Tool = keyof typeof PACKAGES;
 
+/** The quick tier installs only these. A test that needs another, or a provider, belongs in the slow tier. */
+const QUICK_TOOLS: Tool[] = ["helm", "kustomize", "flux", "kubectl", "tofu"];
+
 /** Where missing tools are installed. */
 export const TOOLS_PREFIX =
   process.env.GITOPS_TEST_TOOLS ??
@@ -44,12 +47,13 @@ export function which(program: string) {
     });
 }
 
-/** Puts the tools on PATH, after the user's own, and installs those that are missing. */
-export function installTools() {
+/** Puts the tools on PATH, after the user's own, and installs those that the tier needs and lacks. */
+export function installTools(tier: "quick" | "slow") {
   process.env.GITOPS_TEST_TOOLS = TOOLS_PREFIX;
   process.env.PATH += delimiter + join(TOOLS_PREFIX, "bin");
-  const missing = Object.entries(PACKAGES).flatMap(([tool, packages]) => (which(tool) ? [] : packages));
-  if (!existsSync(PROVIDER_FOLDER)) missing.push(...PROVIDERS);
+  const needed = tier === "quick" ? QUICK_TOOLS : (Object.keys(PACKAGES) as Tool[]);
+  const missing = needed.flatMap((tool) => (which(tool) ? [] : PACKAGES[tool]));
+  if (tier === "slow" && !existsSync(PROVIDER_FOLDER)) missing.push(...PROVIDERS);
   const installer = which("micromamba") ?? which("conda");
   if (missing.length === 0 || !installer) return;
   console.log(`Installing from conda-forge into ${TOOLS_PREFIX}: ${missing.join(" ")}`);
