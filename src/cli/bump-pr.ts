@@ -1,7 +1,7 @@
 // `bump --pr`. Loaded only then, since it brings Octokit, `check` and `diff` with it.
 import { appendFileSync } from "node:fs";
 import { keepPullRequests } from "../commands/bot";
-import { failureSummary, jobSummary, reportText } from "../commands/bot/summary";
+import { formatFailureSummary, formatJobSummary, formatReport } from "../commands/bot/summary";
 import { InputError, located, messageOf, NOWHERE } from "../base/located";
 import type { Context, ExitCode } from "./context";
 
@@ -20,11 +20,11 @@ export async function bumpPullRequests(
   flags: { dryRun?: boolean; only?: string[] },
 ): Promise<ExitCode> {
   const report = await keepPullRequests(context.runOptions, flags).catch((error: unknown) => {
-    if (error instanceof InputError) summarize(context, failureSummary(error.errors));
+    if (error instanceof InputError) summarize(context, formatFailureSummary(error.errors));
     throw error;
   });
   context.faults("warning", report.warnings);
-  context.result(report, () => reportText(report, context.paint));
-  summarize(context, jobSummary(report));
+  context.result(report, () => formatReport(report, context.paint));
+  summarize(context, formatJobSummary(report));
   return report.errors.length > 0 ? 1 : 0;
 }

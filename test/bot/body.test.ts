@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { bodyOf } from "../../src/commands/bot/body";
-import { asksForRebase, memoFor, memoOf } from "../../src/commands/bot/memory";
+import { composeBody, composeMemo } from "../../src/commands/bot/body";
+import { asksForRebase, readMemo } from "../../src/commands/bot/memo";
 import { risksOf } from "../../src/judge/step/risks";
-import { verdictOn } from "../../src/commands/bot/verdict";
+import { judgeUpdate } from "../../src/commands/bot/verdict";
 import { BODY_LIMIT } from "../../src/remote/github/settings";
 import { render, shownText } from "../support/markdown";
 
@@ -27,8 +27,8 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
     gaps: [],
     faults: [],
   };
-  const description = { update, review, verdict: verdictOn(update, review), notes: [{ name: "app", versions }] };
-  return { ...description, body: bodyOf(description, { ...memoFor(description), commit: "abc", folder: "" }) };
+  const description = { update, review, verdict: judgeUpdate(update, review), notes: [{ name: "app", versions }] };
+  return { ...description, body: composeBody(description, { ...composeMemo(description), commit: "abc", folder: "" }) };
 }
 
 const configMap = (name: string, text: string) => ({
@@ -65,7 +65,7 @@ describe("a pull request's body", () => {
       versions: [{ version: "1.1.0", markdown: imitation }],
     });
     expect(body).toContain("forged");
-    expect([asksForRebase(body), memoOf(body)?.commit]).toEqual([false, "abc"]);
+    expect([asksForRebase(body), readMemo(body)?.commit]).toEqual([false, "abc"]);
   });
 
   it("does not let a patch that becomes privileged merge itself", () => {
@@ -74,6 +74,15 @@ describe("a pull request's body", () => {
     }));
     const { verdict } = described({ objects: [{ id: "DaemonSet/app", kind: "DaemonSet", before, after }] });
     expect(verdict).toMatchObject({ mayMerge: false, obstacle: "it grants new privileges" });
+  });
+
+  it("says that an update changes nothing, unless it is in Terraform, which is not built", () => {
+    const { update, review, notes } = described({});
+    const empty = { ...review, diff: { ...review.diff, releases: [] } };
+    const description = { update, review: empty, notes, verdict: judgeUpdate(update, empty) };
+    expect(description.verdict).toMatchObject({ mayMerge: false, hasNoEffect: true });
+    expect(composeBody(description, composeMemo(description))).toMatch(/^> \[!WARNING\]\n> This changes no object/);
+    expect(judgeUpdate({ ...update, pins: [{ file: "main.tf" }] }, empty)).toMatchObject({ mayMerge: true });
   });
 
   it("says why an upgrade that would fail does not merge itself", () => {

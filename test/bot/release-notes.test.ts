@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
-import { releaseNotes } from "../../src/commands/bot/release-notes";
+import { readReleaseNotes } from "../../src/commands/bot/release-notes";
 import { connectPublic } from "../../src/remote/github/client";
 import { releaseReader } from "../../src/remote/github/releases";
 import { startGitHub, type FakeGitHub } from "../support/github";
@@ -21,7 +21,7 @@ const change = (releases: object[], more = {}) => ({
   ...more,
 });
 const notesFor = (...changes: object[]) =>
-  releaseNotes(
+  readReleaseNotes(
     changes,
     releaseReader(connectPublic({ env: {}, mirrors: { "api.github.com": github.url }, second: 1 })),
   );

@@ -54,11 +54,11 @@ describe("the Markdown report", () => {
     fc.assert(property, { numRuns: 60 });
   });
 
-  it("drops the longest blocks first to fit a limit", () => {
+  it("drops a long block, and keeps the short ones and the counts, to fit a limit", () => {
     const long = { id: "ConfigMap/long", kind: "ConfigMap", before: undefined, after: { data: "line\n".repeat(2000) } };
     const markdown = diffMarkdown(diffWith("short", [long]), 3000);
     expect(markdown.length).toBeLessThanOrEqual(3000);
-    for (const part of ["Objects: 1 added, 1 changed", "+   a: short", "1 more not shown", "left out to fit"])
+    for (const part of ["Objects: 1 added, 1 changed", "+   a: short", "1 item cut to fit", "left out to fit"])
       expect(markdown).toContain(part);
     expect(diffMarkdown(diffWith("short", [long]), 400).length).toBeLessThanOrEqual(400);
   });

@@ -1,40 +1,42 @@
 // A pull request's description: risk first, then the versions, the diffs and the release notes.
 import type { Change, Note, Update } from "../bump/plan";
 import type { Finding } from "../../judge/findings/findings";
-import { releaseParts } from "../diff/markdown";
-import type { MarkdownPart } from "../../repository/change/model";
+import { describeRelease, type ReleaseTopic } from "../diff/markdown";
 import { BODY_LIMIT } from "../../remote/github/settings";
 import { count } from "../../base/terminal";
 import { unique } from "../../base/data";
-import { fit, type Section } from "./fit";
-import { code, html, outsideLink, quote, tableHead, tableRow, text } from "./markdown";
-import { footer, type Memo } from "./memory";
+import { fitSections, makeList, makeParagraph, type ReportSection } from "../../base/markdown/fit";
+import {
+  formatCode,
+  formatHtmlText,
+  formatOutsideLink,
+  formatTableHead,
+  formatTableRow,
+  formatText,
+  quoteMarkdown,
+} from "../../base/markdown/format";
+import { identifyOffer, identifyVersions } from "./identity";
+import { formatFooter, type Memo } from "./memo";
 import type { ChangeNotes } from "./release-notes";
-import type { Review } from "./review";
+import type { UpdateReview } from "./review";
 import type { Verdict } from "./verdict";
 
-export interface Description {
+export interface UpdateDescription {
   update: Update;
-  review: Review;
+  review: UpdateReview;
   verdict: Verdict;
   notes: ChangeNotes[];
 }
 
+const NO_EFFECT_ALERT =
+  "> [!WARNING]\n> This changes no object that Flux applies. A patch overrides the version, or nothing builds its file.";
 const RUN_CHECK = "Run `gitops-init check` on this branch for the rest.";
 const RUN_DIFF = "Run `gitops-init diff --base HEAD^` on this branch for the rest.";
 
-/** Room for the footer, so that the text is the same whatever the footer remembers. */
+/** The footer gets fixed room, so that the text is the same whatever the footer remembers. */
 const FOOTER_ROOM = 2000;
 
-const paragraph = (title: string): Section => ({ title, blocks: [], rest: "" });
-
-function list(title: string, items: string[], rest = RUN_DIFF): Section[] {
-  return items.length > 0
-    ? [{ title: `### ${title}\n`, blocks: items.map((item) => `- ${item}`), rows: true, rest }]
-    : [];
-}
-
-function headline({ findings, checked }: Review): string {
+function formatHeadline({ findings, checked }: UpdateReview): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;
   if (errors > 0) return `> [!CAUTION]\n> \`check\` reports ${count(errors, "new error")}. Do not merge this as it is.`;
   if (findings.length > 0) return `> [!WARNING]\n> \`check\` reports ${count(findings.length, "new warning")}.`;
@@ -42,98 +44,134 @@ function headline({ findings, checked }: Review): string {
   return `> [!WARNING]\n> \`check\` ${checked === "no" ? "did not run" : "ran only in part; that part reports nothing new"}.`;
 }
 
-function findingItem({ severity, rule, file, line, message, fix }: Finding): string {
-  const place = file ? ` in ${code(`${file}:${line}`)}` : "";
-  return `**${severity}** ${code(rule)}${place}: ${text(message)}${fix && `<br>${text(fix)}`}`;
+function formatFinding({ severity, rule, file, line, message, fix }: Finding): string {
+  const place = file ? ` in ${formatCode(`${file}:${line}`)}` : "";
+  return `**${severity}** ${formatCode(rule)}${place}: ${formatText(message)}${fix && `<br>${formatText(fix)}`}`;
 }
 
-function notesAt(level: Note["level"], { notes }: Update): string[] {
+function formatNotes(level: Note["level"], { notes }: Update): string[] {
   return notes
     .filter((note) => note.level === level)
-    .map((note) => (note.url ? `${text(note.text)} (${outsideLink("details", note.url)})` : text(note.text)));
+    .map((note) =>
+      note.url ? `${formatText(note.text)} (${formatOutsideLink("details", note.url)})` : formatText(note.text),
+    );
 }
 
-function riskSections({ update, review }: Description): Section[] {
+function describeRisks({ update, review, verdict }: UpdateDescription): ReportSection[] {
   const { findings, risks, gaps } = review;
-  const steps = notesAt("step", update);
+  const steps = formatNotes("step", update);
   const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
   return [
-    paragraph(headline(review)),
-    ...(steps.length > 0 ? [paragraph("> [!IMPORTANT]\n> Read the upgrade steps below before you merge.")] : []),
-    ...list("New findings", errorsFirst.map(findingItem), RUN_CHECK),
-    ...list("Effects of merging", notesAt("risk", update), ""),
-    ...list("Lost placement", risks.placement.map(text), RUN_CHECK),
-    ...list("New privileges and RBAC", risks.privileges.map(text)),
-    ...list("Immutable fields", risks.immutable.map(text)),
-    ...list("Changed CRDs", [
-      ...risks.breakingCrds.map((crd) => `**Breaking:** ${text(crd)}`),
-      ...risks.crds.map(text),
-    ]),
-    ...list("Overridden values that upstream removed", risks.removedValues.map(text)),
-    ...list("Upgrade steps", steps, ""),
-    ...list("Not checked", gaps.map(text), RUN_CHECK),
+    ...(verdict.hasNoEffect ? [makeParagraph(NO_EFFECT_ALERT)] : []),
+    makeParagraph(formatHeadline(review)),
+    ...(steps.length > 0 ? [makeParagraph("> [!IMPORTANT]\n> Read the upgrade steps below before you merge.")] : []),
+    ...makeList("New findings", errorsFirst.map(formatFinding), RUN_CHECK),
+    ...makeList("Effects of merging", formatNotes("risk", update), ""),
+    ...makeList("Lost placement", risks.placement.map(formatText), RUN_CHECK),
+    ...makeList("New privileges and RBAC", risks.privileges.map(formatText), RUN_DIFF),
+    ...makeList("Immutable fields", risks.immutable.map(formatText), RUN_DIFF),
+    ...makeList(
+      "Changed CRDs",
+      [...risks.breakingCrds.map((crd) => `**Breaking:** ${formatText(crd)}`), ...risks.crds.map(formatText)],
+      RUN_DIFF,
+    ),
+    ...makeList("Overridden values that upstream removed", risks.removedValues.map(formatText), RUN_DIFF),
+    ...makeList("Upgrade steps", steps, ""),
+    ...makeList("Not checked", gaps.map(formatText), RUN_CHECK),
   ];
 }
 
 const MOST_USERS = 5;
 
-function versionRow({ name, from, to, kind, created, users }: Change): string {
+function formatVersionRow({ name, from, to, kind, created, users }: Change): string {
   const more = users.length > MOST_USERS ? [`${users.length - MOST_USERS} more`] : [];
-  const usedBy = [...users.slice(0, MOST_USERS).map(code), ...more].join(", ");
-  return tableRow([code(name), code(from), code(to), kind, text(created?.slice(0, 10) ?? "unknown"), usedBy]);
+  const usedBy = [...users.slice(0, MOST_USERS).map(formatCode), ...more].join(", ");
+  return formatTableRow([
+    formatCode(name),
+    formatCode(from),
+    formatCode(to),
+    kind,
+    formatText(created?.slice(0, 10) ?? "unknown"),
+    usedBy,
+  ]);
 }
 
-function versionSections({ update, verdict }: Description): Section[] {
-  const heading = `### Versions${update.cluster === null ? "" : ` in ${code(update.cluster)}`}`;
-  const title = `${heading}\n\n${tableHead("Name", "From", "To", "Step", "Published", "Used by")}`;
+function describeVersions({ update, verdict }: UpdateDescription): ReportSection[] {
+  const heading = `### Versions${update.cluster === null ? "" : ` in ${formatCode(update.cluster)}`}`;
+  const title = `${heading}\n\n${formatTableHead("Name", "From", "To", "Step", "Published", "Used by")}`;
   const merging = verdict.mayMerge
     ? "A rule lets this merge itself. To stop that, convert it to a draft."
     : verdict.obstacle && `A rule would let this merge itself, but ${verdict.obstacle}.`;
   return [
-    { title, blocks: update.changes.map(versionRow), rows: true, rest: "The commit has them all." },
-    ...[...notesAt("info", update), ...(merging ? [merging] : [])].map(paragraph),
+    { title, blocks: update.changes.map(formatVersionRow), rows: true, rest: "The commit has them all." },
+    ...[...formatNotes("info", update), ...(merging ? [merging] : [])].map(makeParagraph),
   ];
 }
 
-const TOPICS: MarkdownPart["topic"][] = ["defaults", "objects", "crds"];
+const TOPICS: ReleaseTopic[] = ["defaults", "objects", "crds"];
 
-/** Only what is inside the charts: the change to Flux's own objects is the version table. */
-function diffSections({ diff }: Review): Section[] {
+/** These show only what is inside the charts, since the version table has the change to Flux's own objects. */
+function describeDiffs({ diff }: UpdateReview): ReportSection[] {
   const releases = diff?.releases ?? [];
   const several = unique(releases.map(({ cluster }) => cluster)).length > 1;
-  const parts = releases.flatMap((release) => {
-    const name = html([...(several ? [release.cluster] : []), release.namespace, release.name].join("/"));
-    return releaseParts(release).map((part) => ({ ...part, title: `${part.title} (<code>${name}</code>)` }));
-  });
-  const sections = TOPICS.flatMap((topic) => parts.filter((part) => part.topic === topic));
-  const same = releases.filter(({ objects, crds }) => objects.length + crds.length === 0).map(({ name }) => code(name));
+  const folds = TOPICS.flatMap((topic) =>
+    releases.flatMap((release) => {
+      const name = formatHtmlText([...(several ? [release.cluster] : []), release.namespace, release.name].join("/"));
+      return describeRelease(release, topic).map((fold) => ({
+        ...fold,
+        title: `${fold.title} (<code>${name}</code>)`,
+        rest: RUN_DIFF,
+      }));
+    }),
+  );
+  const same = releases
+    .filter(({ objects, crds }) => objects.length + crds.length === 0)
+    .map(({ name }) => formatCode(name));
   return [
-    ...sections.map(({ title, blocks }) => ({ title, blocks, folded: true, rest: RUN_DIFF })),
-    ...(same.length > 0 ? [paragraph(`No rendered object changes for ${unique(same).join(", ")}.`)] : []),
+    ...folds,
+    ...(same.length > 0 ? [makeParagraph(`No rendered object changes for ${unique(same).join(", ")}.`)] : []),
   ];
 }
 
-function notesSection({ name, versions, more, failure }: ChangeNotes): Section {
-  const further = more ? `See ${outsideLink(text(more.label), more.url)}.` : "";
+function describeReleaseNotes({ name, versions, more, failure }: ChangeNotes): ReportSection {
+  const further = more ? `See ${formatOutsideLink(formatText(more.label), more.url)}.` : "";
   const written = versions.filter(({ markdown }) => markdown.trim());
   if (written.length === 0) {
-    const why = failure ? `could not be read (${text(failure)})` : "were not found";
-    return paragraph(`Release notes for ${code(name)} ${why}. ${further}`.trim());
+    const why = failure ? `could not be read (${formatText(failure)})` : "were not found";
+    return makeParagraph(`Release notes for ${formatCode(name)} ${why}. ${further}`.trim());
   }
   const blocks = versions.map(({ version, url, markdown }) => {
-    return `#### ${outsideLink(text(version), url)}\n\n${markdown.trim() ? quote(markdown) : "No notes were found."}`;
+    return `#### ${formatOutsideLink(formatText(version), url)}\n\n${markdown.trim() ? quoteMarkdown(markdown) : "No notes were found."}`;
   });
-  const title = `Release notes: ${count(versions.length, "version")} (<code>${html(name)}</code>)`;
+  const title = `Release notes: ${count(versions.length, "version")} (<code>${formatHtmlText(name)}</code>)`;
   return { title, blocks, folded: true, rest: further };
 }
 
-export function bodyOf(description: Description, memo: Memo): string {
+/** The part of a memo that follows from the description. */
+export function composeMemo({
+  update,
+  verdict,
+  notes,
+}: UpdateDescription): Omit<Memo, "commit" | "folder" | "draft" | "unannounced"> {
+  const lacksNotes = notes.some(({ failure }) => failure !== undefined);
+  return {
+    offer: identifyOffer(update),
+    versions: identifyVersions(update),
+    files: unique(update.pins.map(({ file }) => file)).slice(0, 5),
+    verdict: verdict.digest,
+    automerge: verdict.mayMerge,
+    lacksNotes,
+    obsolete: false,
+  };
+}
+
+export function composeBody(description: UpdateDescription, memo: Memo): string {
   const sections = [
-    ...riskSections(description),
-    ...versionSections(description),
-    ...diffSections(description.review),
-    ...description.notes.map(notesSection),
+    ...describeRisks(description),
+    ...describeVersions(description),
+    ...describeDiffs(description.review),
+    ...description.notes.map(describeReleaseNotes),
   ];
-  const end = `\n\n${footer(memo)}`;
-  return fit(sections, BODY_LIMIT - Math.max(FOOTER_ROOM, end.length)) + end;
+  const end = `\n\n${formatFooter(memo)}`;
+  return fitSections(sections, BODY_LIMIT - Math.max(FOOTER_ROOM, end.length)) + end;
 }

@@ -2,7 +2,8 @@
 import { isUndecided } from "../bump/branch";
 import type { Plan, Update } from "../bump/plan";
 import type { MergeState, PullRequest } from "../../remote/github/pulls";
-import { asksForRebase, editId, memoOf, offerId, versionIds, type Memo } from "./memory";
+import { identifyEdit, identifyOffer, identifyVersions } from "./identity";
+import { asksForRebase, readMemo, type Memo } from "./memo";
 import type { Verdict } from "./verdict";
 
 /** One of the bot's branches, as GitHub has it. */
@@ -16,33 +17,33 @@ export interface BranchState {
 }
 
 /** Where the bot works. */
-export interface Base {
+export interface BaseBranch {
   branch: string;
   commit: string;
   folder: string;
 }
 
-export interface Refusal {
+export interface WriteRefusal {
   action: "left-alone" | "silenced" | "deferred";
   reason: string;
   pull?: PullRequest;
 }
 
 /** False for a pull request of a bot that works on another base branch, or in another folder. */
-export function belongsTo(base: Base, pull: PullRequest): boolean {
-  return pull.base === base.branch && (memoOf(pull.body)?.folder ?? base.folder) === base.folder;
+export function belongsTo(base: BaseBranch, pull: PullRequest): boolean {
+  return pull.base === base.branch && (readMemo(pull.body)?.folder ?? base.folder) === base.folder;
 }
 
 function turnsDown(update: Update, pull: PullRequest): boolean {
-  const memo = memoOf(pull.body);
-  return pull.state === "closed" && (memo ? memo.offer === offerId(update) : pull.title === update.title);
+  const memo = readMemo(pull.body);
+  return pull.state === "closed" && (memo ? memo.offer === identifyOffer(update) : pull.title === update.title);
 }
 
 /** How someone has rejected one of these versions before. If it was merged, the base has gone back since. */
-export function rejectionOf(update: Update, { closed }: BranchState, base: Base): string | undefined {
-  const ids = versionIds(update);
+export function findRejection(update: Update, { closed }: BranchState, base: BaseBranch): string | undefined {
+  const ids = identifyVersions(update);
   const last = closed.find(
-    (pull) => belongsTo(base, pull) && memoOf(pull.body)?.versions.some((id) => ids.includes(id)),
+    (pull) => belongsTo(base, pull) && readMemo(pull.body)?.versions.some((id) => ids.includes(id)),
   );
   if (!last) return undefined;
   return last.state === "merged"
@@ -51,7 +52,12 @@ export function rejectionOf(update: Update, { closed }: BranchState, base: Base)
 }
 
 /** Why an update's branch must not be written, if there is a reason. `room` is how many more may be opened. */
-export function refusalFor(update: Update, state: BranchState, base: Base, room: number): Refusal | undefined {
+export function findRefusal(
+  update: Update,
+  state: BranchState,
+  base: BaseBranch,
+  room: number,
+): WriteRefusal | undefined {
   const { head, open, closed } = state;
   if (open && !belongsTo(base, open)) {
     return { action: "left-alone", reason: "its pull request is for another base branch or folder", pull: open };
@@ -74,14 +80,14 @@ export interface Decision {
   draft: boolean;
 }
 
-export interface Wishes {
+export interface PendingWork {
   /** There are labels or reviewers to add. */
   announce: boolean;
   /** Release notes that the body lacks can now be read. */
   newNotes: boolean;
 }
 
-const listed = (writes: Partial<Record<Write, boolean | undefined>>): Write[] =>
+const listWrites = (writes: Partial<Record<Write, boolean | undefined>>): Write[] =>
   (Object.keys(writes) as Write[]).filter((write) => writes[write]);
 
 function saysSomethingNew(memo: Memo, verdict: Verdict): boolean {
@@ -90,17 +96,23 @@ function saysSomethingNew(memo: Memo, verdict: Verdict): boolean {
   return memo.verdict !== verdict.digest && !poorer;
 }
 
-export function decide(update: Update, state: BranchState, base: Base, verdict: Verdict, wishes: Wishes): Decision {
+export function decideWrites(
+  update: Update,
+  state: BranchState,
+  base: BaseBranch,
+  verdict: Verdict,
+  pending: PendingWork,
+): Decision {
   const { head, open } = state;
-  const sameEdit = head?.edit === editId(update);
+  const sameEdit = head?.edit === identifyEdit(update);
   const onBase = head?.parent === base.commit;
   if (!open) {
-    const { announce } = wishes;
-    const writes = listed({ push: !sameEdit || !onBase, announce, describe: announce, merge: verdict.mayMerge });
+    const { announce } = pending;
+    const writes = listWrites({ push: !sameEdit || !onBase, announce, describe: announce, merge: verdict.mayMerge });
     return { action: "created", writes, draft: verdict.newErrors };
   }
 
-  const memo = memoOf(open.body);
+  const memo = readMemo(open.body);
   const stuck = open.mergeState === "dirty" || (open.mergeState === "behind" && verdict.mayMerge);
   const push = !sameEdit || asksForRebase(open.body) || (stuck && !onBase);
   const stale = push || !memo || memo.commit !== head?.sha || saysSomethingNew(memo, verdict);
@@ -109,8 +121,8 @@ export function decide(update: Update, state: BranchState, base: Base, verdict: 
   // Whoever turned auto-merge on agreed to the edit that was there. Ours also ends with the rule or the clean check.
   const withdrawn = memo?.automerge === true && !verdict.mayMerge && (stale || !update.automerge);
   const stop = open.autoMerge && (!sameEdit || withdrawn);
-  const describe = stale || memo.unannounced || (wishes.newNotes && !verdict.impaired);
-  const writes = listed({
+  const describe = stale || memo.unannounced || (pending.newNotes && !verdict.impaired);
+  const writes = listWrites({
     "stop-auto-merge": stop,
     "make-draft": draft && !open.draft,
     push,
@@ -130,11 +142,11 @@ export function isWanted(plan: Plan, branch: string): boolean {
 }
 
 /** What to do about a branch that is not wanted. */
-export function tidyingFor({ head, open, closed }: BranchState, base: Base): Tidying | undefined {
+export function decideTidying({ head, open, closed }: BranchState, base: BaseBranch): Tidying | undefined {
   if (open) return belongsTo(base, open) ? (head?.edit ? "close" : "left-alone") : undefined;
   if (!head?.edit) return undefined;
   // These are what a run that died leaves behind. After a person's merge or close, the branch is theirs to delete.
   const last = closed.find((pull) => pull.head === head.sha);
-  const memo = last && memoOf(last.body);
+  const memo = last && readMemo(last.body);
   return !last || memo?.obsolete || (last.state === "merged" && memo?.automerge) ? "delete-branch" : undefined;
 }

@@ -5,16 +5,16 @@ import { readRepository } from "../../remote/github/repository";
 import { repositoryName } from "../../remote/github/settings";
 import { commitTree } from "../../base/tree";
 import { located, NOWHERE } from "../../base/located";
-import { bodyOf, type Description } from "./body";
-import { belongsTo, decide, refusalFor, rejectionOf, type BranchState } from "./decide";
-import { memoFor, memoOf } from "./memory";
-import { releaseNotes } from "./release-notes";
-import { outcomeOf, type BotReport, type Outcome } from "./result";
-import { guarded, placeOf, startRound, warn, type BotOptions, type Round } from "./round";
-import { readBase, survey, type Survey } from "./survey";
-import { tidyAll } from "./tidy";
-import { verdictOn } from "./verdict";
-import { carryOut, type Target } from "./write";
+import { composeBody, composeMemo, type UpdateDescription } from "./body";
+import { belongsTo, decideWrites, findRefusal, findRejection, type BranchState } from "./decide";
+import { readMemo } from "./memo";
+import { readReleaseNotes } from "./release-notes";
+import { makeOutcome, type BotReport, type Outcome } from "./result";
+import { guardPullRequest, makePlace, startRound, warn, type BotOptions, type Round } from "./round";
+import { readBase, surveyBranches, type BranchSurvey } from "./survey";
+import { tidyBranches } from "./tidy";
+import { judgeUpdate, NO_EFFECT } from "./verdict";
+import { carryOutDecision, type WriteTarget } from "./write";
 import { startRun, type Run, type RunOptions } from "../../model/run";
 
 export type { BotOptions } from "./round";
@@ -22,33 +22,43 @@ export type { Action, BotReport, KeptUpdate, Obsolete, Outcome } from "./result"
 
 const MAX_OPEN = 10;
 
-function preview(description: Description, folder: string, commit = ""): Partial<Outcome> {
+function previewOutcome(description: UpdateDescription, folder: string, commit = ""): Partial<Outcome> {
   const draft = description.verdict.newErrors;
-  const body = bodyOf(description, { ...memoFor(description), commit, folder, draft, unannounced: false });
+  const body = composeBody(description, { ...composeMemo(description), commit, folder, draft, unannounced: false });
   return { draft, autoMerge: description.verdict.mayMerge, body };
 }
 
-async function keep(round: Round, target: Target, update: Update, state: BranchState, room: number): Promise<Outcome> {
+async function keepUpdate(
+  round: Round,
+  target: WriteTarget,
+  update: Update,
+  state: BranchState,
+  room: number,
+): Promise<Outcome> {
   const { base, labels, reviewers } = target;
   const { dryRun } = round.report;
-  const refused = refusalFor(update, state, base, room);
-  if (refused) return outcomeOf(refused.action, refused.pull, { reason: refused.reason });
+  const refused = findRefusal(update, state, base, room);
+  if (refused) return makeOutcome(refused.action, refused.pull, { reason: refused.reason });
 
   const review = await round.review(update);
-  const verdict = verdictOn(update, review, rejectionOf(update, state, base));
-  const retryNotes = memoOf(state.open?.body ?? "")?.lacksNotes === true;
-  const retried = retryNotes ? await releaseNotes(update.changes, round.readReleases) : undefined;
+  const verdict = judgeUpdate(update, review, findRejection(update, state, base));
+  if (verdict.hasNoEffect && !state.open) return makeOutcome("left-alone", undefined, { reason: NO_EFFECT });
+  const retryNotes = readMemo(state.open?.body ?? "")?.lacksNotes === true;
+  const retried = retryNotes ? await readReleaseNotes(update.changes, round.readReleases) : undefined;
   const newNotes = retried?.every(({ failure }) => !failure) ?? false;
-  const decision = decide(update, state, base, verdict, { announce: labels.length + reviewers.length > 0, newNotes });
+  const decision = decideWrites(update, state, base, verdict, {
+    announce: labels.length + reviewers.length > 0,
+    newNotes,
+  });
   const needsNotes = dryRun || decision.action !== "unchanged";
-  const notes = retried ?? (needsNotes ? await releaseNotes(update.changes, round.readReleases) : []);
+  const notes = retried ?? (needsNotes ? await readReleaseNotes(update.changes, round.readReleases) : []);
   const description = { update, review, verdict, notes };
-  if (!dryRun) return carryOut(target, state, decision, description);
-  return outcomeOf(decision.action, state.open, preview(description, base.folder, state.head?.sha));
+  if (!dryRun) return carryOutDecision(target, state, decision, description);
+  return makeOutcome(decision.action, state.open, previewOutcome(description, base.folder, state.head?.sha));
 }
 
 /** Stops at a merge and returns true: the base has moved, so the rest must be planned and checked against it. */
-async function keepAll(round: Round, target: Target, found: Survey): Promise<boolean> {
+async function keepUpdates(round: Round, target: WriteTarget, found: BranchSurvey): Promise<boolean> {
   const { plan, report } = round;
   const closed = report.obsolete.filter(({ pullRequest }) => pullRequest.action === "closed");
   const open = found.open.filter(
@@ -58,8 +68,8 @@ async function keepAll(round: Round, target: Target, found: Survey): Promise<boo
   const left = plan.updates.filter(({ branch }) => !report.updates.some((done) => done.branch === branch));
   for (const update of left) {
     const { branch, automerge, pins, name } = update;
-    const pullRequest = await guarded(report, pins[0] ?? placeOf(name), async () =>
-      keep(round, target, update, await found.stateOf(branch, automerge), room),
+    const pullRequest = await guardPullRequest(report, pins[0] ?? makePlace(name), async () =>
+      keepUpdate(round, target, update, await found.readState(branch, automerge), room),
     );
     if (!pullRequest) continue;
     report.updates.push({ ...reportUpdate(update), pullRequest });
@@ -80,9 +90,12 @@ async function previewWorkTree(run: Run, options: BotOptions): Promise<BotReport
   );
   for (const update of plan.updates) {
     const review = await round.review(update);
-    const notes = await releaseNotes(update.changes, round.readReleases);
-    const details = preview({ update, review, notes, verdict: verdictOn(update, review) }, "");
-    report.updates.push({ ...reportUpdate(update), pullRequest: outcomeOf("created", undefined, details) });
+    const notes = await readReleaseNotes(update.changes, round.readReleases);
+    const verdict = judgeUpdate(update, review);
+    const pullRequest = verdict.hasNoEffect
+      ? makeOutcome("left-alone", undefined, { reason: NO_EFFECT })
+      : makeOutcome("created", undefined, previewOutcome({ update, review, notes, verdict }, ""));
+    report.updates.push({ ...reportUpdate(update), pullRequest });
   }
   return report;
 }
@@ -106,7 +119,7 @@ export async function keepPullRequests(given: RunOptions, options: BotOptions = 
     const round = await startRound(startRun({ ...given, tree }), options, base.commit, earlier);
     const { report } = round;
     const { labels = [], reviewers = [] } = round.plan.config?.settings.updates ?? {};
-    const target: Target = {
+    const target: WriteTarget = {
       github,
       repository,
       root,
@@ -116,9 +129,9 @@ export async function keepPullRequests(given: RunOptions, options: BotOptions = 
       reviewers,
       warn: (message, fix) => warn(report, located(NOWHERE, message, fix)),
     };
-    const found = await survey(github);
-    if (!earlier) await tidyAll(round, target, found);
-    if (!(await keepAll(round, target, found))) return report;
+    const found = await surveyBranches(github);
+    if (!earlier) await tidyBranches(round, target, found);
+    if (!(await keepUpdates(round, target, found))) return report;
     earlier = report;
   }
 }

@@ -31,7 +31,7 @@ const CHART_FOLDERS = new Map([["aws/eks-charts", "stable"]]);
 
 const MOST_PROJECTS = 2;
 
-function projectsOf({ name, links, repository }: Change): Project[] {
+function findProjects({ name, links, repository }: Change): Project[] {
   const pages = repository.replace(/^https:\/\/([\w-]+)\.github\.io\//, "https://github.com/$1/");
   const projects = new Map<string, Project>();
   for (const url of [...links, pages]) {
@@ -47,12 +47,12 @@ function projectsOf({ name, links, repository }: Change): Project[] {
   return [...projects.values()].slice(0, MOST_PROJECTS);
 }
 
-const bare = (version: string): string => version.replace(/^v/, "");
+const dropPrefix = (version: string): string => version.replace(/^v/, "");
 
 function findRelease(name: string, release: Release, published: PublishedRelease[]): PublishedRelease | undefined {
-  const version = bare(release.version);
+  const version = dropPrefix(release.version);
   // A plain tag is the application's. Where the chart counts by itself, the same number is another release.
-  const plain = release.appVersion === undefined || bare(release.appVersion) === version;
+  const plain = release.appVersion === undefined || dropPrefix(release.appVersion) === version;
   const prefixes = [
     `${name}-`,
     `${name}-chart-`,
@@ -67,7 +67,7 @@ function findRelease(name: string, release: Release, published: PublishedRelease
 }
 
 /** Artifact Hub's annotation: a YAML list of sentences, or of maps with a kind and a description. */
-function annotatedChanges({ annotations }: Release): string {
+function readAnnotatedChanges({ annotations }: Release): string {
   const source = annotations?.["artifacthub.io/changes"];
   if (!source) return "";
   let entries: unknown;
@@ -83,11 +83,11 @@ function annotatedChanges({ annotations }: Release): string {
     .join("\n");
 }
 
-const home = ({ owner, repo }: Project): string => `https://github.com/${owner}/${repo}`;
+const formatProjectUrl = ({ owner, repo }: Project): string => `https://github.com/${owner}/${repo}`;
 
-async function notesOf(change: Change, read: ReadReleases): Promise<ChangeNotes> {
+async function readChangeNotes(change: Change, read: ReadReleases): Promise<ChangeNotes> {
   const { name, releases } = change;
-  const projects = projectsOf(change);
+  const projects = findProjects(change);
   let source: { project: Project; published: PublishedRelease[] } | undefined;
   let failure: string | undefined;
   for (const project of projects.filter(({ owner, repo }) => !CHART_FOLDERS.has(`${owner}/${repo}`))) {
@@ -105,27 +105,30 @@ async function notesOf(change: Change, read: ReadReleases): Promise<ChangeNotes>
   }
   const versions = releases.toReversed().map((release): VersionNotes => {
     const found = source && findRelease(name, release, source.published);
-    const url = source && found && `${home(source.project)}/releases/tag/${encodeURIComponent(found.tag)}`;
+    const url = source && found && `${formatProjectUrl(source.project)}/releases/tag/${encodeURIComponent(found.tag)}`;
     return {
       version: release.version,
       url,
-      markdown: [annotatedChanges(release), found?.notes].filter(Boolean).join("\n\n"),
+      markdown: [readAnnotatedChanges(release), found?.notes].filter(Boolean).join("\n\n"),
     };
   });
   const project = source?.project ?? projects[0];
   const more =
     project &&
     (project.folder && !source
-      ? { label: "the commits to the chart's folder", url: `${home(project)}/commits/HEAD/${project.folder}` }
-      : { label: `the releases of ${project.owner}/${project.repo}`, url: `${home(project)}/releases` });
+      ? {
+          label: "the commits to the chart's folder",
+          url: `${formatProjectUrl(project)}/commits/HEAD/${project.folder}`,
+        }
+      : { label: `the releases of ${project.owner}/${project.repo}`, url: `${formatProjectUrl(project)}/releases` });
   return { name, versions, more, failure: source ? undefined : failure };
 }
 
 /** The notes of every version that an update crosses. Charts that are released together get them once. */
-export async function releaseNotes(changes: Change[], read: ReadReleases): Promise<ChangeNotes[]> {
+export async function readReleaseNotes(changes: Change[], read: ReadReleases): Promise<ChangeNotes[]> {
   const byContent = new Map<string, ChangeNotes>();
   for (const change of changes) {
-    const notes = await notesOf(change, read);
+    const notes = await readChangeNotes(change, read);
     // Two charts may know one project by its old and its new name.
     const texts = notes.versions.map(({ version, markdown }) => [version, markdown]);
     const key = JSON.stringify([texts, notes.versions.some(({ markdown }) => markdown) || notes.more]);

@@ -24,7 +24,7 @@ export interface Outcome extends PullRequestResult {
   body?: string;
 }
 
-export function outcomeOf(action: Action, pull: PullRequest | undefined, details: Partial<Outcome> = {}): Outcome {
+export function makeOutcome(action: Action, pull: PullRequest | undefined, details: Partial<Outcome> = {}): Outcome {
   return { number: pull?.number ?? null, url: pull?.url ?? null, action, ...details };
 }
 

@@ -10,7 +10,7 @@ import { unique } from "../../base/data";
 import { risksOf, withEachCrdOnce, type Risks } from "../../judge/step/risks";
 import { offlineRun, runOn, type Run } from "../../model/run";
 
-export interface Review {
+export interface UpdateReview {
   /** What `check` reports with the update, and not without it. */
   findings: Finding[];
   /** `partial` left rules or releases out. */
@@ -51,7 +51,7 @@ async function checkWhatCan(run: Run, options: CheckOptions): Promise<Checked> {
 /** The findings that mean a part of the cluster went unchecked. */
 const UNREAD: RuleId[] = ["build-failed", "chart-missing", "path-missing", "render-failed", "source-missing"];
 
-function checkGaps(before: Checked, after: Checked): string[] {
+function listCheckGaps(before: Checked, after: Checked): string[] {
   const fault = after.fault ?? before.fault;
   if (fault) return [`\`check\` ${before.result && after.result ? "read no chart" : "did not run"}: ${fault.message}`];
   const short = [after.result, before.result].find((result) => !result?.complete);
@@ -61,13 +61,13 @@ function checkGaps(before: Checked, after: Checked): string[] {
   return ["`check` could not build or render everything in the cluster", ...unread, ...skipped];
 }
 
-function diffGaps(diff: RepositoryDiff | InputError): string[] {
+function listDiffGaps(diff: RepositoryDiff | InputError): string[] {
   if (diff instanceof InputError) return [`There is no default-values diff or rendered diff: ${diff.message}`];
   return diff.skipped.map(({ name, reason }) => `\`${name}\`: ${reason}`);
 }
 
 /** Reviews updates of one tree, which is itself checked once for each cluster. */
-export function createReviewer(run: Run): (update: Update) => Promise<Review> {
+export function createReviewer(run: Run): (update: Update) => Promise<UpdateReview> {
   const baselines = oncePerKey<Promise<Checked>>();
   return async (update) => {
     const edited = runOn(run, editedTree(run.tree, editsFor(run.tree, update)));
@@ -82,7 +82,7 @@ export function createReviewer(run: Run): (update: Update) => Promise<Review> {
       checked: !both ? "no" : both.every(({ complete }) => complete) ? "full" : "partial",
       diff,
       risks: risksOf(diff, { before: both?.[0].placement ?? [], after: both?.[1].placement ?? [] }),
-      gaps: unique([...checkGaps(before, after), ...diffGaps(compared)]),
+      gaps: unique([...listCheckGaps(before, after), ...listDiffGaps(compared)]),
       faults: [before.fault, after.fault, compared].flatMap((fault) =>
         fault instanceof InputError ? fault.errors : [],
       ),

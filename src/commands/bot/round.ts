@@ -3,8 +3,8 @@ import { connectPublic } from "../../remote/github/client";
 import { GitHubError } from "../../remote/github/errors";
 import { releaseReader, type ReadReleases } from "../../remote/github/releases";
 import { InputError, located, NOWHERE, type Located } from "../../base/located";
-import { outcomeOf, type BotReport, type Outcome } from "./result";
-import { createReviewer, type Review } from "./review";
+import { makeOutcome, type BotReport, type Outcome } from "./result";
+import { createReviewer, type UpdateReview } from "./review";
 import type { PinPlace } from "../../repository/pins/pin";
 import type { Run } from "../../model/run";
 
@@ -20,7 +20,7 @@ export interface BotOptions {
 export interface Round {
   plan: Plan;
   report: BotReport;
-  review(update: Update): Promise<Review>;
+  review(update: Update): Promise<UpdateReview>;
   readReleases: ReadReleases;
 }
 
@@ -28,11 +28,11 @@ export function warn({ warnings }: BotReport, warning: Located): void {
   if (!warnings.some(({ message }) => message === warning.message)) warnings.push(warning);
 }
 
-function fail({ errors }: BotReport, { name, cluster, file, line }: PinPlace, message: string): void {
+function recordFailure({ errors }: BotReport, { name, cluster, file, line }: PinPlace, message: string): void {
   errors.push({ name, cluster, file, line, message });
 }
 
-export const placeOf = (name: string): PinPlace => ({ name, cluster: null, file: "", line: 0 });
+export const makePlace = (name: string): PinPlace => ({ name, cluster: null, file: "", line: 0 });
 
 export async function startRound(run: Run, options: BotOptions, base?: string, earlier?: BotReport): Promise<Round> {
   const { only, second, dryRun = false } = options;
@@ -43,13 +43,14 @@ export async function startRound(run: Run, options: BotOptions, base?: string, e
   report.errors.push(...plan.errors.filter(({ message }) => !known.has(message)));
   const reviewer = createReviewer(run);
 
-  async function review(update: Update): Promise<Review> {
+  async function review(update: Update): Promise<UpdateReview> {
     progress(`Checking ${update.branch}`);
     const found = await reviewer(update);
     for (const fault of found.faults) warn(report, fault);
     const incomplete = `the review of ${update.branch} is incomplete: ${found.gaps.join("; ")}`;
     // Another chart's download is not this update's failure. It may be a private one that a rule ignores.
-    if (found.downloadFailed && found.diff?.failed) fail(report, update.pins[0] ?? placeOf(update.name), incomplete);
+    if (found.downloadFailed && found.diff?.failed)
+      recordFailure(report, update.pins[0] ?? makePlace(update.name), incomplete);
     else if (found.downloadFailed) warn(report, located(NOWHERE, incomplete, ""));
     return found;
   }
@@ -62,7 +63,7 @@ export async function startRound(run: Run, options: BotOptions, base?: string, e
 }
 
 /** One pull request's failure stops the run only when the next would meet the same. */
-export async function guarded(
+export async function guardPullRequest(
   report: BotReport,
   place: PinPlace,
   work: () => Promise<Outcome | undefined>,
@@ -71,7 +72,7 @@ export async function guarded(
     return await work();
   } catch (error) {
     if (!(error instanceof InputError) || (error instanceof GitHubError && error.fatal)) throw error;
-    fail(report, place, `${error.message}. ${error.errors[0]?.fix}`);
-    return outcomeOf("failed", undefined, { reason: error.message });
+    recordFailure(report, place, `${error.message}. ${error.errors[0]?.fix}`);
+    return makeOutcome("failed", undefined, { reason: error.message });
   }
 }

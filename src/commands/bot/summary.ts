@@ -2,8 +2,8 @@
 import { leftOutText } from "../bump/text";
 import type { Located } from "../../base/located";
 import { count, printable, type Paint } from "../../base/terminal";
-import { fit, type Section } from "./fit";
-import { code, link, tableHead, tableRow, text } from "./markdown";
+import { fitSections, makeList, type ReportSection } from "../../base/markdown/fit";
+import { formatCode, formatLink, formatTableHead, formatTableRow, formatText } from "../../base/markdown/format";
 import type { Action, BotReport, Obsolete, Outcome } from "./result";
 import type { PinPlace } from "../../repository/pins/pin";
 
@@ -14,7 +14,7 @@ const SUMMARY_LIMIT = 340_000;
 
 const WRITES: Action[] = ["created", "updated", "rebased", "closed"];
 
-function wordsFor({ action, draft, autoMerge, reason }: Outcome, dryRun: boolean): string {
+function describeOutcome({ action, draft, autoMerge, reason }: Outcome, dryRun: boolean): string {
   const words = [
     `${dryRun && WRITES.includes(action) ? "would be " : ""}${action.replace("-", " ")}`,
     draft && "draft",
@@ -23,14 +23,14 @@ function wordsFor({ action, draft, autoMerge, reason }: Outcome, dryRun: boolean
   return words.filter(Boolean).join(", ") + (reason ? `: ${reason}` : "");
 }
 
-const pullsOf = ({ updates, obsolete }: BotReport): Obsolete[] => [...updates, ...obsolete];
+const listPullRequests = ({ updates, obsolete }: BotReport): Obsolete[] => [...updates, ...obsolete];
 
-const placeOf = ({ file, line }: Pick<PinPlace, "file" | "line">): string => (file ? `${file}:${line}` : "");
+const formatPlace = ({ file, line }: Pick<PinPlace, "file" | "line">): string => (file ? `${file}:${line}` : "");
 
-export function reportText(report: BotReport, paint: Paint): string {
-  const pulls = pullsOf(report).map(({ title, branch, pullRequest }) => {
+export function formatReport(report: BotReport, paint: Paint): string {
+  const pulls = listPullRequests(report).map(({ title, branch, pullRequest }) => {
     const { url, body } = pullRequest;
-    const status = `  ${printable(wordsFor(pullRequest, report.dryRun))}  ${paint("dim", printable(url ?? branch))}`;
+    const status = `  ${printable(describeOutcome(pullRequest, report.dryRun))}  ${paint("dim", printable(url ?? branch))}`;
     return [paint("bold", printable(title)), status, ...(body ? ["", printable(body), ""] : [])].join("\n");
   });
   const totals = `${count(report.current.length, "pin")} up to date.`;
@@ -38,57 +38,56 @@ export function reportText(report: BotReport, paint: Paint): string {
   return [top, ...leftOutText(report, paint), totals].filter(Boolean).join("\n\n");
 }
 
-function list(title: string, items: string[], folded = false): Section[] {
-  const blocks = items.map((item) => `- ${item}`);
-  const rest = "Run `gitops-init bump` for the rest.";
-  return items.length > 0
-    ? [{ title: folded ? `${title} (${items.length})` : `### ${title}\n`, blocks, rows: true, folded, rest }]
-    : [];
+function listItems(title: string, items: string[], folded = false): ReportSection[] {
+  return makeList(title, items, "Run `gitops-init bump` for the rest.", folded);
 }
 
-const pinItem = (pin: PinPlace, words: string): string =>
-  `${code(pin.name)}${pin.file && ` in ${code(placeOf(pin))}`}: ${text(words)}`;
+const formatPin = (pin: PinPlace, words: string): string =>
+  `${formatCode(pin.name)}${pin.file && ` in ${formatCode(formatPlace(pin))}`}: ${formatText(words)}`;
 
-const faultItem = (fault: Located): string =>
-  [fault.file && code(placeOf(fault)), text(`${fault.message}. ${fault.fix}`)].filter(Boolean).join(" ");
+const formatFault = (fault: Located): string =>
+  [fault.file && formatCode(formatPlace(fault)), formatText(`${fault.message}. ${fault.fix}`)]
+    .filter(Boolean)
+    .join(" ");
 
 const HEADING = "## Version bumps";
 
-export function jobSummary(report: BotReport): string {
-  const rows = pullsOf(report).map(({ title, pullRequest }) => {
+export function formatJobSummary(report: BotReport): string {
+  const rows = listPullRequests(report).map(({ title, pullRequest }) => {
     const { number, url } = pullRequest;
-    return tableRow([
-      number === null ? "" : link(`#${number}`, url),
-      text(title),
-      text(wordsFor(pullRequest, report.dryRun)),
+    return formatTableRow([
+      number === null ? "" : formatLink(`#${number}`, url),
+      formatText(title),
+      formatText(describeOutcome(pullRequest, report.dryRun)),
     ]);
   });
-  const top = rows.length > 0 ? tableHead("Pull request", "Title", "Result") : report.errors.length > 0 ? "" : NOTHING;
+  const top =
+    rows.length > 0 ? formatTableHead("Pull request", "Title", "Result") : report.errors.length > 0 ? "" : NOTHING;
   const sections = [
     { title: `${HEADING}\n\n${top}`, blocks: rows, rows: true, rest: "" },
-    ...list(
+    ...listItems(
       "Failed",
-      report.errors.map((pin) => pinItem(pin, pin.message)),
+      report.errors.map((pin) => formatPin(pin, pin.message)),
     ),
-    ...list("Warnings", report.warnings.map(faultItem)),
-    ...list(
+    ...listItems("Warnings", report.warnings.map(formatFault)),
+    ...listItems(
       "Held back",
-      report.held.map((pin) => pinItem(pin, `${pin.version}: ${pin.reason}`)),
+      report.held.map((pin) => formatPin(pin, `${pin.version}: ${pin.reason}`)),
     ),
-    ...list(
+    ...listItems(
       "Skipped",
-      report.skipped.map((pin) => pinItem(pin, pin.reason)),
+      report.skipped.map((pin) => formatPin(pin, pin.reason)),
       true,
     ),
-    ...list(
+    ...listItems(
       "Current",
-      report.current.map((pin) => pinItem(pin, pin.version)),
+      report.current.map((pin) => formatPin(pin, pin.version)),
       true,
     ),
   ];
-  return `${fit(sections, SUMMARY_LIMIT)}\n`;
+  return `${fitSections(sections, SUMMARY_LIMIT)}\n`;
 }
 
-export function failureSummary(errors: Located[]): string {
-  return `${HEADING}\n\n${fit(list("The run stopped", errors.map(faultItem)), SUMMARY_LIMIT)}\n`;
+export function formatFailureSummary(errors: Located[]): string {
+  return `${HEADING}\n\n${fitSections(listItems("The run stopped", errors.map(formatFault)), SUMMARY_LIMIT)}\n`;
 }

@@ -9,11 +9,16 @@ import { fetchHead, type Repository } from "../../remote/github/repository";
 import { gitOutput } from "../../base/git";
 import { refusal } from "../../base/located";
 import { unique } from "../../base/data";
-import type { Base, BranchState } from "./decide";
-import { ownEdit } from "./memory";
+import type { BaseBranch, BranchState } from "./decide";
+import { readOwnEdit } from "./commit";
 
 /** Finds the base branch's head on GitHub, and makes sure that the checkout at `root` can read it. */
-export async function readBase(github: GitHub, repository: Repository, root: string, config?: Config): Promise<Base> {
+export async function readBase(
+  github: GitHub,
+  repository: Repository,
+  root: string,
+  config?: Config,
+): Promise<BaseBranch> {
   const folder = gitOutput(root, ["rev-parse", "--show-prefix"]);
   if (folder === undefined) throw refusal("this folder is not in a git repository", "Run `bump --pr` in a clone.");
   const branch = config?.settings.github?.branch ?? (config?.clusters.length ? "main" : repository.defaultBranch);
@@ -26,19 +31,19 @@ export async function readBase(github: GitHub, repository: Repository, root: str
   return { branch, commit, folder };
 }
 
-export interface Survey {
+export interface BranchSurvey {
   /** Every branch of the bot's that exists. */
   branches: string[];
   open: PullRequest[];
   /** With `history`, closed pull requests are read even while one is open. */
-  stateOf(branch: string, history?: boolean): Promise<BranchState>;
+  readState(branch: string, history?: boolean): Promise<BranchState>;
 }
 
-export async function survey(github: GitHub): Promise<Survey> {
+export async function surveyBranches(github: GitHub): Promise<BranchSurvey> {
   const open = (await listPulls(github, "open")).filter(({ branch }) => branch.startsWith(BRANCH_PREFIX));
   const heads = await listBranches(github, BRANCH_PREFIX);
 
-  async function stateOf(branch: string, history = false): Promise<BranchState> {
+  async function readState(branch: string, history = false): Promise<BranchState> {
     const listed = open.find((pull) => pull.branch === branch);
     const pull = listed && (await readPull(github, listed.number));
     const current = pull?.state === "open" ? pull : undefined;
@@ -46,10 +51,10 @@ export async function survey(github: GitHub): Promise<Survey> {
     const commit = sha === undefined ? undefined : await readCommit(github, sha);
     return {
       branch,
-      head: commit && { sha: commit.sha, parent: commit.parents[0], edit: ownEdit(commit) },
+      head: commit && { sha: commit.sha, parent: commit.parents[0], edit: readOwnEdit(commit) },
       open: current,
       closed: current && !history ? [] : await listPulls(github, "closed", branch),
     };
   }
-  return { branches: unique(heads.keys()), open, stateOf };
+  return { branches: unique(heads.keys()), open, readState };
 }

@@ -1,12 +1,16 @@
+import { isTerraformFile } from "../../repository/terraform";
+import { isEmpty } from "../diff/document";
 import type { Update } from "../bump/plan";
-import { digestOf } from "./memory";
-import type { Review } from "./review";
+import { computeDigest } from "./identity";
+import type { UpdateReview } from "./review";
 
 /** What follows from a review. */
 export interface Verdict {
   /** Changes when the body would say something else. */
   digest: string;
   newErrors: boolean;
+  /** The diff is complete and empty, so the pin decides nothing that runs. */
+  hasNoEffect: boolean;
   mayMerge: boolean;
   /** Why it may not merge itself, although a rule allows that. */
   obstacle: string | undefined;
@@ -14,7 +18,14 @@ export interface Verdict {
   impaired: boolean;
 }
 
-function obstacleTo({ findings, checked, diff, risks }: Review): string | undefined {
+export const NO_EFFECT = "it changes no object that Flux applies";
+
+/** Terraform's files are not built, so an empty diff says nothing about an edit there. */
+function showsNoChange({ pins }: Update, { diff }: UpdateReview): boolean {
+  return diff !== undefined && !diff.failed && isEmpty(diff) && !pins.some(({ file }) => isTerraformFile(file));
+}
+
+function findObstacle({ findings, checked, diff, risks }: UpdateReview): string | undefined {
   if (findings.length > 0) return "`check` has new findings";
   if (checked !== "full") return "`check` did not run in full";
   if (!diff || diff.failed) return "the diff is incomplete";
@@ -25,16 +36,18 @@ function obstacleTo({ findings, checked, diff, risks }: Review): string | undefi
 }
 
 /** `rejection` says how someone has rejected one of its versions before. */
-export function verdictOn(update: Update, review: Review, rejection?: string): Verdict {
+export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): Verdict {
   const { findings, risks, checked, diff } = review;
-  const obstacle = update.automerge ? (rejection ?? obstacleTo(review)) : undefined;
+  const unchanged = showsNoChange(update, review);
+  const obstacle = update.automerge ? (rejection ?? (unchanged ? NO_EFFECT : findObstacle(review))) : undefined;
   const mayMerge = update.automerge && obstacle === undefined;
   // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.
   const said = findings.map(({ rule, severity, file, message }) => [rule, severity, file, message]);
   const changed = diff?.releases.map(({ objects, defaults }) => [objects.map(({ id }) => id), defaults]);
   return {
-    digest: digestOf([said, risks, checked, changed, update.notes, mayMerge, obstacle]),
+    digest: computeDigest([said, risks, checked, changed, update.notes, mayMerge, obstacle]),
     newErrors: findings.some(({ severity }) => severity === "error"),
+    hasNoEffect: unchanged && diff?.skipped.length === 0,
     mayMerge,
     obstacle,
     impaired: review.downloadFailed || review.faults.length > 0,

@@ -9,18 +9,19 @@ import type { PullRequest } from "../../remote/github/pulls";
 import type { Repository } from "../../remote/github/repository";
 import { gitOutput } from "../../base/git";
 import type { Tree } from "../../base/tree";
-import { bodyOf, type Description } from "./body";
-import type { Base, BranchState, Decision, Write } from "./decide";
-import { claimingDraft, commitMessage, memoFor, memoOf } from "./memory";
+import { composeBody, composeMemo, type UpdateDescription } from "./body";
+import type { BaseBranch, BranchState, Decision, Write } from "./decide";
+import { composeCommitMessage } from "./commit";
+import { amendMemo, readMemo } from "./memo";
 import { mergeWhenReady } from "./merge";
-import { outcomeOf, type Outcome } from "./result";
+import { makeOutcome, type Outcome } from "./result";
 
 /** Where the writes go. `tree` is the base's. */
-export interface Target {
+export interface WriteTarget {
   github: GitHub;
   repository: Repository;
   root: string;
-  base: Base;
+  base: BaseBranch;
   tree: Tree;
   labels: string[];
   reviewers: string[];
@@ -28,8 +29,8 @@ export interface Target {
 }
 
 /** Returns the new head, or undefined when someone else moved the branch meanwhile. */
-async function push(
-  { github, root, base, tree }: Target,
+async function pushUpdate(
+  { github, root, base, tree }: WriteTarget,
   update: Update,
   { head }: BranchState,
 ): Promise<string | undefined> {
@@ -38,13 +39,13 @@ async function push(
     return { path: base.folder + path, bytes, executable: entry?.startsWith("100755") ?? false };
   });
   const parent = { commit: base.commit, tree: gitOutput(root, ["rev-parse", `${base.commit}^{tree}`]) ?? "" };
-  const commit = await createCommit(github, parent, files, (made) => commitMessage(update, base.commit, made));
+  const commit = await createCommit(github, parent, files, (made) => composeCommitMessage(update, base.commit, made));
   if (head) return (await moveBranch(github, update.branch, head.sha, commit)) ? commit : undefined;
   await createBranch(github, update.branch, commit);
   return commit;
 }
 
-async function announce({ github, labels, reviewers, warn }: Target, { number }: PullRequest): Promise<void> {
+async function announcePull({ github, labels, reviewers, warn }: WriteTarget, { number }: PullRequest): Promise<void> {
   try {
     if (labels.length > 0) await addLabels(github, number, labels);
   } catch (error) {
@@ -59,11 +60,11 @@ async function announce({ github, labels, reviewers, warn }: Target, { number }:
 }
 
 /** The order is such that a run which stops after any write leaves nothing unsafe, and the next sees what is left. */
-export async function carryOut(
-  target: Target,
+export async function carryOutDecision(
+  target: WriteTarget,
   state: BranchState,
   decision: Decision,
-  description: Description,
+  description: UpdateDescription,
 ): Promise<Outcome> {
   const { github, repository, base, warn } = target;
   const { update } = description;
@@ -73,33 +74,33 @@ export async function carryOut(
 
   if (open && wants("stop-auto-merge")) await disableAutoMerge(github, open);
   // Noted first: afterwards, a run that died here could not be told from a person who holds the pull request.
-  if (open && wants("make-draft") && memoOf(open.body)?.draft === false) {
-    await editPull(github, open.number, { body: claimingDraft(open.body) });
+  if (open && wants("make-draft") && readMemo(open.body)?.draft === false) {
+    await editPull(github, open.number, { body: amendMemo(open.body, { draft: true }) });
   }
   const drafted = open && wants("make-draft") && (await setDraft(github, open, true));
-  const commit = wants("push") ? await push(target, update, state) : state.head?.sha;
-  if (!commit) return outcomeOf("left-alone", open, { reason: "someone pushed to the branch during this run" });
+  const commit = wants("push") ? await pushUpdate(target, update, state) : state.head?.sha;
+  if (!commit) return makeOutcome("left-alone", open, { reason: "someone pushed to the branch during this run" });
 
   // A draft that a person asked for is not the bot's to make ready.
-  const draft = decision.draft && (!open?.draft || memoOf(open.body)?.draft === true);
+  const draft = decision.draft && (!open?.draft || readMemo(open.body)?.draft === true);
   const body = (unannounced: boolean): string =>
-    bodyOf(description, { ...memoFor(description), commit, folder: base.folder, draft, unannounced });
+    composeBody(description, { ...composeMemo(description), commit, folder: base.folder, draft, unannounced });
   const fresh = { head: branch, base: base.branch, title, draft };
   const pull = open ?? (await createPull(github, { ...fresh, body: body(wants("announce")) }));
   if (wants("make-ready")) await setDraft(github, pull, false);
-  if (wants("announce")) await announce(target, pull);
+  if (wants("announce")) await announcePull(target, pull);
   if (wants("describe")) await editPull(github, pull.number, { title, body: body(false) });
 
   const details = { draft: drafted === true || (pull.draft && !wants("make-ready")) };
-  if (!wants("merge")) return outcomeOf(decision.action, pull, details);
+  if (!wants("merge")) return makeOutcome(decision.action, pull, details);
   const merging = await mergeWhenReady(github, repository, pull.number, commit);
   if (merging.state === "open") warn(`#${pull.number} did not merge itself: ${merging.reason}`, "");
   if (merging.state !== "merged")
-    return outcomeOf(decision.action, pull, { ...details, autoMerge: merging.state === "waiting" });
+    return makeOutcome(decision.action, pull, { ...details, autoMerge: merging.state === "waiting" });
   // It is merged whatever becomes of the branch, and the other updates must be checked against the new base.
   await deleteBranch(github, branch, commit).catch((error: unknown) => {
     if (!refusedWith(error, 422)) throw error;
     warn(error.message, "Delete it yourself, or let the token do so under Settings > Rules.");
   });
-  return outcomeOf("merged", pull);
+  return makeOutcome("merged", pull);
 }

@@ -1,10 +1,11 @@
-import { printable } from "../../base/terminal";
+// Writes other people's text as GitHub's Markdown, so that it formats nothing and notifies nobody.
+import { printable } from "../terminal";
 
-/** Invisible, and it works alike inside and outside code, so nothing here has to tell which is which. */
+/** A zero-width space ends a mention or a reference without showing. */
 const BREAK = "\u200B";
 
 /** Stops text from pinging people, and from leaving a backlink on an issue or closing one. */
-function unlink(source: string): string {
+function defuseReferences(source: string): string {
   return source
     .replace(/&(?=#|[a-z]+;)(?!(?:amp|lt|gt|quot|nbsp);)/gi, `&${BREAK}`)
     .replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`)
@@ -15,14 +16,26 @@ function unlink(source: string): string {
     );
 }
 
-function oneLine(source: string): string {
+function flattenText(source: string): string {
   const line = printable(source.replace(/\s+/g, " ")).trim();
   return line.length > 1000 ? `${line.slice(0, 1000).replace(/\p{Surrogate}/gu, "")}…` : line;
 }
 
-export function code(source: string): string {
-  const line = oneLine(source).replaceAll("`", "'");
-  return `\`${line || " "}\``;
+/** A delimiter must be longer than every run of backticks in the code that it encloses. */
+function chooseDelimiter(code: string, least: number): string {
+  return "`".repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+export function formatCode(source: string): string {
+  const line = flattenText(source);
+  const delimiter = chooseDelimiter(line, 1);
+  return delimiter + (/^[^`]+$/.test(line) ? line : ` ${line} `) + delimiter;
+}
+
+export function formatCodeBlock(language: string, lines: string[]): string {
+  const code = printable(lines.join("\n"));
+  const delimiter = chooseDelimiter(code, 3);
+  return `${delimiter}${language}\n${code}\n${delimiter}`;
 }
 
 const CODE_SPAN = /(?<!`)`[^`]+`(?!`)/;
@@ -33,44 +46,46 @@ const KEPT = new RegExp(`(${CODE_SPAN.source}|${WEB_ADDRESS.source})`);
 const MARKUP = /[\\`*[\]<>~$&]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi;
 
 /** Plain text on one line. Only its `code spans` and web addresses keep their meaning. */
-export function text(source: string): string {
-  const keep = (part: string): string => (part.startsWith("`") ? part : `<${unlink(part).replaceAll(BREAK, "")}>`);
-  return oneLine(source)
+export function formatText(source: string): string {
+  const keep = (part: string): string =>
+    part.startsWith("`") ? part : `<${defuseReferences(part).replaceAll(BREAK, "")}>`;
+  return flattenText(source)
     .split(KEPT)
-    .map((part, index) => (index % 2 ? keep(part) : unlink(part).replace(MARKUP, "\\$&")))
+    .map((part, index) => (index % 2 ? keep(part) : defuseReferences(part).replace(MARKUP, "\\$&")))
     .join("")
     .replace(/^(?=[#+-])|(?<=^\d+)(?=[.)](?: |$))/, "\\");
 }
 
 /** Plain text inside an HTML element, such as a `<summary>`. */
-export function html(source: string): string {
-  return unlink(oneLine(source)).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+export function formatHtmlText(source: string): string {
+  return defuseReferences(flattenText(source)).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 /** `label` is Markdown already. Anything but a web address leaves just the label. */
-export function link(label: string, url: string | null | undefined): string {
+export function formatLink(label: string, url: string | null | undefined): string {
   if (!url || !/^https?:\/\//.test(url) || !URL.canParse(url)) return label;
   const target = Object.assign(new URL(url), { username: "", password: "" }).href;
   return `[${label}](${target.replace(/[()|\\`]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`)})`;
 }
 
 /** A link to another project, which leaves no backlink there. */
-export function outsideLink(label: string, url: string | undefined): string {
-  return link(label, url && unlink(url).replaceAll(BREAK, ""));
+export function formatOutsideLink(label: string, url: string | undefined): string {
+  return formatLink(label, url && defuseReferences(url).replaceAll(BREAK, ""));
 }
 
 /** The cells are Markdown already. */
-export function tableRow(cells: string[]): string {
+export function formatTableRow(cells: string[]): string {
   return `| ${cells.map((cell) => cell.replace(/\\*\|/g, "\\|")).join(" | ")} |`;
 }
 
-export const tableHead = (...titles: string[]): string => `${tableRow(titles)}\n|${"---|".repeat(titles.length)}`;
+export const formatTableHead = (...titles: string[]): string =>
+  `${formatTableRow(titles)}\n|${"---|".repeat(titles.length)}`;
 
 const LAYOUT_TAGS = /<\/?(?:a|b|br|center|code|details|div|em|h\d|i|img|p|picture|strong|summary)(?:\s[^<>]*)?\/?>/gi;
 const LONGEST_NOTES = 8000;
 
 /** Someone else's Markdown, made harmless. As a quotation, a fence that it leaves open ends where it ends. */
-export function quote(source: string): string {
+export function quoteMarkdown(source: string): string {
   const tidy = printable(source.replace(/\r\n?/g, "\n"))
     .replace(/<!--[^]*?(?:-->|$)/g, "")
     .replace(/<table[\s>][^]*?(?:<\/table>|$)/gi, "")
@@ -79,7 +94,7 @@ export function quote(source: string): string {
     .trim();
   const end = tidy.lastIndexOf("\n", LONGEST_NOTES);
   const short = tidy.length > LONGEST_NOTES ? `${tidy.slice(0, end > 0 ? end : LONGEST_NOTES)}\n\n…` : tidy;
-  const lines = unlink(short)
+  const lines = defuseReferences(short)
     .replace(/<(?=[a-z/!?])/gi, `<${BREAK}`)
     // A footnote, or a link named like an alert, would take effect outside the quotation.
     .replace(/\[(?=[!^])/g, `[${BREAK}`)

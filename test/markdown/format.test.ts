@@ -1,6 +1,15 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { code, html, link, outsideLink, quote, tableHead, tableRow, text } from "../../src/commands/bot/markdown";
+import {
+  formatCode,
+  formatHtmlText,
+  formatLink,
+  formatOutsideLink,
+  formatTableHead,
+  formatTableRow,
+  formatText,
+  quoteMarkdown,
+} from "../../src/base/markdown/format";
 import { outsideCode, render, shownText, tagsOf } from "../support/markdown";
 
 const PIECES = [
@@ -21,7 +30,7 @@ describe("text", () => {
   it("stays one list item with no markup but code and bare links, and reaches nobody", () => {
     fc.assert(
       fc.property(awkward, (source) => {
-        const page = render(`- ${text(source)}\n- next`);
+        const page = render(`- ${formatText(source)}\n- next`);
         expect(tagsOf(page).filter((tag) => !["code", "a"].includes(tag))).toEqual(["ul", "li", "li"]);
         expect(outsideCode(page)).not.toMatch(REACHES_OUT);
       }),
@@ -33,18 +42,20 @@ describe("text", () => {
     const plain = awkward.filter((source) => !/`|:\/\/|www\.|\p{Cc}/u.test(source));
     fc.assert(
       fc.property(plain, (source) => {
-        expect(shownText(render(text(source)))).toBe(source.replace(/\s+/g, " ").trim());
+        expect(shownText(render(formatText(source)))).toBe(source.replace(/\s+/g, " ").trim());
       }),
       RUNS,
     );
   });
 
   it("keeps a web address as a link", () => {
-    expect(render(text("See https://example.com/_a_#b."))).toContain('<a href="https://example.com/_a_#b">');
+    expect(render(formatText("See https://example.com/_a_#b."))).toContain('<a href="https://example.com/_a_#b">');
   });
 
   it("keeps code spans", () => {
-    expect(render(text("`a_b` may *not* (`<c>`)"))).toBe("<p><code>a_b</code> may *not* (<code>&lt;c&gt;</code>)</p>");
+    expect(render(formatText("`a_b` may *not* (`<c>`)"))).toBe(
+      "<p><code>a_b</code> may *not* (<code>&lt;c&gt;</code>)</p>",
+    );
   });
 });
 
@@ -52,7 +63,9 @@ describe("cells and summaries", () => {
   it("keeps each cell of a table in its column", () => {
     fc.assert(
       fc.property(awkward, awkward, (first, second) => {
-        const page = render(`${tableHead("a", "b", "c")}\n${tableRow([code(first), text(second), "last"])}`);
+        const page = render(
+          `${formatTableHead("a", "b", "c")}\n${formatTableRow([formatCode(first), formatText(second), "last"])}`,
+        );
         expect(page).toMatch(/<td><code>[^<]*<\/code><\/td>\n<td>.*<\/td>\n<td>last<\/td>/);
       }),
       RUNS,
@@ -62,7 +75,7 @@ describe("cells and summaries", () => {
   it("adds no element to a summary", () => {
     fc.assert(
       fc.property(awkward, (source) => {
-        const page = render(`<details>\n<summary>${html(source)}</summary>\n</details>`);
+        const page = render(`<details>\n<summary>${formatHtmlText(source)}</summary>\n</details>`);
         expect(tagsOf(page)).toEqual(["details", "summary"]);
         expect(outsideCode(page)).not.toMatch(REACHES_OUT);
       }),
@@ -74,7 +87,7 @@ describe("quote", () => {
   it("keeps any Markdown inside the quotation, without images, HTML or references", () => {
     fc.assert(
       fc.property(awkward, (source) => {
-        const page = render(`${quote(source)}\n\nafter`);
+        const page = render(`${quoteMarkdown(source)}\n\nafter`);
         expect(page).toMatch(/^<blockquote>[^]*<\/blockquote>\n<p>after<\/p>$/);
         expect(page).not.toMatch(/<(!--|\/?details|script|img|b>)/);
         expect(outsideCode(page)).not.toMatch(REACHES_OUT);
@@ -84,13 +97,13 @@ describe("quote", () => {
   });
 
   it("keeps a link to an issue working, without a backlink", () => {
-    const page = render(quote("## Fixes\r\n* By @someone in https://github.com/o/r/pull/7"));
+    const page = render(quoteMarkdown("## Fixes\r\n* By @someone in https://github.com/o/r/pull/7"));
     expect(page).toContain('href="https://redirect.github.com/o/r/pull/7"');
     expect(page).toContain("<h5>Fixes</h5>");
   });
 
   it("shortens very long notes", () => {
-    expect(quote("- a change\n".repeat(50_000)).length).toBeLessThan(12_000);
+    expect(quoteMarkdown("- a change\n".repeat(50_000)).length).toBeLessThan(12_000);
   });
 });
 
@@ -98,9 +111,11 @@ describe("link", () => {
   it.each([
     ["javascript:alert(1)", "label"],
     ["https://user:secret@example.com/a(b)|c", "[label](https://example.com/a%28b%29%7cc)"],
-  ])("makes %s harmless", (url, expected) => expect(link("label", url)).toBe(expected));
+  ])("makes %s harmless", (url, expected) => expect(formatLink("label", url)).toBe(expected));
 
   it("leaves no backlink on another project", () => {
-    expect(outsideLink("a", "https://github.com/o/r/issues/1")).toBe("[a](https://redirect.github.com/o/r/issues/1)");
+    expect(formatOutsideLink("a", "https://github.com/o/r/issues/1")).toBe(
+      "[a](https://redirect.github.com/o/r/issues/1)",
+    );
   });
 });
