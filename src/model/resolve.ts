@@ -1,5 +1,7 @@
 // From the config to clusters in which everything is decided.
 import { resolveApps } from "./apps/resolve";
+import { requestAppRoles, warnOfMissingRoles } from "./apps/roles";
+import { listWantedApps } from "./apps/wanted";
 import { enabled } from "./config/layers";
 import type { ClusterConfig, Config } from "./config/load";
 import type { KeyPath } from "../base/data";
@@ -14,7 +16,7 @@ import {
 } from "./cluster/model";
 import { resolveNodeGroup } from "./cluster/node-groups";
 import { resolveNodePool, type PoolSurroundings } from "./cluster/node-pools";
-import { checkPodIdentity, checkRoleNames } from "./cluster/roles";
+import { checkRoles } from "./cluster/roles";
 import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
 import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
 import { resolveTerraform, warnOfUnusedSettings } from "./cluster/terraform";
@@ -23,7 +25,7 @@ import { resolveLocation } from "./cluster/zones";
 
 const LONGEST_CLUSTER_NAME = 100;
 
-function poolsOf(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
+function resolveNodePools(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
   const pools = enabled(cluster.settings.nodePools);
   if (cluster.settings.apps?.karpenter) return pools.map(([name, pool]) => resolveNodePool(scope, name, pool, cluster));
   for (const [name] of pools) {
@@ -53,10 +55,12 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
   const nodeGroups = enabled(settings.nodeGroups).map(([group, own]) =>
     resolveNodeGroup(scope, group, own, surroundings),
   );
-  const nodePools = poolsOf(scope, surroundings);
+  const nodePools = resolveNodePools(scope, surroundings);
   const controllers = resolveControllers(scope, nodeGroups, builds);
-  const terraform = builds ? resolveTerraform(scope, key, surroundings, controllers) : undefined;
-  const karpenter = resolveKarpenter(scope, surroundings, nodePools);
+  const wanted = listWantedApps(scope, settings, { nodeGroups, nodePools });
+  const appRoles = requestAppRoles(wanted, surroundings);
+  const terraform = builds ? resolveTerraform(scope, key, surroundings, controllers, appRoles) : undefined;
+  const karpenter = resolveKarpenter(scope, surroundings, nodePools, appRoles);
   const { region, zones } = location;
   const cluster: Infrastructure = {
     key,
@@ -72,11 +76,9 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
     nodePools,
     at: scope.at,
   };
-  if (terraform) {
-    checkRoleNames(scope, cluster, terraform);
-    checkPodIdentity(scope, cluster, terraform);
-  }
-  return { ...cluster, apps: resolveApps(scope, settings, cluster, running) };
+  if (terraform) checkRoles(scope, cluster, terraform);
+  else warnOfMissingRoles(scope, appRoles);
+  return { ...cluster, apps: resolveApps(scope, wanted, cluster, running) };
 }
 
 function checkApart(clusters: [ConfigLocation, Cluster][]): void {

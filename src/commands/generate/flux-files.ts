@@ -1,14 +1,15 @@
 // A cluster's folder under kubernetes/.
-import { builtInApps, DEFAULT_NAMESPACE, EFA_PLUGIN, KARPENTER } from "../../model/apps/catalog";
-import { configName } from "../../model/apps/resolve";
-import type { Cluster } from "../../model/cluster/model";
-import { DEVICE_LABELS, DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { unique } from "../../base/data";
-import { blueprintsIn, Commented, fileFrom } from "./blueprint";
+import { builtInApps, DEFAULT_NAMESPACE, EFA_PLUGIN } from "../../model/apps/catalog";
+import type { App } from "../../model/cluster/app";
+import type { Cluster } from "../../model/cluster/model";
+import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
+import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
+import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
 import { bootstrapScript } from "./node-user-data";
-import { yamlScalar } from "./text/yaml-text";
-import type { App } from "../../model/cluster/app";
+import { Commented, yamlScalar } from "./text/yaml-text";
+import type { AppView, RunbookView } from "./views/flux";
 
 /** Where the repository lives. */
 export interface Origin {
@@ -20,103 +21,129 @@ export interface Origin {
 /** These exist without us, and `flux bootstrap` owns the last. */
 const GIVEN_NAMESPACES = [DEFAULT_NAMESPACE, "default", "kube-public", "kube-node-lease", "flux-system"];
 
-const folderOf = ({ namespace, name }: App): string => `${namespace}/${name}`;
+/** A config template of this name is written once for each node pool, under the pool's name. */
+const EACH_POOL = "each-pool.yaml";
 
-const hasConfig = ({ name }: App): boolean => blueprintsIn(`apps/${name}/config`).length > 0;
+const locateApp = ({ namespace, name }: App): string => `${namespace}/${name}`;
 
-/** The objects that need an app's CRDs. */
-function configFiles(cluster: Cluster, app: App, folder: string): GeneratedFile[] {
-  const blueprints = `apps/${app.name}/config`;
-  if (app.name !== KARPENTER) {
-    const view = { cluster, labels: NFD_LABELS, pci: PCI };
-    return blueprintsIn(blueprints).map((name) => fileFrom(folder + name.slice(blueprints.length), name, view));
-  }
-  return cluster.nodePools.map((pool) =>
-    fileFrom(`${folder}/${pool.name}.yaml`, `${blueprints}/pool.yaml`, {
-      cluster,
-      pool,
-      script: bootstrapScript(pool),
-    }),
-  );
-}
-
-const index = (folder: string, resources: string[]): GeneratedFile =>
+const renderIndex = (folder: string, resources: string[]): GeneratedFile =>
   fileFrom(`${folder}/kustomization.yaml`, "kubernetes/kustomization.yaml", { resources });
 
-function appFiles(cluster: Cluster, app: App): GeneratedFile[] {
-  const folder = `kubernetes/${cluster.key}/apps/${folderOf(app)}`;
-  const view = {
+/** The folder is written even when it is empty, so that removing the last object prunes it. */
+function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedFile[] {
+  const view = { cluster, app, labels: NFD_LABELS, pci: PCI };
+  const { karpenter, nodePools } = cluster;
+  const objects = (builtInApps().get(app.name)?.configTemplates ?? []).flatMap((name) => {
+    if (name !== EACH_POOL) return fileFrom(`${folder}/${name}`, `apps/${app.name}/config/${name}`, view);
+    if (!karpenter) return [];
+    return nodePools.map((pool) =>
+      fileFrom(`${folder}/${pool.name}.yaml`, `apps/${app.name}/config/${EACH_POOL}`, {
+        ...view,
+        pool,
+        nodeRole: karpenter.nodeRole,
+        script: bootstrapScript(pool),
+      }),
+    );
+  });
+  const names = objects.map(({ path }) => path.slice(folder.length + 1));
+  return [renderIndex(folder, names), ...objects];
+}
+
+function renderApp(cluster: Cluster, app: App, folder: string): GeneratedFile[] {
+  const catalog = builtInApps().get(app.name);
+  const view: AppView = {
     app,
     folder,
-    facts: builtInApps().get(app.name) ?? {},
-    config: hasConfig(app) ? configName(app.name) : undefined,
+    keep: catalog?.keep ?? false,
+    leader: catalog?.follows,
+    crdOwner: catalog?.crds && catalog.dependsOn[0],
+    crds: catalog?.crds ?? "CreateReplace",
+    orphanConfig: catalog?.orphanConfig ?? false,
     values: Object.keys(app.values).length > 0 ? new Commented(app.values, app.notes) : undefined,
-    // Only a version such as 1.10 needs them.
     quote: yamlScalar(app.version) === app.version ? "" : '"',
   };
-  const files = [
+  return [
     fileFrom(`${folder}/ks.yaml`, "kubernetes/apps/ks.yaml", view),
-    index(`${folder}/app`, ["helmrelease.yaml"]),
+    renderIndex(`${folder}/app`, ["helmrelease.yaml"]),
     fileFrom(`${folder}/app/helmrelease.yaml`, "kubernetes/apps/helmrelease.yaml", view),
+    ...(app.config ? renderAppConfig(cluster, app, `${folder}/config`) : []),
   ];
-  if (!view.config) return files;
-  // Written even when empty, so that removing the last object prunes it.
-  const objects = configFiles(cluster, app, `${folder}/config`);
-  const names = objects.map(({ path }) => path.slice(path.lastIndexOf("/") + 1));
-  return [...files, index(`${folder}/config`, names), ...objects];
 }
 
-function runbook(cluster: Cluster, origin: Origin): GeneratedFile {
-  const { apps, nodeGroups, nodePools } = cluster;
-  const edges = apps.flatMap((app) => [
-    ...(app.dependsOn.length > 0 ? app.dependsOn : ["flux-system"]).map((before) => [before, app.name]),
-    ...(hasConfig(app) ? [[app.name, configName(app.name)]] : []),
-  ]);
-  return fileFrom(`kubernetes/${cluster.key}/README.md`, "kubernetes/README.md", {
-    ...cluster,
-    ...origin,
-    edges,
-    efaPlugin: apps.find(({ name }) => name === EFA_PLUGIN),
-    efaSets: [...nodeGroups, ...nodePools].filter(({ efa }) => efa),
-    efa: { label: DEVICE_LABELS.efa, resource: DEVICE_RESOURCES.efa },
-  });
-}
-
-export function fluxFiles(cluster: Cluster, origin: Origin): GeneratedFile[] {
-  const top = `kubernetes/${cluster.key}`;
-  const own = (path: string, view: object = cluster): GeneratedFile =>
-    fileFrom(`${top}/${path}`, `kubernetes/${path}`, view);
-  const sources = new Map(cluster.apps.map(({ source, repository }) => [source, repository]));
+function renderApps(cluster: Cluster): GeneratedFile[] {
+  const folder = `${kubernetesFolderOf(cluster.key)}/apps`;
   const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter(
     (name) => !GIVEN_NAMESPACES.includes(name),
   );
+  return [
+    renderIndex(folder, [
+      ...namespaces.map((name) => `${name}/namespace.yaml`),
+      ...cluster.apps.map((app) => `${locateApp(app)}/ks.yaml`).sort(),
+    ]),
+    ...namespaces.map((name) =>
+      fileFrom(`${folder}/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name }),
+    ),
+    ...cluster.apps.flatMap((app) => renderApp(cluster, app, `${folder}/${locateApp(app)}`)),
+  ];
+}
+
+function renderRunbook(cluster: Cluster, origin: Origin): GeneratedFile {
+  const { key, apps, nodeGroups, nodePools } = cluster;
+  const edges = apps.flatMap(({ name, dependsOn, config }): RunbookView["edges"] => {
+    const before = dependsOn.length > 0 ? dependsOn : ["flux-system"];
+    const waits = before.map((other): [string, string] => [other, name]);
+    return config ? [...waits, [name, config]] : waits;
+  });
+  const plugin = apps.find(({ name }) => name === EFA_PLUGIN);
+  return fileFrom(`${kubernetesFolderOf(key)}/README.md`, "kubernetes/README.md", {
+    ...cluster,
+    ...origin,
+    fluxRoot: fluxRootOf(key),
+    terraformFolder: terraformFolderOf(key),
+    edges,
+    spot: nodePools.some(({ spot }) => spot),
+    efa: plugin && {
+      plugin,
+      resource: DEVICE_RESOURCES.efa,
+      onGroups: nodeGroups.some(({ efa }) => efa),
+      onPools: nodePools.some(({ efa }) => efa),
+    },
+  });
+}
+
+function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
+  const root = fluxRootOf(cluster.key);
+  const sources = new Map(cluster.apps.map(({ source, repository }) => [source, repository]));
   const described = cluster.terraform ? [] : ["cluster.yaml"];
   return [
-    runbook(cluster, origin),
-    index(`${top}/flux`, [
+    renderIndex(root, [
       "flux-system",
       ...described,
       ...[...sources.keys()].sort().map((name) => `sources/${name}.yaml`),
       "../apps",
     ]),
-    own("flux/flux-system/kustomization.yaml"),
+    fileFrom(
+      `${root}/flux-system/kustomization.yaml`,
+      "kubernetes/flux/flux-system/kustomization.yaml",
+      cluster.controllers,
+    ),
     ...["gotk-components.yaml", "gotk-sync.yaml"].map((name): GeneratedFile => ({
-      path: `${top}/flux/flux-system/${name}`,
+      path: `${root}/flux-system/${name}`,
       template: "",
       versions: {},
       once: true,
     })),
-    ...described.map((name) => own(`flux/${name}`)),
+    ...described.map((name) => fileFrom(`${root}/${name}`, "kubernetes/flux/cluster.yaml", cluster)),
     ...[...sources].map(([name, url]) =>
-      fileFrom(`${top}/flux/sources/${name}.yaml`, "kubernetes/flux/sources/source.yaml", { name, url }),
+      fileFrom(`${root}/sources/${name}.yaml`, "kubernetes/flux/sources/source.yaml", {
+        name,
+        url,
+        oci: url.startsWith("oci://"),
+      }),
     ),
-    index(`${top}/apps`, [
-      ...namespaces.map((name) => `${name}/namespace.yaml`),
-      ...cluster.apps.map((app) => `${folderOf(app)}/ks.yaml`).sort(),
-    ]),
-    ...namespaces.map((name) =>
-      fileFrom(`${top}/apps/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name }),
-    ),
-    ...cluster.apps.flatMap((app) => appFiles(cluster, app)),
   ];
+}
+
+export function renderFlux(cluster: Cluster, origin: Origin): GeneratedFile[] {
+  return [renderRunbook(cluster, origin), ...renderFluxRoot(cluster), ...renderApps(cluster)];
 }

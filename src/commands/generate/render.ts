@@ -2,11 +2,11 @@
 import type { Cluster } from "../../model/cluster/model";
 import { jsonSchemaText } from "../../model/config/json-schema";
 import type { Config } from "../../model/config/load";
-import { blueprintsIn, fileFrom } from "./blueprint";
+import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
-import { fluxFiles, type Origin } from "./flux-files";
-import { SCHEMA_FILE } from "../../model/layout/paths";
-import { terraformFiles } from "./terraform-files";
+import { renderFlux, type Origin } from "./flux-files";
+import { SCHEMA_FILE, STATE_FOLDER } from "../../model/layout/paths";
+import { renderTerraform } from "./terraform-files";
 
 const DEFAULT_BRANCH = "main";
 const DEFAULT_SCHEDULE = "17 6 * * 1-5";
@@ -16,19 +16,33 @@ export function originOf({ settings: { github = {} } }: Config): Origin {
   return { owner, repository, branch: github.branch ?? DEFAULT_BRANCH };
 }
 
-export function renderRepository(config: Config, clusters: Cluster[]): GeneratedFile[] {
+const PINNED_COMMAND = `node ${STATE_FOLDER}/tool/gitops-init.cjs`;
+
+function renderTopLevel(config: Config, clusters: Cluster[]): GeneratedFile[] {
   const { updates = {}, tool } = config.settings;
-  const origin = originOf(config);
-  const view = { ...origin, schedule: updates.schedule ?? DEFAULT_SCHEDULE, tool, configFile: config.file };
-  const topLevel = blueprintsIn("repository").flatMap((name): GeneratedFile[] => {
-    const path = name.slice("repository/".length);
-    if (path.startsWith(".github/")) return [fileFrom(path, name, view)];
-    const wanted = clusters.some(({ terraform }) => terraform !== undefined || !path.startsWith("terraform/"));
-    return wanted ? [{ ...fileFrom(path, name, view), once: true }] : [];
-  });
+  const command = tool ? '"$RUNNER_TEMP/tool/node_modules/.bin/gitops-init"' : PINNED_COMMAND;
+  const workflow = { branch: originOf(config).branch, tool, command };
+  const bump = ".github/workflows/gitops-bump.yaml";
+  const check = ".github/workflows/gitops-check.yaml";
+  const readme = { configFile: config.file, command: tool ? "gitops-init" : PINNED_COMMAND };
+  const starters = [
+    ...(clusters.length > 0 ? [fileFrom("README.md", "repository/README.md", readme)] : []),
+    ...(clusters.some(({ terraform }) => terraform)
+      ? [fileFrom("terraform/.gitignore", "repository/terraform/.gitignore", {})]
+      : []),
+  ];
   return [
-    ...topLevel,
+    fileFrom(bump, `repository/${bump}`, { ...workflow, schedule: updates.schedule ?? DEFAULT_SCHEDULE }),
+    fileFrom(check, `repository/${check}`, workflow),
+    ...starters.map((file): GeneratedFile => ({ ...file, once: true })),
+  ];
+}
+
+export function renderRepository(config: Config, clusters: Cluster[]): GeneratedFile[] {
+  const origin = originOf(config);
+  return [
+    ...renderTopLevel(config, clusters),
     { path: SCHEMA_FILE, template: jsonSchemaText(), versions: {} },
-    ...clusters.flatMap((cluster) => [...terraformFiles(cluster), ...fluxFiles(cluster, origin)]),
+    ...clusters.flatMap((cluster) => [...renderTerraform(cluster), ...renderFlux(cluster, origin)]),
   ];
 }

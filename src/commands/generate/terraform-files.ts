@@ -1,35 +1,45 @@
 // A cluster's root module.
+import { posix } from "node:path";
 import { taintId } from "../../model/cluster/labels";
 import type { Cluster, NodeGroup, NodeSet } from "../../model/cluster/model";
 import { TAINT_EFFECTS } from "../../model/config/fields";
 import { DISCOVERY_TAG } from "../../model/facts/labels";
 import { partitionOf } from "../../model/facts/regions";
-import { blueprintsIn, fileFrom } from "./blueprint";
+import { kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
+import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
+import { referToRole, viewIam } from "./iam-view";
 import { hclKey } from "./text/hcl-text";
 import { bootstrapScript } from "./node-user-data";
 import type { Addon, Terraform } from "../../model/cluster/terraform-model";
+import type { BlueprintViews } from "./views";
+import type { AddonView, EfaSetView, KarpenterView, NodeGroupView } from "./views/terraform";
 
-/** Keyed by themselves, so that adding or reordering one moves no other's address. */
-const byArn = (arns: string[]): Record<string, string> => Object.fromEntries(arns.map((arn) => [arn, arn]));
+/** Policies are keyed by themselves, so that adding or reordering one moves no other's address. */
+const keyByArn = (arns: string[]): Record<string, string> => Object.fromEntries(arns.map((arn) => [arn, arn]));
 
-const labelOf = ({ kind, name }: NodeSet): string => `${kind === "nodeGroup" ? "group" : "pool"}_${name}`;
+const labelNodeSet = ({ kind, name }: NodeSet): string => `${kind === "nodeGroup" ? "group" : "pool"}_${name}`;
 
-function groupView(group: NodeGroup, cluster: Cluster, terraform: Terraform): object {
+/** The group's type is newer than our table, so AWS is asked for its network cards. */
+const asksForCards = (group: NodeGroup): boolean =>
+  group.efa && !group.launchTemplate && group.networkInterfaces.length === 0;
+
+function viewNodeGroup(group: NodeGroup, cluster: Cluster, terraform: Terraform): NodeGroupView {
   const ownTags = Object.entries(group.tags).filter(([key, value]) => cluster.tags[key] !== value);
   return {
     ...group,
-    label: labelOf(group),
+    key: hclKey(group.name),
+    label: labelNodeSet(group),
+    bottlerocket: group.amiFamily === "bottlerocket",
     launchTemplateName: `${cluster.name}-${group.name}`,
     capacityType: group.capacityType.toUpperCase().replace("-", "_"),
     inEveryZone: group.zones.length === cluster.zones.length,
-    // The type is newer than our table, so AWS is asked for its network cards.
-    asksForCards: group.efa && !group.launchTemplate && group.networkInterfaces.length === 0,
+    asksForCards: asksForCards(group),
     taints: Object.fromEntries(
       group.taints.map((taint) => [taintId(taint), { ...taint, effect: TAINT_EFFECTS[taint.effect] }]),
     ),
     tags: Object.fromEntries(ownTags),
-    policies: byArn([...terraform.nodeIamPolicies, ...group.iamPolicies]),
+    policies: keyByArn([...terraform.nodeIamPolicies, ...group.iamPolicies]),
     script: bootstrapScript(group)?.split("\n"),
     update: group.update && {
       max_unavailable: group.update.maxUnavailable,
@@ -38,15 +48,58 @@ function groupView(group: NodeGroup, cluster: Cluster, terraform: Terraform): ob
   };
 }
 
-function addonView(addon: Addon): Addon & { label: string; ownsRole: boolean } {
+function viewAddon({ identity, version, ...addon }: Addon): AddonView {
   return {
     ...addon,
-    label: addon.name.replaceAll("-", "_"),
-    ownsRole: addon.identity !== undefined && !addon.identity.roleArn,
+    key: hclKey(addon.name),
+    pinnedVersion: version.startsWith("v") ? version : undefined,
+    mostRecent: version === "latest",
+    role: identity && {
+      arn: referToRole(identity),
+      podIdentityAccount: identity.kind === "pod-identity" ? identity.serviceAccount : undefined,
+    },
   };
 }
 
-function accessEntriesOf({ admins, accessEntries }: Terraform, partition: string): object {
+function viewEfaSet(set: NodeSet): EfaSetView[] {
+  const [zone] = set.zones;
+  if (!set.efa || zone === undefined) return [];
+  const isGroup = set.kind === "nodeGroup";
+  return [
+    {
+      name: set.name,
+      instanceTypes: set.instanceTypes,
+      label: labelNodeSet(set),
+      noun: isGroup ? "node group" : "node pool",
+      zone,
+      askedType: isGroup && asksForCards(set) ? set.instanceTypes[0] : undefined,
+      securityGroup: isGroup ? undefined : set.efaSecurityGroup,
+      placementGroup: set.placementGroup?.owned ? set.placementGroup.name : undefined,
+    },
+  ];
+}
+
+function viewKarpenter({ key, karpenter, nodePools }: Cluster, terraform: Terraform): KarpenterView | undefined {
+  if (!karpenter?.interruptionQueue) return undefined;
+  const { modules, cniOnNodeRoles, nodeIamPolicies } = terraform;
+  return {
+    modules,
+    cniOnNodeRoles,
+    kubernetesFolder: kubernetesFolderOf(key),
+    spot: nodePools.some(({ spot }) => spot),
+    karpenter: { ...karpenter, interruptionQueue: karpenter.interruptionQueue },
+    nodePolicies: nodeIamPolicies.length > 0 ? keyByArn(nodeIamPolicies) : undefined,
+  };
+}
+
+function viewLaunchTemplates(groups: NodeGroup[]): BlueprintViews["terraform/launch-templates.tf"] | undefined {
+  const used = groups.flatMap((group) =>
+    group.launchTemplate ? { ...group.launchTemplate, label: labelNodeSet(group) } : [],
+  );
+  return used.length > 0 ? { lookups: used.filter(({ version }) => !version) } : undefined;
+}
+
+function viewAccessEntries({ admins, accessEntries }: Terraform, partition: string): Record<string, object> {
   const admin = { arn: `arn:${partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy` };
   const entries = [
     ...admins.map((arn): Terraform["accessEntries"][number] => ({ name: arn, principalArn: arn, policies: [admin] })),
@@ -76,35 +129,34 @@ function accessEntriesOf({ admins, accessEntries }: Terraform, partition: string
   );
 }
 
-export function terraformFiles(cluster: Cluster): GeneratedFile[] {
-  const { terraform, nodeGroups, nodePools, karpenter } = cluster;
+export function renderTerraform(cluster: Cluster): GeneratedFile[] {
+  const { terraform, name, region, zones, kubernetesVersion, nodeGroups, nodePools, karpenter } = cluster;
   if (!terraform) return [];
-  const partition = partitionOf(cluster.region);
-  const addons = terraform.addons.map(addonView);
-  const efaSets = [...nodeGroups, ...nodePools]
-    .filter(({ efa }) => efa)
-    .map((set) => ({ ...set, label: labelOf(set) }));
-  const view = {
-    ...cluster,
-    ...terraform,
-    partition,
-    keyOf: hclKey,
-    addons,
-    efaSets,
-    discoveryTag: DISCOVERY_TAG,
-    nodeGroups: nodeGroups.map((group) => groupView(group, cluster, terraform)),
-    accessEntries: accessEntriesOf(terraform, partition),
-    nodePolicies: byArn(terraform.nodeIamPolicies),
-    spot: nodePools.some(({ spot }) => spot),
-  };
-  const needed: Record<string, boolean> = {
-    "karpenter.tf": karpenter !== undefined,
-    "efa.tf": efaSets.length > 0,
-    "iam.tf": addons.some(({ ownsRole }) => ownsRole) || terraform.podIdentityAssociations.length > 0,
-    "launch-templates.tf": nodeGroups.some(({ launchTemplate }) => launchTemplate),
-  };
-  return blueprintsIn("terraform").flatMap((blueprint) => {
-    const name = blueprint.slice("terraform/".length);
-    return needed[name] === false ? [] : fileFrom(`terraform/${cluster.key}/${name}`, blueprint, view);
-  });
+  // A file without a view is one that this cluster does not need.
+  const render = <Name extends keyof BlueprintViews & `terraform/${string}`>(
+    blueprint: Name,
+    view: BlueprintViews[Name] | undefined,
+  ): GeneratedFile[] =>
+    view ? [fileFrom(`${terraformFolderOf(cluster.key)}/${posix.basename(blueprint)}`, blueprint, view)] : [];
+  const efaSets = [...nodeGroups, ...nodePools].flatMap(viewEfaSet);
+  const discoveryTag = karpenter && DISCOVERY_TAG;
+  return [
+    ...render("terraform/efa.tf", efaSets.length > 0 ? { efaSets } : undefined),
+    ...render("terraform/eks.tf", {
+      ...terraform,
+      name,
+      kubernetesVersion,
+      discoveryTag,
+      accessEntries: viewAccessEntries(terraform, partitionOf(region)),
+      addons: terraform.addons.map(viewAddon),
+      nodeGroups: nodeGroups.map((group) => viewNodeGroup(group, cluster, terraform)),
+    }),
+    ...render("terraform/iam.tf", viewIam(terraform.roles)),
+    ...render("terraform/karpenter.tf", viewKarpenter(cluster, terraform)),
+    ...render("terraform/launch-templates.tf", viewLaunchTemplates(nodeGroups)),
+    ...render("terraform/outputs.tf", { region, karpenter: karpenter !== undefined }),
+    ...render("terraform/providers.tf", cluster),
+    ...render("terraform/versions.tf", terraform),
+    ...render("terraform/vpc.tf", { ...terraform, name, region, zones, discoveryTag }),
+  ];
 }

@@ -11,10 +11,17 @@ import { checkAnswers, type Answers } from "./answers";
 
 export type { Answers };
 
-function configText({ preset = "gpu", admin = [], ...answers }: Answers): string {
-  const [zone] = defaultZones(answers.region);
-  const fixed = { schema: SCHEMA_FILE, apiVersion: API_VERSION, kubernetesVersion: DEFAULT_KUBERNETES };
-  return fileFrom(CONFIG_FILE, "init/gitops.yaml", { ...answers, ...fixed, preset, admins: admin, zone }).template;
+function renderConfig({ name, region, github, preset = "gpu", admin = [] }: Answers): string {
+  return fileFrom(CONFIG_FILE, "init/gitops.yaml", {
+    schema: SCHEMA_FILE,
+    apiVersion: API_VERSION,
+    github,
+    name,
+    region,
+    kubernetesVersion: DEFAULT_KUBERNETES,
+    admins: admin,
+    gpuZone: preset === "gpu" ? defaultZones(region)[0] : undefined,
+  }).template;
 }
 
 /** Writes a config with this text and everything that it stands for, or nothing. It never changes a file. */
@@ -31,7 +38,7 @@ export async function initWith(root: string, text: string): Promise<GenerateResu
 export async function init(root: string, answers: Answers): Promise<GenerateResult> {
   checkAnswers(answers, true);
   try {
-    return await initWith(root, configText(answers));
+    return await initWith(root, renderConfig(answers));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     // A fault past the first line is in the config that was never written, so its place would only mislead.

@@ -1,4 +1,5 @@
 import { loadConfig } from "../../model/config/load";
+import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import { originOf } from "../generate/render";
 import { gitOutput } from "../../base/git";
 import { workTree } from "../../base/tree";
@@ -20,10 +21,12 @@ export function nextSteps(root: string, folder: string): string {
     `git add -A && git commit -m "Add cluster ${key}"  # then push it to GitHub`,
     ...(settings.terraform === false
       ? []
-      : ["init", "apply"].map((verb) => `terraform -chdir=terraform/${key} ${verb}`)),
+      : ["init", "apply"].map((verb) => `terraform -chdir=${terraformFolderOf(key)} ${verb}`)),
     `aws eks update-kubeconfig --region ${settings.region} --name ${settings.name ?? key}`,
-    `flux bootstrap github --owner ${owner} --repository ${repository} --branch ${branch} --path kubernetes/${key}/flux`,
+    `flux bootstrap github --owner ${owner} --repository ${repository} --branch ${branch} --path ${fluxRootOf(key)}`,
   ];
   const lines = commands.map((command) => `  ${command}`);
-  return [`Read ${config.file}, then:`, ...lines, "", `The runbook is kubernetes/${key}/README.md.`].join("\n");
+  return [`Read ${config.file}, then:`, ...lines, "", `The runbook is ${kubernetesFolderOf(key)}/README.md.`].join(
+    "\n",
+  );
 }

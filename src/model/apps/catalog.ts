@@ -1,6 +1,10 @@
 // The built-in apps: one folder each under blueprints/apps, described by its chart.json.
+import * as z from "zod";
 import { blueprintFiles } from "../../base/assets";
-import type { DataMap } from "../../base/data";
+import { dig } from "../../base/data";
+import { lazy } from "../../base/once";
+import { chartFileSchema, type ChartFile } from "./chart-file";
+import { listFactsIn, ROLE_FACTS, VALUE_FACTS } from "./facts";
 
 export const DEFAULT_NAMESPACE = "kube-system";
 
@@ -11,35 +15,40 @@ export const EFA_PLUGIN = "aws-efa-k8s-device-plugin";
 export const NVIDIA_PLUGIN = "nvidia-device-plugin";
 export const NEURON_PLUGIN = "neuron-device-plugin";
 
-export interface ChartFacts {
-  repository: string;
-  /** The name of its HelmRepository. */
-  source: string;
-  chart: string;
-  /** What a new cluster starts with. */
-  version?: string;
-  /** The app whose repository, version and namespace this one shares. It is on whenever that one is. */
-  follows?: string;
-  dependsOn?: string[];
-  /** What Helm does with the chart's `crds/` folder. Default: `CreateReplace`. */
-  crds?: "Skip";
-  /** Its release holds CRDs, so it is never uninstalled or rolled back. */
-  keep?: true;
-  /** Its `config/` Kustomization leaves its objects behind when the app is removed. */
-  orphanConfig?: true;
-  /** Values that are the same in every cluster. */
-  values?: DataMap;
-  /** Comments for derived values, by dotted key. */
-  notes?: Record<string, string>;
+export interface CatalogApp extends ChartFile {
+  /** These are the blueprints in its `config/` folder, by file name without `.ejs`. They need the chart's CRDs. */
+  configTemplates: string[];
 }
 
-let catalog: Map<string, ChartFacts> | undefined;
-
-export function builtInApps(): Map<string, ChartFacts> {
-  return (catalog ??= new Map(
-    Object.entries(blueprintFiles()).flatMap(([path, text]) => {
-      const name = /^apps\/([^/]+)\/chart\.json$/.exec(path)?.[1];
-      return name ? [[name, JSON.parse(text) as ChartFacts] as const] : [];
-    }),
-  ));
+function readCatalogApp(name: string, files: Record<string, string>): CatalogApp {
+  const path = `apps/${name}/chart.json`;
+  const refuse = (why: string): Error => new Error(`blueprints/${path} is wrong: ${why}`);
+  const parsed = chartFileSchema.safeParse(JSON.parse(files[path] ?? ""));
+  if (!parsed.success) throw refuse(z.prettifyError(parsed.error));
+  const { values, iam = {}, serviceAccount, follows, dependsOn } = parsed.data;
+  for (const [data, table] of [
+    [values, VALUE_FACTS],
+    [iam, ROLE_FACTS],
+  ] as const) {
+    const unknown = listFactsIn(data).find((fact) => !Object.hasOwn(table, fact));
+    if (unknown !== undefined) throw refuse(`"${unknown}" is none of the facts ${Object.keys(table).join(", ")}`);
+  }
+  if (serviceAccount && dig(values, ...serviceAccount.valuesKey.split(".")) !== "${fact:serviceAccount}") {
+    throw refuse(`values must set ${serviceAccount.valuesKey} to \${fact:serviceAccount}`);
+  }
+  const missing = [...dependsOn, follows ?? name].find((other) => !(`apps/${other}/chart.json` in files));
+  if (missing) throw refuse(`the catalogue has no app ${missing}`);
+  const folder = `apps/${name}/config/`;
+  const configTemplates = Object.keys(files)
+    .filter((file) => file.startsWith(folder) && file.endsWith(".ejs"))
+    .map((file) => file.slice(folder.length, -".ejs".length));
+  return { ...parsed.data, configTemplates };
 }
+
+/** `files` holds the text of each file under blueprints/, by its path there. */
+export function readCatalog(files: Record<string, string>): Map<string, CatalogApp> {
+  const names = Object.keys(files).flatMap((path) => /^apps\/([^/]+)\/chart\.json$/.exec(path)?.[1] ?? []);
+  return new Map(names.map((name) => [name, readCatalogApp(name, files)]));
+}
+
+export const builtInApps = lazy(() => readCatalog(blueprintFiles()));

@@ -5,10 +5,10 @@ import type { App } from "../cluster/app";
 
 const LONGEST_RELEASE = 53;
 
-function pathBack(apps: Map<string, App>, start: string): string[] | undefined {
+function findCircle(waitsFor: Map<string, string[]>, start: string): string[] | undefined {
   const seen = new Set<string>();
   const walk = (path: string[]): string[] | undefined => {
-    for (const next of apps.get(path.at(-1) ?? "")?.dependsOn ?? []) {
+    for (const next of waitsFor.get(path.at(-1) ?? "") ?? []) {
       if (next === start) return [...path, next];
       const found = seen.has(next) ? undefined : (seen.add(next), walk([...path, next]));
       if (found) return found;
@@ -18,9 +18,11 @@ function pathBack(apps: Map<string, App>, start: string): string[] | undefined {
   return walk([start]);
 }
 
-/** `reserved` are the names of the Flux Kustomizations that are not apps. */
-export function checkGraph(scope: ConfigLocation, list: App[], reserved: string[]): void {
+export function checkGraph(scope: ConfigLocation, list: App[]): void {
   const apps = new Map(list.map((app) => [app.name, app]));
+  const configs = new Map(list.flatMap(({ name, config }) => (config ? [[config, [name]]] : [])));
+  const reserved = ["flux-system", ...configs.keys()];
+  const waitsFor = new Map([...configs, ...list.map(({ name, dependsOn }) => [name, dependsOn] as const)]);
   for (const { name, dependsOn } of list) {
     const at = ["apps", name];
     if (name.length > LONGEST_RELEASE) {
@@ -36,7 +38,7 @@ export function checkGraph(scope: ConfigLocation, list: App[], reserved: string[
         fix,
       );
     }
-    const circle = scope.isWritten([...at, "dependsOn"]) ? pathBack(apps, name) : undefined;
+    const circle = scope.isWritten([...at, "dependsOn"]) ? findCircle(waitsFor, name) : undefined;
     if (circle) scope.error([...at, "dependsOn"], `apps wait in a circle: ${circle.join(" -> ")}`, "Remove one step.");
   }
 }

@@ -1,7 +1,7 @@
 import type { Infrastructure } from "../cluster/model";
 import type { ConfigLocation } from "../cluster/config-location";
-import { dig, listAt, textAt, type DataMap } from "../../base/data";
-import { tolerating, type Derivation } from "./derivation";
+import { dig, listAt, mergeMaps, textAt, type DataMap } from "../../base/data";
+import type { Derivation } from "./derivation";
 
 function checkOverrides({ name, karpenter }: Infrastructure, own: DataMap, scope: ConfigLocation): void {
   for (const [key, derived] of Object.entries({ clusterName: name, interruptionQueue: karpenter?.interruptionQueue })) {
@@ -16,8 +16,11 @@ function checkOverrides({ name, karpenter }: Infrastructure, own: DataMap, scope
   }
 }
 
-/** Ours give way to the user's other half, since the API server refuses a request above its limit. */
-function resourcesBeside(own: DataMap): DataMap {
+/**
+ * When the user sets only a request or only a limit, our default for the other follows it, since the API server
+ * refuses a request above its limit.
+ */
+function completeResources(own: DataMap): DataMap {
   const written = (half: string, name: string): string | number | undefined => {
     const value = dig(own, "controller", "resources", half, name);
     return typeof value === "string" || typeof value === "number" ? value : undefined;
@@ -26,19 +29,7 @@ function resourcesBeside(own: DataMap): DataMap {
   return { requests: { cpu: written("limits", "cpu") ?? "500m", memory }, limits: { memory } };
 }
 
-export const karpenter: Derivation = {
-  values(cluster, own, scope) {
-    checkOverrides(cluster, own, scope);
-    const { serviceAccount = "", serviceAccountRole, interruptionQueue } = cluster.karpenter ?? {};
-    return {
-      ...(!cluster.controllers.redundant && { replicas: 1 }),
-      settings: { clusterName: cluster.name, ...(interruptionQueue && { interruptionQueue }) },
-      serviceAccount: {
-        name: serviceAccount,
-        ...(serviceAccountRole && { annotations: { "eks.amazonaws.com/role-arn": serviceAccountRole } }),
-      },
-      controller: { env: [{ name: "AWS_REGION", value: cluster.region }], resources: resourcesBeside(own) },
-      ...tolerating(cluster.controllers.tolerations),
-    };
-  },
+export const deriveKarpenterValues: Derivation = (declared, own, cluster, scope) => {
+  checkOverrides(cluster, own, scope);
+  return mergeMaps(declared, { controller: { resources: completeResources(own) } });
 };

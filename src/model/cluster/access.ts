@@ -3,9 +3,9 @@ import { enabled } from "../config/layers";
 import type { ClusterSettings } from "../config/schema";
 import { unique } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
-import type { PodIdentityAssociation, Terraform } from "./terraform-model";
+import type { RoleRequest, Terraform } from "./terraform-model";
 
-function accessEntriesOf(
+function resolveAccessEntries(
   parent: ConfigLocation,
   settings: ClusterSettings,
   admins: string[],
@@ -36,8 +36,11 @@ function accessEntriesOf(
   });
 }
 
-function associationsOf(parent: ConfigLocation, settings: ClusterSettings, cluster: string): PodIdentityAssociation[] {
-  const accounts = new Set<string>();
+export function requestAssociationRoles(
+  parent: ConfigLocation,
+  settings: ClusterSettings,
+  cluster: string,
+): RoleRequest[] {
   return enabled(settings.podIdentityAssociations).map(([name, entry]) => {
     const scope = parent.within(["podIdentityAssociations", name], `association "${name}"`);
     const { namespace = "", serviceAccount = name, roleArn, iamPolicies } = entry;
@@ -48,24 +51,26 @@ function associationsOf(parent: ConfigLocation, settings: ClusterSettings, clust
     if ((roleArn === undefined) === (iamPolicies === undefined)) {
       scope.error([], `${scope.subject} needs either roleArn or iamPolicies`, "Set exactly one of them.");
     }
-    const account = `${namespace}/${serviceAccount}`;
-    if (accounts.has(account))
-      scope.error([], `${account} already has an association`, "EKS allows one. Remove the other.");
-    accounts.add(account);
-    const roleName = `${cluster}-pod-${name}`;
-    return { name, namespace, serviceAccount, roleArn, roleName, iamPolicies: unique(iamPolicies ?? []).sort() };
+    return {
+      requester: name,
+      entry: ["podIdentityAssociations", name],
+      label: `pod_${name}`,
+      kind: "pod-identity",
+      boundBy: "association",
+      namespace,
+      serviceAccount,
+      roleName: `${cluster}-pod-${name}`,
+      roleArn,
+      policies: unique(iamPolicies ?? []).sort(),
+      statements: [],
+    };
   });
 }
 
 export function resolveAccess(
   scope: ConfigLocation,
   settings: ClusterSettings,
-  cluster: string,
-): Pick<Terraform, "admins" | "accessEntries" | "podIdentityAssociations"> {
+): Pick<Terraform, "admins" | "accessEntries"> {
   const admins = unique(settings.admins ?? []).sort();
-  return {
-    admins,
-    accessEntries: accessEntriesOf(scope, settings, admins),
-    podIdentityAssociations: associationsOf(scope, settings, cluster),
-  };
+  return { admins, accessEntries: resolveAccessEntries(scope, settings, admins) };
 }

@@ -5,9 +5,8 @@ import type { Controllers } from "./model";
 import type { Surroundings } from "./nodes";
 import type { ConfigLocation } from "./config-location";
 import { minorOf } from "../../base/versions";
-import type { Addon, AddonIdentity } from "./terraform-model";
-
-export const POD_IDENTITY_AGENT = "eks-pod-identity-agent";
+import type { Addon, RoleRequest } from "./terraform-model";
+import { nameManagedPolicy, POD_IDENTITY_AGENT } from "./roles";
 
 interface KnownAddon {
   /** Nodes cannot become ready without it. */
@@ -16,7 +15,7 @@ interface KnownAddon {
   lost?: string;
   /** Where its configuration takes its controller's tolerations. Absent for one that only has a DaemonSet. */
   tolerations?: "top" | "controller";
-  role?: { kind: AddonIdentity["kind"]; suffix: string; serviceAccount: string; policy: string };
+  role?: { kind: RoleRequest["kind"]; suffix: string; serviceAccount: string; policy: string };
 }
 
 const KNOWN = new Map<string, KnownAddon>(
@@ -56,12 +55,12 @@ const KNOWN = new Map<string, KnownAddon>(
   } satisfies Record<string, KnownAddon>),
 );
 
-function identityOf(
+function requestAddonRole(
   scope: ConfigLocation,
   name: string,
   { identity, roleArn }: AddonSettings,
-  cluster: string,
-): AddonIdentity | undefined {
+  cluster: Surroundings,
+): RoleRequest | undefined {
   const role = KNOWN.get(name)?.role;
   if (identity === "node-role") {
     if (name !== "vpc-cni") {
@@ -71,15 +70,27 @@ function identityOf(
       scope.error(["roleArn"], "roleArn has no effect with identity: node-role", "Remove one of them.");
     return undefined;
   }
-  if (role) return { ...role, kind: identity ?? role.kind, roleName: `${cluster}-${role.suffix}`, roleArn };
-  if (identity === "pod-identity" || (identity && !roleArn)) {
+  if (!role && (identity === "pod-identity" || (identity && !roleArn))) {
     const fix = "Give roleArn for IRSA, or name its service account under podIdentityAssociations.";
     scope.error(["identity"], `we know no service account or policy of ${name}`, fix);
   }
-  return roleArn ? { kind: "irsa", serviceAccount: undefined, policy: undefined, roleName: "", roleArn } : undefined;
+  if (!role && !roleArn) return undefined;
+  return {
+    requester: name,
+    entry: undefined,
+    label: name.replaceAll("-", "_"),
+    kind: role ? (identity ?? role.kind) : "irsa",
+    boundBy: "addon",
+    namespace: "kube-system",
+    serviceAccount: role?.serviceAccount,
+    roleName: `${cluster.name}-${role?.suffix ?? name}`,
+    roleArn,
+    policies: role ? [nameManagedPolicy(role.policy, cluster.region)] : [],
+    statements: [],
+  };
 }
 
-function configurationOf(scope: ConfigLocation, name: string, own: DataMap, controllers: Controllers): DataMap {
+function configureAddon(scope: ConfigLocation, name: string, own: DataMap, controllers: Controllers): DataMap {
   const known = KNOWN.get(name);
   const tolerations = controllers.tolerations.map((toleration) => ({ ...toleration }));
   if (tolerations.length === 0) return own;
@@ -111,8 +122,8 @@ export function resolveAddons(
       name,
       version,
       beforeCompute: KNOWN.get(name)?.beforeCompute ?? false,
-      configuration: configurationOf(scope, name, (settings.configuration ?? {}) as DataMap, controllers),
-      identity: identityOf(scope, name, settings, cluster.name),
+      configuration: configureAddon(scope, name, (settings.configuration ?? {}) as DataMap, controllers),
+      identity: requestAddonRole(scope, name, settings, cluster),
     };
   });
   for (const [name, { lost }] of KNOWN) {

@@ -10,6 +10,8 @@ export interface App {
   chart: string;
   version: string;
   dependsOn: string[];
+  /** This names the Flux Kustomization of the objects that need its CRDs, if it has any. */
+  config: string | undefined;
   /** The user's values over the derived ones. */
   values: DataMap;
   /** Why a derived value is there, by its dotted key. */

@@ -1,25 +1,19 @@
-import { DEFAULT_NAMESPACE } from "../apps/catalog";
-import { textAt } from "../../base/data";
 import type { NodePool } from "./model";
 import type { PoolSurroundings } from "./node-pools";
 import type { ConfigLocation } from "./config-location";
-import type { KarpenterNames } from "./terraform-model";
+import type { KarpenterNames, RoleRequest } from "./terraform-model";
 
-/** Undefined when the app is off. */
+/** Returns undefined when the app is off, and so asks for no role. */
 export function resolveKarpenter(
   scope: ConfigLocation,
   cluster: PoolSurroundings,
   pools: NodePool[],
+  appRoles: RoleRequest[],
 ): KarpenterNames | undefined {
   const { name, settings } = cluster;
-  const app = settings.apps?.karpenter;
-  if (typeof app !== "object") return undefined;
-  const names = {
-    namespace: app.namespace ?? DEFAULT_NAMESPACE,
-    // Terraform follows a name given in the values, so that the two cannot differ.
-    serviceAccount: textAt(app.values, "serviceAccount", "name") || "karpenter",
-    controllerRole: `${name}-karpenter`,
-  };
+  const role = appRoles.find(({ boundBy }) => boundBy === "karpenter-module");
+  if (!role?.serviceAccount) return undefined;
+  const names = { namespace: role.namespace, serviceAccount: role.serviceAccount, controllerRole: role.roleName };
   if (cluster.builds) {
     const own = { nodeRole: `${name}-karpenter-node`, interruptionQueue: `${name}-karpenter` };
     return { ...names, ...own, serviceAccountRole: undefined };

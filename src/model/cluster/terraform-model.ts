@@ -1,5 +1,5 @@
 // The parts of a resolved cluster that its Terraform is written from.
-import type { DataMap } from "../../base/data";
+import type { DataMap, KeyPath } from "../../base/data";
 import type { AccessEntrySettings } from "../config/schema";
 
 export type Vpc =
@@ -17,18 +17,30 @@ export interface Addon {
   version: string;
   beforeCompute: boolean;
   configuration: DataMap;
-  identity: AddonIdentity | undefined;
+  identity: RoleRequest | undefined;
 }
 
-export interface AddonIdentity {
+/** A service account's need for an IAM role. Add-ons, apps and `podIdentityAssociations` all ask in this way. */
+export interface RoleRequest {
+  /** This is the name of the add-on, app or association that asks. */
+  requester: string;
+  /** This is the config's entry to rename when the role's name is refused. A name that we chose has none. */
+  entry: KeyPath | undefined;
+  /** This names its Terraform resources, so a change would replace them. */
+  label: string;
   kind: "irsa" | "pod-identity";
-  /** Undefined for an add-on that we do not know, which has `roleArn`. */
+  /** This tells which Terraform gives the role to the account. Karpenter's module also creates the role. */
+  boundBy: "addon" | "association" | "karpenter-module";
+  namespace: string;
+  /** It is undefined for an add-on that we do not know, which has `roleArn`. */
   serviceAccount: string | undefined;
-  /** An AWS managed policy: the part of its ARN after `policy/`. */
-  policy: string | undefined;
-  /** The role that we create, unless `roleArn` names the user's. */
+  /** We create a role of this name, unless `roleArn` names the user's. */
   roleName: string;
   roleArn: string | undefined;
+  /** These are ARNs of managed policies. */
+  policies: string[];
+  /** These make up its inline policy, and are spelt as in IAM's JSON. */
+  statements: DataMap[];
 }
 
 /** Every name that Terraform and Karpenter's manifests must agree on. */
@@ -39,16 +51,6 @@ export interface KarpenterNames {
   nodeRole: string;
   interruptionQueue: string | undefined;
   serviceAccountRole: string | undefined;
-}
-
-export interface PodIdentityAssociation {
-  name: string;
-  namespace: string;
-  serviceAccount: string;
-  /** The role that we create, unless `roleArn` names the user's. */
-  roleName: string;
-  roleArn: string | undefined;
-  iamPolicies: string[];
 }
 
 export interface Terraform {
@@ -62,7 +64,7 @@ export interface Terraform {
   serviceCidr: string | undefined;
   logging: { types: string[]; retentionDays: number };
   kmsKeyArn: string | undefined;
-  podIdentityAssociations: PodIdentityAssociation[];
+  roles: RoleRequest[];
   nodeIamPolicies: string[];
   addons: Addon[];
   /** `vpc-cni` has no role of its own, so every node role carries the CNI policy. */

@@ -1,7 +1,7 @@
 // The part of a cluster that only its Terraform needs.
 import type { ClusterSettings } from "../config/schema";
 import { isRecord, unique, type KeyPath } from "../../base/data";
-import { resolveAccess } from "./access";
+import { requestAssociationRoles, resolveAccess } from "./access";
 import { resolveAddons } from "./addons";
 import { checkArns } from "./arns";
 import type { Controllers } from "./model";
@@ -9,7 +9,7 @@ import { resolveNetwork } from "./network";
 import type { PoolSurroundings } from "./node-pools";
 import type { ConfigLocation } from "./config-location";
 import { DEFAULT_MODULES } from "./versions";
-import type { Terraform } from "./terraform-model";
+import type { RoleRequest, Terraform } from "./terraform-model";
 
 /** The settings that `terraform: false` leaves without effect. */
 const TERRAFORM_ONLY = [
@@ -44,7 +44,11 @@ function checkUnicode(scope: ConfigLocation, value: unknown, path: KeyPath): voi
   }
 }
 
-function backendOf(scope: ConfigLocation, key: string, { settings, region }: PoolSurroundings): Terraform["backend"] {
+function resolveBackend(
+  scope: ConfigLocation,
+  key: string,
+  { settings, region }: PoolSurroundings,
+): Terraform["backend"] {
   const backend = typeof settings.terraform === "object" ? settings.terraform.backend : undefined;
   if (!backend) return undefined;
   if (!backend.bucket)
@@ -61,6 +65,7 @@ export function resolveTerraform(
   key: string,
   cluster: PoolSurroundings,
   controllers: Controllers,
+  appRoles: RoleRequest[],
 ): Terraform {
   const { settings, running, name } = cluster;
   for (const part of ["tags", "nodeGroups", "addons", "accessEntries"] as const)
@@ -70,14 +75,19 @@ export function resolveTerraform(
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
   return {
     ...resolveNetwork(scope, settings, cluster.zones),
-    ...resolveAccess(scope, settings, name),
+    ...resolveAccess(scope, settings),
     modules: { eks: running.module("eks") ?? DEFAULT_MODULES.eks, vpc: running.module("vpc") ?? DEFAULT_MODULES.vpc },
-    backend: backendOf(scope, key, cluster),
+    backend: resolveBackend(scope, key, cluster),
     roleName: `${name}-cluster`,
     logging: { types: unique(types).sort(), retentionDays },
     kmsKeyArn: settings.secretsEncryption?.kmsKeyArn,
     nodeIamPolicies: unique(settings.nodeIamPolicies ?? []).sort(),
     addons,
+    roles: [
+      ...appRoles,
+      ...addons.flatMap(({ identity }) => identity ?? []),
+      ...requestAssociationRoles(scope, settings, name),
+    ],
     cniOnNodeRoles: !addons.some((addon) => addon.name === "vpc-cni" && addon.identity),
   };
 }

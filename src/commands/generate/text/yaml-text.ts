@@ -2,6 +2,14 @@
 // characters in a user's text must be escaped, and Kubernetes reads YAML 1.1, in which `no` and `1_0` are not text.
 import { isRecord } from "../../../base/data";
 
+/** A map whose keys get comments, by dotted path. */
+export class Commented {
+  constructor(
+    readonly data: unknown,
+    readonly notes: Record<string, string>,
+  ) {}
+}
+
 const PLAIN = /^[A-Za-z_/][\w./@=+-]*(:[\w./@=+-]+)*$/;
 const KEYWORD = /^(y|n|yes|no|on|off|true|false|null|_[\d_]*.*)$/i;
 /** Quantities, durations and versions, which start with a digit but are no number or date. */

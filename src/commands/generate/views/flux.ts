@@ -1,0 +1,50 @@
+// The views of the files under kubernetes/.
+import type { App } from "../../../model/cluster/app";
+import type { Cluster, NodePool, Toleration } from "../../../model/cluster/model";
+import type { NFD_LABELS, PCI } from "../../../model/facts/labels";
+import type { Commented } from "../text/yaml-text";
+
+export interface AppView {
+  app: App;
+  folder: string;
+  /** The release holds CRDs, so it is never uninstalled or rolled back. */
+  keep: boolean;
+  /** This app waits for the release that is kept. */
+  leader: string | undefined;
+  /** This other app installs the chart's CRDs. */
+  crdOwner: string | undefined;
+  crds: "Skip" | "CreateReplace";
+  orphanConfig: boolean;
+  values: Commented | undefined;
+  /** Only a version such as 1.10 needs quotes. */
+  quote: string;
+}
+
+export interface AppConfigView {
+  cluster: Cluster;
+  app: App;
+  labels: typeof NFD_LABELS;
+  pci: typeof PCI;
+}
+
+export interface PoolConfigView extends AppConfigView {
+  pool: NodePool;
+  nodeRole: string;
+  script: string | undefined;
+}
+
+export interface FluxSystemView {
+  tolerations: Toleration[];
+}
+
+export interface RunbookView extends Pick<Cluster, "key" | "name" | "region" | "terraform" | "karpenter"> {
+  owner: string;
+  repository: string;
+  branch: string;
+  fluxRoot: string;
+  terraformFolder: string;
+  /** Each is a Flux Kustomization and one that waits for it. */
+  edges: [before: string, after: string][];
+  spot: boolean;
+  efa: { plugin: App; resource: string; onGroups: boolean; onPools: boolean } | undefined;
+}

@@ -1,0 +1,38 @@
+// The view that each blueprint reads as `it`. A test type-checks every template against its line here.
+import type * as flux from "./flux";
+import type * as repository from "./repository";
+import type * as terraform from "./terraform";
+
+export interface BlueprintViews {
+  [name: `apps/${string}/config/${string}`]: flux.AppConfigView;
+  [name: `apps/${string}/config/each-pool.yaml`]: flux.PoolConfigView;
+  "init/gitops.yaml": repository.NewConfigView;
+  "kubernetes/README.md": flux.RunbookView;
+  "kubernetes/apps/helmrelease.yaml": flux.AppView;
+  "kubernetes/apps/ks.yaml": flux.AppView;
+  "kubernetes/apps/namespace.yaml": { name: string };
+  "kubernetes/flux/cluster.yaml": { kubernetesVersion: string };
+  "kubernetes/flux/flux-system/kustomization.yaml": flux.FluxSystemView;
+  "kubernetes/flux/sources/source.yaml": { name: string; url: string; oci: boolean };
+  "kubernetes/kustomization.yaml": { resources: string[] };
+  "repository/.github/workflows/gitops-bump.yaml": repository.WorkflowView & { schedule: string };
+  "repository/.github/workflows/gitops-check.yaml": repository.WorkflowView;
+  "repository/README.md": { configFile: string; command: string };
+  "repository/terraform/.gitignore": Record<never, never>;
+  "terraform/efa.tf": { efaSets: terraform.EfaSetView[] };
+  "terraform/eks.tf": terraform.EksView;
+  "terraform/iam.tf": terraform.IamView;
+  "terraform/karpenter.tf": terraform.KarpenterView;
+  "terraform/launch-templates.tf": { lookups: { label: string; id: string }[] };
+  "terraform/outputs.tf": { region: string; karpenter: boolean };
+  "terraform/providers.tf": { region: string; tags: Record<string, string> };
+  "terraform/versions.tf": terraform.VersionsView;
+  "terraform/vpc.tf": terraform.VpcView;
+}
+
+/** Every template also has these. */
+export interface TemplateFunctions {
+  hasKeys: (map: object) => boolean;
+  /** Leaves a slot for a version that a bump or a hand edit may change. */
+  version: (id: string, value: string) => string;
+}

@@ -1,0 +1,21 @@
+// The views of the files at the top of a repository.
+
+export interface NewConfigView {
+  schema: string;
+  apiVersion: string;
+  github: string | undefined;
+  name: string;
+  region: string;
+  kubernetesVersion: string;
+  admins: string[];
+  /** The example GPU nodes go into this zone. Without it there are none. */
+  gpuZone: string | undefined;
+}
+
+export interface WorkflowView {
+  branch: string;
+  /** The workflow installs this package. Without it, the workflow runs the pinned build. */
+  tool: string | undefined;
+  /** This starts gitops-init in a shell. */
+  command: string;
+}

@@ -1,0 +1,25 @@
+// The nodes that an app can say it must reach.
+import { hasBuiltInNvidiaPlugin, tolerationsFor } from "../cluster/labels";
+import type { Infrastructure, NodeSet, Toleration } from "../cluster/model";
+
+export const DEVICE_NODES = ["efa", "nvidia", "nvidiaWithoutPlugin", "neuron"] as const;
+
+export type DeviceNodes = (typeof DEVICE_NODES)[number];
+
+export type ClusterNodes = Pick<Infrastructure, "nodeGroups" | "nodePools">;
+
+export const EVERY_TAINT: Toleration[] = [{ operator: "Exists" }];
+
+const MEMBERSHIP: Record<DeviceNodes, (set: NodeSet) => boolean> = {
+  efa: (set) => set.efa,
+  nvidia: (set) => set.accelerator === "nvidia",
+  nvidiaWithoutPlugin: (set) => set.accelerator === "nvidia" && !hasBuiltInNvidiaPlugin(set),
+  neuron: (set) => set.accelerator === "neuron",
+};
+
+export const selectNodeSets = ({ nodeGroups, nodePools }: ClusterNodes, nodes: DeviceNodes): NodeSet[] =>
+  [...nodeGroups, ...nodePools].filter(MEMBERSHIP[nodes]);
+
+/** Nodes that we did not create may have taints that the config does not tell. */
+export const tolerateNodes = (cluster: Infrastructure, nodes: DeviceNodes): Toleration[] =>
+  cluster.terraform ? tolerationsFor(selectNodeSets(cluster, nodes)) : EVERY_TAINT;
