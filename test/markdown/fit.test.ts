@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fitSections, type ReportSection } from "../../src/base/markdown/fit";
+import { fitSections, type ReportSection } from "../../src/base/markdown-fit";
 import { render, tagsOf } from "../support/markdown";
 
 const fenced = (length: number) => `\`\`\`diff\n${"+".repeat(length)}\n\`\`\``;

@@ -9,7 +9,7 @@ import {
   formatTableRow,
   formatText,
   quoteMarkdown,
-} from "../../src/base/markdown/format";
+} from "../../src/base/markdown";
 import { outsideCode, render, shownText, tagsOf } from "../support/markdown";
 
 const PIECES = [

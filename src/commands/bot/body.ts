@@ -5,7 +5,7 @@ import { describeRelease, type ReleaseTopic } from "../diff/markdown";
 import { BODY_LIMIT } from "../../remote/github/settings";
 import { count } from "../../base/terminal";
 import { unique } from "../../base/data";
-import { fitSections, makeList, makeParagraph, type ReportSection } from "../../base/markdown/fit";
+import { fitSections, makeList, makeParagraph, type ReportSection } from "../../base/markdown-fit";
 import {
   formatCode,
   formatHtmlText,
@@ -14,7 +14,7 @@ import {
   formatTableRow,
   formatText,
   quoteMarkdown,
-} from "../../base/markdown/format";
+} from "../../base/markdown";
 import { identifyOffer, identifyVersions } from "./identity";
 import { formatFooter, type Memo } from "./memo";
 import type { ChangeNotes } from "./release-notes";

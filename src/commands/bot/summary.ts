@@ -2,8 +2,8 @@
 import { leftOutText } from "../bump/text";
 import type { Located } from "../../base/located";
 import { count, printable, type Paint } from "../../base/terminal";
-import { fitSections, makeList, type ReportSection } from "../../base/markdown/fit";
-import { formatCode, formatLink, formatTableHead, formatTableRow, formatText } from "../../base/markdown/format";
+import { fitSections, makeList, type ReportSection } from "../../base/markdown-fit";
+import { formatCode, formatLink, formatTableHead, formatTableRow, formatText } from "../../base/markdown";
 import type { Action, BotReport, Obsolete, Outcome } from "./result";
 import type { PinPlace } from "../../repository/pins/pin";
 

@@ -1,6 +1,6 @@
 // Text from files and charts appears only inside fences and code spans, where it cannot link, ping or format anything.
-import { fitSections, makeParagraph, type ReportSection } from "../../base/markdown/fit";
-import { formatCode, formatCodeBlock } from "../../base/markdown/format";
+import { fitSections, makeParagraph, type ReportSection } from "../../base/markdown-fit";
+import { formatCode, formatCodeBlock } from "../../base/markdown";
 import { count } from "../../base/terminal";
 import { isEmpty, tally } from "./document";
 import { defaultsLines, objectLines, versionsOf } from "../../repository/change/lines";

@@ -1,4 +1,4 @@
-import { count } from "../terminal";
+import { count } from "./terminal";
 
 /** A part of a report. Any of its blocks can be left out, and what remains is still valid Markdown. */
 export interface ReportSection {

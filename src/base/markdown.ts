@@ -1,5 +1,5 @@
 // Writes other people's text as GitHub's Markdown, so that it formats nothing and notifies nobody.
-import { printable } from "../terminal";
+import { printable } from "./terminal";
 
 /** A zero-width space ends a mention or a reference without showing. */
 const BREAK = "\u200B";
