@@ -25,6 +25,7 @@ describe("a new catalogue app with a config/ folder", () => {
     expect([...objects.keys()]).toEqual(expect.arrayContaining(["Widget/widgets/c", "Namespace/widgets"]));
     expect(objects.get("HelmRelease/widgets/widgets").spec.values).toEqual({
       cluster: "c",
+      gpus: false,
       controller: {
         account: "widget-controller",
         tolerations: [{ key: "CriticalAddonsOnly", operator: "Equal", value: "true", effect: "NoSchedule" }],
@@ -55,6 +56,15 @@ describe("what an app declares", () => {
   test("its tolerations follow the nodes that it must reach", () => {
     const files = rendered(configWith({}, { nodePools: { gpu: { instanceTypes: ["g5.xlarge"] } } }));
     expect(parse(files[RELEASE]).spec.values.agent.tolerations).toMatchObject([{ key: "nvidia.com/gpu" }]);
+  });
+
+  test("it waits for an optional app, and its values know of it, only when the cluster has that app", () => {
+    const findWidgets = (apps: object) => resolve(configWith(apps)).cluster.apps.find(({ name }) => name === "widgets");
+    expect(findWidgets({})).toMatchObject({ dependsOn: [], values: { gpus: false } });
+    expect(findWidgets({ "nvidia-device-plugin": {} })).toMatchObject({
+      dependsOn: ["nvidia-device-plugin"],
+      values: { gpus: true },
+    });
   });
 
   test("its role has its permissions, in the cluster's partition", () => {
@@ -98,6 +108,7 @@ test.each([
   [{ values: { cluster: "${fact:clusterNane}" } }, '"clusterNane" is none of the facts'],
   [{ values: {} }, "values must set controller.account"],
   [{ iam: { statements: [{ actions: ["s3:*"], resources: ["${fact:labels.efa}"] }] } }, '"labels.efa" is none'],
+  [{ after: [] }, '"has.nvidia-device-plugin" is none'],
   [{ dependsOn: ["gadgets"] }, "no app gadgets"],
 ])("a chart.json with %j is refused", (change, message) => {
   const read = () => readCatalog({ "apps/widgets/chart.json": JSON.stringify({ ...WIDGETS, ...change }) });

@@ -6,6 +6,7 @@ export const WIDGETS = {
   chart: "widget-operator",
   version: "1.2.3",
   namespace: "widgets",
+  after: ["nvidia-device-plugin"],
   serviceAccount: { name: "widget-controller", valuesKey: "controller.account" },
   iam: {
     policies: ["AmazonS3ReadOnlyAccess"],
@@ -20,6 +21,7 @@ export const WIDGETS = {
   values: {
     cluster: "${fact:clusterName}",
     controller: { account: "${fact:serviceAccount}", tolerations: "${fact:tolerations.controllers}" },
+    gpus: "${fact:has.nvidia-device-plugin}",
     agent: { tolerations: "${fact:tolerations.nvidia}" },
   },
 };

@@ -4,7 +4,7 @@ import { blueprintFiles } from "../../base/assets";
 import { dig } from "../../base/data";
 import { lazy } from "../../base/once";
 import { chartFileSchema, type ChartFile } from "./chart-file";
-import { listFactsIn, ROLE_FACTS, VALUE_FACTS } from "./facts";
+import { listFactsIn, ROLE_FACTS, tabulateValueFacts } from "./facts";
 
 export const DEFAULT_NAMESPACE = "kube-system";
 
@@ -25,9 +25,9 @@ function readCatalogApp(name: string, files: Record<string, string>): CatalogApp
   const refuse = (why: string): Error => new Error(`blueprints/${path} is wrong: ${why}`);
   const parsed = chartFileSchema.safeParse(JSON.parse(files[path] ?? ""));
   if (!parsed.success) throw refuse(z.prettifyError(parsed.error));
-  const { values, iam = {}, serviceAccount, follows, dependsOn } = parsed.data;
+  const { values, iam = {}, serviceAccount, follows, dependsOn, after } = parsed.data;
   for (const [data, table] of [
-    [values, VALUE_FACTS],
+    [values, tabulateValueFacts(after)],
     [iam, ROLE_FACTS],
   ] as const) {
     const unknown = listFactsIn(data).find((fact) => !Object.hasOwn(table, fact));
@@ -36,7 +36,7 @@ function readCatalogApp(name: string, files: Record<string, string>): CatalogApp
   if (serviceAccount && dig(values, ...serviceAccount.valuesKey.split(".")) !== "${fact:serviceAccount}") {
     throw refuse(`values must set ${serviceAccount.valuesKey} to \${fact:serviceAccount}`);
   }
-  const missing = [...dependsOn, follows ?? name].find((other) => !(`apps/${other}/chart.json` in files));
+  const missing = [...dependsOn, ...after, follows ?? name].find((other) => !(`apps/${other}/chart.json` in files));
   if (missing) throw refuse(`the catalogue has no app ${missing}`);
   const folder = `apps/${name}/config/`;
   const configTemplates = Object.keys(files)

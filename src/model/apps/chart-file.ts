@@ -32,6 +32,8 @@ export const chartFileSchema = z
     /** It shares this app's repository, version and namespace, and is on whenever that app is. */
     follows: dnsName.optional(),
     dependsOn: z.array(dnsName).default([]),
+    /** It also waits for each of these apps that the cluster has. */
+    after: z.array(dnsName).default([]),
     /** Nodes of this sort turn the app on. */
     neededBy: z.enum(DEVICE_NODES).optional(),
     /** `valuesKey` is the dotted key under which the chart takes the name. */

@@ -31,7 +31,12 @@ export const ROLE_FACTS: FactTable<Pick<Infrastructure, "name" | "region">> = {
   partition: ({ region }) => partitionOf(region),
 };
 
-export const VALUE_FACTS: FactTable<Infrastructure & { serviceAccount: string | undefined }> = {
+interface AppSurroundings extends Infrastructure {
+  serviceAccount: string | undefined;
+  appNames: string[];
+}
+
+const CLUSTER_FACTS: FactTable<AppSurroundings> = {
   ...ROLE_FACTS,
   serviceAccount: ({ serviceAccount }) => serviceAccount,
   eksImageRegistry: ({ region }) => eksImageRegistry(region),
@@ -39,6 +44,7 @@ export const VALUE_FACTS: FactTable<Infrastructure & { serviceAccount: string | 
   "karpenter.interruptionQueue": ({ karpenter }) => karpenter?.interruptionQueue,
   "karpenter.serviceAccountRole": ({ karpenter }) => karpenter?.serviceAccountRole,
   "labels.efa": (cluster) => listDeviceLabels(cluster, "efa"),
+  "labels.nvidia": (cluster) => listDeviceLabels(cluster, "nvidia"),
   "instanceTypes.neuron": (cluster) => listInstanceTypes(cluster, "neuron"),
   "tolerations.controllers": ({ controllers }) => listTolerations(controllers.tolerations),
   "tolerations.all": () => listTolerations(EVERY_TAINT),
@@ -49,6 +55,12 @@ export const VALUE_FACTS: FactTable<Infrastructure & { serviceAccount: string | 
     ]),
   ),
 };
+
+/** Values can also take `has.<app>`, for each app that theirs comes `after`, since they may then use its CRDs. */
+export const tabulateValueFacts = (after: string[]): FactTable<AppSurroundings> => ({
+  ...CLUSTER_FACTS,
+  ...Object.fromEntries(after.map((app) => [`has.${app}`, ({ appNames }: AppSurroundings) => appNames.includes(app)])),
+});
 
 export const listFactsIn = (data: unknown): string[] =>
   [...JSON.stringify(data).matchAll(FACT)].map(([, name = ""]) => name);

@@ -10,7 +10,7 @@ import type { AppSettings } from "../config/schema";
 import { builtInApps, KARPENTER, NVIDIA_PLUGIN } from "./catalog";
 import type { Derivation } from "./derivation";
 import { deriveNvidiaValues } from "./nvidia-plugin";
-import { fillFacts, VALUE_FACTS } from "./facts";
+import { fillFacts, tabulateValueFacts } from "./facts";
 import { checkGraph } from "./graph";
 import { deriveKarpenterValues } from "./karpenter";
 import { sourceName } from "./sources";
@@ -29,13 +29,20 @@ function checkComplete(scope: ConfigLocation, name: string, { repository, versio
   scope.error([], `${scope.subject} is not built in, so it needs ${missing.join(" and ")}`, fix);
 }
 
-function resolveApp(parent: ConfigLocation, wanted: WantedApp, cluster: Infrastructure, running: RunningVersions): App {
+function resolveApp(
+  parent: ConfigLocation,
+  wanted: WantedApp,
+  appNames: string[],
+  cluster: Infrastructure,
+  running: RunningVersions,
+): App {
   const { name, settings, catalog, namespace, serviceAccount } = wanted;
   const scope = parent.within(["apps", name], `app "${name}"`);
   const version = chooseVersion(scope, ["version"], settings.version, running.app(name)) ?? catalog?.version ?? "";
   if (!catalog) checkComplete(scope, name, { ...settings, version });
   const own = (settings.values ?? {}) as DataMap;
-  const declared = fillFacts(catalog?.values ?? {}, VALUE_FACTS, { ...cluster, serviceAccount });
+  const { values = {}, dependsOn = [], after = [] } = catalog ?? {};
+  const declared = fillFacts(values, tabulateValueFacts(after), { ...cluster, serviceAccount, appNames });
   const derived = DERIVATIONS.get(name)?.(declared, own, cluster, scope) ?? declared;
   const notes = Object.entries(catalog?.notes ?? {}).filter(([key]) => dig(own, ...key.split(".")) === undefined);
   return {
@@ -45,7 +52,11 @@ function resolveApp(parent: ConfigLocation, wanted: WantedApp, cluster: Infrastr
     repository: (settings.repository ?? catalog?.repository ?? "").replace(/\/+$/, ""),
     source: "",
     chart: settings.chart ?? catalog?.chart ?? name,
-    dependsOn: unique([...(catalog?.dependsOn ?? []), ...(settings.dependsOn ?? [])]).sort(),
+    dependsOn: unique([
+      ...dependsOn,
+      ...after.filter((other) => appNames.includes(other)),
+      ...(settings.dependsOn ?? []),
+    ]).sort(),
     config: catalog?.configTemplates.length ? `${name}-config` : undefined,
     values: mergeMaps(derived, own),
     notes: Object.fromEntries(notes),
@@ -71,7 +82,8 @@ export function resolveApps(
   cluster: Infrastructure,
   running: RunningVersions,
 ): App[] {
-  const alone = wanted.map((app) => resolveApp(scope, app, cluster, running));
+  const appNames = wanted.map(({ name }) => name);
+  const alone = wanted.map((app) => resolveApp(scope, app, appNames, cluster, running));
   const apps = alone.map((app) => {
     const leader = alone.find(({ name }) => name === builtInApps().get(app.name)?.follows);
     return leader ? followLeader(scope, app, leader, running) : app;
