@@ -4,6 +4,7 @@ import { isYaml, type Artifact } from "../flux/artifact";
 import type { Reader } from "../flux/build";
 import type { FluxObject, Kustomization, Reference } from "../flux/model";
 import { groupOf, isFlux, objectId, referenceIn, referenceTo } from "../flux/object";
+import { createKustomizeStep } from "../flux/kustomize-step";
 import type { Part } from "../flux/parts";
 import { KUSTOMIZATION, type Root } from "../flux/roots";
 import { kustomizationId, walkCluster, type BuildFilter, type Walk } from "../flux/walk";
@@ -161,7 +162,7 @@ export async function readAffected(
       candidates.set(kustomization, own);
       return parts.filter((_, index) => own[index]?.built);
     };
-    const walk = root && (await walkCluster(reader, side.files(), root, scope));
+    const walk = root && (await walkCluster(createKustomizeStep(reader), side.files(), root, scope));
     return { walk, candidates: [...candidates.values()].flat() };
   }
 

@@ -8,6 +8,7 @@ import { repositoryArtifact, type Artifact, type ParsedFiles } from "../flux/art
 import { rootsOf, type Root } from "../flux/roots";
 import { openTerraform, type TerraformFiles } from "../terraform";
 import { findClusterTerraform, type TerraformSearch } from "./cluster-terraform";
+import { openManifestFiles, type ManifestFiles } from "./kustomize/files";
 import { kubernetesInConfig, kubernetesInFiles } from "./kubernetes-version";
 
 /** One cluster of a repository. Its parts are read when they are first asked for. */
@@ -28,6 +29,7 @@ export interface Repository {
   run: Run;
   /** The files as Flux's source-controller would pack them. */
   files: () => Artifact;
+  manifestFiles: ManifestFiles;
   terraform: TerraformFiles;
   /** One for each Flux root. Empty when the tree holds nothing for Flux. */
   clusters: () => DeclaredCluster[];
@@ -51,7 +53,7 @@ export function openRepository(run: Run, parsed?: ParsedFiles): Repository {
     return configs.get(clusterFolderOf(path) ?? "")?.key;
   }
 
-  function declareCluster(root: Root): DeclaredCluster {
+  function openCluster(root: Root): DeclaredCluster {
     const config = configs.get(root.name);
     const isAlone = (): boolean => roots().length === 1;
     const search = lazy(() => findClusterTerraform({ terraform, ownerOf, isAlone }, root, config));
@@ -60,10 +62,11 @@ export function openRepository(run: Run, parsed?: ParsedFiles): Repository {
     return { name: root.name, root, config, terraform: search, runningKubernetes, kubernetes };
   }
 
-  const clusterAt = (root: Root): DeclaredCluster => known(`${root.name} ${root.path}`, () => declareCluster(root));
+  const clusterAt = (root: Root): DeclaredCluster => known(`${root.name} ${root.path}`, () => openCluster(root));
   return {
     run,
     files,
+    manifestFiles: openManifestFiles(),
     terraform,
     clusters: lazy(() => roots().map(clusterAt)),
     clusterAt,

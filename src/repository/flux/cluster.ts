@@ -1,4 +1,5 @@
 import { unique } from "../../base/data";
+import { lazy } from "../../base/once";
 import { apiVersionsIn } from "./api-versions";
 import { isYaml } from "./artifact";
 import type { FluxCluster } from "./model";
@@ -15,12 +16,16 @@ export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: strin
   const texts = [...walk.inputs.values()].flatMap(({ artifact, files }) =>
     [...files].filter(isYaml).map((file) => artifact.text(file)),
   );
+  const apiVersions = lazy(() => apiVersionsIn(unique(texts)));
   const problems = [...walk.problems, ...read.flatMap(({ problems }) => problems)];
   return {
     name: root.name,
     root: root.path,
     kubernetesVersion,
-    apiVersions: apiVersionsIn(unique(texts)),
+    // Only rendering asks for these, and finding them means searching every file.
+    get apiVersions() {
+      return apiVersions();
+    },
     kustomizations,
     objects: known.objects,
     releases: read.map(({ release }) => release),

@@ -52,7 +52,10 @@ function fileFields(value: unknown): KeyPath[] {
   ];
 }
 
-const isInline = (entry: string): boolean => entry.includes("\n") || entry.startsWith("{");
+export const resolveEntry = (folder: string, entry: string): string =>
+  posix.join(folder, entry).replace(/(.)\/$/, "$1");
+
+export const isInline = (entry: string): boolean => entry.includes("\n") || entry.startsWith("{");
 const isBlank = (text: string): boolean => !/^[ \t]*(?!---|\.\.\.)[^\s#]/m.test(text);
 export const looksLikeManifest = (text: string): boolean =>
   /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
@@ -65,9 +68,12 @@ export interface InputsRequest {
   at?: () => Position;
   /** The folder is only our guess at a root, so other YAML in it is nobody's fault. */
   guessed?: boolean;
+  /** One file of the folder, to be read in place of all of it. */
+  only?: string;
 }
 
-export function inputsOf(artifact: Artifact, { folder: top, components = [], at, guessed }: InputsRequest): Inputs {
+export function inputsOf(artifact: Artifact, request: InputsRequest): Inputs {
+  const { folder: top, components = [], at, guessed, only } = request;
   const inputs: Inputs = {
     artifact,
     folder: top,
@@ -96,7 +102,7 @@ export function inputsOf(artifact: Artifact, { folder: top, components = [], at,
   /** Returns the path when it is a file or folder of the artifact. */
   function follow(folder: string, entry: string, where: () => Position, base = false): string | undefined {
     if (isRemote(entry)) return void inputs.remotes.push({ url: entry, at: where(), base });
-    const path = posix.join(folder, entry).replace(/(.)\/$/, "$1");
+    const path = resolveEntry(folder, entry);
     if (posix.isAbsolute(entry) || /^\.\.(\/|$)/.test(path)) {
       const message = `${entry} is outside the repository, where Flux cannot read`;
       return void fail("missing-path", located(where(), message, "Use a relative path that stays inside it."));
@@ -186,10 +192,11 @@ export function inputsOf(artifact: Artifact, { folder: top, components = [], at,
   }
 
   const named = at ?? (() => startOf(top));
-  if (kustomizationIn(artifact, top)) addFolder(top, named);
+  if (!only && kustomizationIn(artifact, top)) addFolder(top, named);
   else if (artifact.entries(top)) {
+    if (only) addFile(only);
     // `./` keeps a file named like a URL from being fetched.
-    const resources = scan(top).map((path) => `./${top === "." ? path : path.slice(top.length + 1)}`);
+    const resources = (only ? [only] : scan(top)).map((path) => `./${top === "." ? path : path.slice(top.length + 1)}`);
     inputs.kustomizations.set(top, { file: posix.join(top, "kustomization.yaml"), value: { resources } });
   } else {
     const fix =

@@ -1,8 +1,7 @@
 // Most kustomizations only list files, and treat each object by itself. A comparison then has kustomize build only the
 // entries that it needs, which matters when one Kustomization holds a whole cluster.
-import { posix } from "node:path";
 import { dig, listAt, textAt, type DataMap } from "../../base/data";
-import { inputsOf, type Inputs } from "./inputs";
+import { inputsOf, resolveEntry, type Inputs } from "./inputs";
 
 /** Resources whose built form depends on nothing outside `files`. */
 export interface Part {
@@ -30,8 +29,6 @@ function isList(value: DataMap): boolean {
   );
 }
 
-const pathOf = (folder: string, entry: unknown): string => posix.join(folder, String(entry)).replace(/(.)\/$/, "$1");
-
 /** `top` is the kustomization of the inputs' own folder, as Flux edits it. */
 export function partsOf(inputs: Inputs, top: DataMap): Part[] {
   const whole = [{ path: inputs.folder, own: [...inputs.files], above: [] }];
@@ -49,9 +46,9 @@ export function partsOf(inputs: Inputs, top: DataMap): Part[] {
     const patches = listAt(value, "patches").flatMap((patch) => textAt(patch, "path") ?? []);
     const through = [
       ...above,
-      ...[file, ...patches.map((patch) => pathOf(path, patch))].filter((one) => inputs.files.has(one)),
+      ...[file, ...patches.map((patch) => resolveEntry(path, patch))].filter((one) => inputs.files.has(one)),
     ];
-    return listAt(value, "resources").flatMap((entry) => split(pathOf(path, entry), through));
+    return listAt(value, "resources").flatMap((entry) => split(resolveEntry(path, String(entry)), through));
   }
 
   if (!isList(top)) return whole;
@@ -71,7 +68,7 @@ export function narrowed(inputs: Inputs, top: DataMap, kept: Part[]): { inputs: 
     ...value,
     resources: listAt(value, "resources")
       .map(String)
-      .filter((entry) => isKept(pathOf(folder, entry))),
+      .filter((entry) => isKept(resolveEntry(folder, entry))),
   });
   const kustomizations: Inputs["kustomizations"] = new Map();
   for (const [folder, { file, value }] of inputs.kustomizations) {

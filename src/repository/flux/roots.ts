@@ -17,6 +17,8 @@ export interface Root {
   top: string;
   /** Nothing in the repository says that Flux starts here. */
   guessed: boolean;
+  /** For a manifest that nothing lists: that file, which is read without the rest of its folder. */
+  only?: string;
 }
 
 function nameOf(path: string): string {

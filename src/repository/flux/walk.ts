@@ -1,15 +1,17 @@
 import { posix } from "node:path";
 import { located, startOf, type Position } from "../../base/located";
-import { dig, listAt, textAt, unique } from "../../base/data";
-import { appliedObjects, postBuildOf, substituteFrom, type Lookup } from "./applied";
+import { dig, listAt, unique, type DataMap } from "../../base/data";
+import { postBuildOf, substituteFrom, type Lookup } from "./applied";
 import { cleanPath, folderArtifact, type Artifact } from "./artifact";
-import { build, withFluxSpec, type Build, type Reader } from "./build";
+import { withFluxSpec } from "./build";
 import { inputsOf, kustomizationIn, type InputFault, type Inputs } from "./inputs";
 import type { FluxObject, Kustomization, Problem, Reference } from "./model";
 import { groupOf, isFlux, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
 import { narrowed, partsOf, type Part } from "./parts";
 import type { Root } from "./roots";
 import { artifactOf, BOOTSTRAP_SOURCE, type Known } from "./sources";
+import { KustomizationSpec } from "./schema";
+import type { Variables } from "./substitute";
 
 /** A cluster's Kustomizations, followed from its root. */
 export interface Walk {
@@ -23,6 +25,24 @@ export interface Walk {
 /** Picks the parts of a Kustomization that need building. */
 export type BuildFilter = (kustomization: Kustomization, artifact: Artifact, parts: Part[]) => Part[];
 
+export interface BuildRequest {
+  kustomization: Kustomization;
+  inputs: Inputs;
+  /** The kustomization of the inputs' own folder, as Flux edits it. */
+  top: DataMap;
+  /** Where the folder is named. */
+  at: () => Position;
+}
+
+export interface BuildOutput {
+  faults: InputFault[];
+  /** Gives the objects that Flux would apply with these variables. Undefined when the build failed. */
+  apply: ((variables: Variables | undefined) => { objects: FluxObject[]; faults: InputFault[] }) | undefined;
+}
+
+/** The one step in which the two depths differ: the real kustomize, or our model of it. */
+export type BuildStep = (request: BuildRequest) => BuildOutput | Promise<BuildOutput>;
+
 export const kustomizationId = ({ namespace, name }: Kustomization): string =>
   objectId({ kind: "Kustomization", namespace, name });
 
@@ -32,7 +52,7 @@ function declared(object: FluxObject, parent: Kustomization | undefined): Kustom
     name: object.name,
     object,
     parent,
-    path: cleanPath(textAt(object.value, "spec", "path") ?? "."),
+    path: cleanPath(KustomizationSpec.parse(object.value.spec).path ?? "."),
     sourceRef: referenceIn(object, dig(object.value, "spec", "sourceRef"), "GitRepository"),
     dependsOn: listAt(object.value, "spec", "dependsOn").map((entry) => referenceIn(object, entry, "Kustomization")),
     state: "unaffected",
@@ -42,28 +62,35 @@ function declared(object: FluxObject, parent: Kustomization | undefined): Kustom
 }
 
 function componentsOf(artifact: Artifact, { object, path }: Kustomization): string[] {
-  const optional = dig(object?.value, "spec", "ignoreMissingComponents") === true;
-  return listAt(object?.value, "spec", "components")
-    .map(String)
-    .filter((component) => !optional || artifact.entries(cleanPath(posix.join(path, component))));
+  const { components, ignoreMissingComponents } = KustomizationSpec.parse(object?.value.spec);
+  return components.filter(
+    (component) => !ignoreMissingComponents || artifact.entries(cleanPath(posix.join(path, component))),
+  );
 }
 
 const canBeReferredTo = (object: FluxObject): boolean => /^$|\.fluxcd\.io$/.test(groupOf(object.apiVersion));
 
-interface Built extends Build {
+interface Built extends BuildOutput {
   kustomization: Kustomization;
-  inputs: Inputs;
 }
 
-export async function walkCluster(reader: Reader, whole: Artifact, root: Root, scope?: BuildFilter): Promise<Walk> {
+export async function walkCluster(build: BuildStep, whole: Artifact, root: Root, scope?: BuildFilter): Promise<Walk> {
   const repository = folderArtifact(whole, root.top);
   const rootPath = cleanPath(posix.relative(root.top, root.path));
   const byId = new Map<string, FluxObject>();
   const find: Lookup = (reference) => byId.get(objectId(reference));
   const known: Known = { repository, find, objects: [], bootstrap: BOOTSTRAP_SOURCE, proven: new Set() };
   const top: Kustomization = {
-    ...{ namespace: BOOTSTRAP_SOURCE.namespace, name: BOOTSTRAP_SOURCE.name, object: undefined, parent: undefined },
-    ...{ path: rootPath, sourceRef: BOOTSTRAP_SOURCE, dependsOn: [], state: "unaffected", files: [], objects: [] },
+    namespace: BOOTSTRAP_SOURCE.namespace,
+    name: BOOTSTRAP_SOURCE.name,
+    object: undefined,
+    parent: undefined,
+    path: rootPath,
+    sourceRef: BOOTSTRAP_SOURCE,
+    dependsOn: [],
+    state: "unaffected",
+    files: [],
+    objects: [],
   };
   const walk: Walk = { known, kustomizations: [top], inputs: new Map(), problems: [], secrets: [] };
   const followed = new Set<string>();
@@ -77,26 +104,26 @@ export async function walkCluster(reader: Reader, whole: Artifact, root: Root, s
     const at = (): Position =>
       object?.at(["spec", "path"]) ?? startOf(artifact.origin(kustomizationIn(artifact, folder) ?? folder));
     const components = componentsOf(artifact, kustomization);
-    const inputs = inputsOf(artifact, { folder, components, at, guessed: kustomization === top && root.guessed });
+    const { guessed, only } = kustomization === top ? root : {};
+    const inputs = inputsOf(artifact, { folder, components, at, guessed, only });
     walk.inputs.set(kustomization, inputs);
     kustomization.files = unique([...inputs.files].map((path) => artifact.origin(path)));
     const edited = withFluxSpec(inputs.kustomizations.get(folder)?.value ?? {}, object?.value.spec, components);
     const kept = scope?.(kustomization, artifact, partsOf(inputs, edited));
     if (kept?.length === 0) return [];
     const wanted = kept ? narrowed(inputs, edited, kept) : { inputs, top: edited };
-    return [{ kustomization, inputs: wanted.inputs, ...(await build(reader, wanted.inputs, wanted.top, at)) }];
+    return [{ kustomization, ...(await build({ ...wanted, kustomization, at })) }];
   }
 
-  const unsubstituted = ({ kustomization, inputs, documents = [] }: Built): FluxObject[] =>
-    appliedObjects(reader, kustomization, inputs, documents, undefined).objects;
+  const unsubstituted = ({ apply }: Built): FluxObject[] => apply?.(undefined).objects ?? [];
 
   /** Returns the Kustomizations that it applies. */
-  function finish({ kustomization, inputs, documents, faults }: Built, lookup: Lookup): Kustomization[] {
+  function finish({ kustomization, apply, faults }: Built, lookup: Lookup): Kustomization[] {
     report(kustomization, faults);
-    kustomization.state = documents ? "built" : "failed";
-    if (!documents) return [];
+    kustomization.state = apply ? "built" : "failed";
+    if (!apply) return [];
     const postBuild = postBuildOf(kustomization.object, lookup);
-    const applied = appliedObjects(reader, kustomization, inputs, documents, postBuild.variables);
+    const applied = apply(postBuild.variables);
     report(kustomization, [...postBuild.faults, ...applied.faults]);
     walk.secrets.push(...postBuild.secrets);
     kustomization.objects = applied.objects;
@@ -139,7 +166,7 @@ export async function walkCluster(reader: Reader, whole: Artifact, root: Root, s
     const ready = waiting.filter(hasVariables);
     const sourced = unstarted.filter(({ sourceRef }) => isSettled(known, sourceRef));
     if (ready.length > 0) {
-      waiting = waiting.filter((built) => !ready.includes(built));
+      waiting = waiting.filter((built) => !hasVariables(built));
       unstarted.push(...ready.flatMap((built) => finish(built, find)));
     } else if (unstarted.length > 0) {
       const batch = new Set(sourced.length > 0 ? sourced : unstarted);
@@ -158,10 +185,10 @@ export async function walkCluster(reader: Reader, whole: Artifact, root: Root, s
         waiting.flatMap(unsubstituted).map((object) => [objectId(referenceTo(object)), object]),
       );
       const parents = waiting.filter((built) => unsubstituted(built).some((object) => isFlux(object, "Kustomization")));
-      const batch = parents.length > 0 ? parents : waiting;
-      waiting = waiting.filter((built) => !batch.includes(built));
+      const batch = new Set(parents.length > 0 ? parents : waiting);
+      waiting = waiting.filter((built) => !batch.has(built));
       const lookup: Lookup = (reference) => find(reference) ?? unfinished.get(objectId(reference));
-      unstarted.push(...batch.flatMap((built) => finish(built, lookup)));
+      unstarted.push(...[...batch].flatMap((built) => finish(built, lookup)));
     }
   }
 
