@@ -104,6 +104,21 @@ describe("archives", () => {
     expect(readFileSync((await run().archive(chart, "1.0.0")).path)).toEqual(packChart(APP));
   });
 
+  it("warns in every run of an index whose digest is stale, and keeps the archive under its real one", async () => {
+    const [{ server, chart }, me] = [await repository(), user()];
+    const republished = packChart({ ...APP, metadata: { description: "republished" } });
+    const mend = server.override(/tgz/, reply(200, republished));
+    for (const registry of [me.run(), me.run()]) {
+      const { path, digest, warning } = await registry.archive(chart, "1.0.0");
+      expect([readFileSync(path), digest]).toEqual([republished, `sha256:${sha256(republished)}`]);
+      expect(warning).toMatch(new RegExp(`has the digest ${digest}, but .* lists sha256:${sha256(packChart(APP))}`));
+    }
+    expect(me.cached("charts")).toEqual([`sha256-${sha256(republished)}.tgz`]);
+    mend();
+    const { path, warning } = await me.run().archive(chart, "1.0.0");
+    expect([readFileSync(path), warning]).toEqual([packChart(APP), undefined]);
+  });
+
   const holding = (...entries: Parameters<typeof tarOf>[0]) =>
     gzipSync(tarOf([{ path: "app/Chart.yaml", content: "name: app" }, ...entries]));
   const FAULTS = {
@@ -114,7 +129,6 @@ describe("archives", () => {
     'a path outside its folder: "/x"': { archive: holding({ path: "/x" }) },
     "holds a link or device": { archive: holding({ path: "app/x", type: "SymbolicLink", linkpath: "../y" }) },
     "larger than the limit of 20 MiB": { answer: reply(200, Buffer.alloc(21 << 20)) },
-    "has the wrong digest": { answer: reply(200, packChart({ ...APP, version: "6.6.6" })) },
     "chart app 1.0.0 was not found": { answer: reply(404) },
     "timed out after 0.2 s": { answer: hang, env: { GITOPS_INIT_TIMEOUT: "0.2" } },
   };
@@ -157,6 +171,16 @@ describe("credentials", () => {
     else server.override(/index/, indexWith({ urls: [elsewhere] }));
     await stored({ url: chart.repository, username: "me", password: "secret" }).run().archive(chart, "1.0.0");
     expect([sent(server)[0], sent(other)]).toEqual([basic("me:secret"), [undefined]]);
+  });
+
+  it.each([
+    [/index/, 403],
+    [/tgz/, 401],
+    [/tgz/, 403],
+  ])("calls a refusal of %s with %i denied", async (pattern, status) => {
+    const { server, chart } = await repository();
+    server.override(pattern, reply(status));
+    await expect(user().run().archive(chart, "1.0.0")).rejects.toMatchObject({ kind: "denied" });
   });
 
   it("sends a URL's password, and repeats neither it nor the server's words", async () => {

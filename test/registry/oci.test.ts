@@ -153,6 +153,45 @@ describe("challenges", () => {
     await listsFor(user({ ".docker/config.json": dockerLogin(server.host, "me:expired") }), server);
   });
 
+  /** Like ECR Public, it gives a token for any login, and refuses that token only when it is used. */
+  async function refusingLate(anonymous: Handler) {
+    const issue: Handler = (request, response) =>
+      (request.headers.authorization ? reply(200, { token: "expired" }) : anonymous)(request, response);
+    const server = await during(
+      serve((request, response) => {
+        if (request.url!.startsWith("/token")) return issue(request, response);
+        const { authorization } = request.headers;
+        if (!authorization) return reply(401, "", { "www-authenticate": 'Bearer realm="/token"' })(request, response);
+        return (authorization === "Bearer good" ? reply(200, {}) : reply(403))(request, response);
+      }),
+    );
+    return { server, registry: user({ ".docker/config.json": dockerLogin(server.host, "AWS:old") }).run() };
+  }
+
+  it("goes on anonymously when the registry refuses the token of an expired login", async () => {
+    const { server, registry } = await refusingLate(reply(200, { token: "good" }));
+    for (const tag of ["1.0.0", "1.1.0"]) expect(await registry.digest(chartAt(server), tag)).toMatch(/^sha256:/);
+    expect(server.requests.map(({ status }) => status)).toEqual([401, 200, 403, 200, 200, 200]);
+  });
+
+  it.each([
+    [reply(200, { token: "useless" }), [401, 200, 403, 200, 403]],
+    [reply(401), [401, 200, 403, 401]],
+  ])("tries that once, and then calls a private chart denied", async (anonymous, statuses) => {
+    const { server, registry } = await refusingLate(anonymous);
+    await expect(registry.digest(chartAt(server), "1.0.0")).rejects.toMatchObject({ kind: "denied" });
+    expect(server.requests.map(({ status }) => status)).toEqual(statuses);
+  });
+
+  it.each([
+    reply(403),
+    reply(401, "", { "www-authenticate": 'Basic realm="r"' }),
+    reply(401, "", { "www-authenticate": "Bearer" }),
+  ])("calls any refusal denied when there is no login", async (refusal) => {
+    const server = await during(serve(refusal));
+    await expect(user().run().archive(chartAt(server), "1.0.0")).rejects.toMatchObject({ kind: "denied" });
+  });
+
   it("gives a registry's login to no token service elsewhere", async () => {
     const issuer = await during(serve(reply(200, { token: "good" })));
     const server = await guarded(reply(404), `${issuer.url}/token`);
@@ -189,6 +228,28 @@ describe("tag lists", () => {
     server.override(/^\/cache\/.*last=1/, reply(200, { tags: ["2.0.0"] }));
     const registry = user().run({ mirrors: { "oci.example.com": `${server.url}/cache` } });
     expect(numbers(await registry.versions(chartAt({ host: "oci.example.com" })))).toEqual(["1.0.0", "2.0.0"]);
+  });
+
+  it.each([
+    ["Artifactory", "/v2/app/tags/list"],
+    ["Nexus", "/repository/proxy/v2/team/app/tags/list"],
+  ])("finds the next page although %s links to the wrong path", async (_name, path) => {
+    const server = await during(serve(reply(404)));
+    server.override(
+      /^\/v2\/team\/app\/.*n=1000$/,
+      reply(200, { tags: ["1.0.0"] }, { link: `<${path}?last=1>; rel="next"` }),
+    );
+    server.override(/^\/v2\/team\/app\/.*last=1$/, reply(200, { tags: ["2.0.0"] }));
+    expect(numbers(await user().run().versions(chartAt(server)))).toEqual(["1.0.0", "2.0.0"]);
+  });
+
+  it("asks for later pages where a redirect led", async () => {
+    const second = await during(
+      serve(reply(200, { tags: ["1.0.0"] }, { link: '</v2/b/tags/list?last=1>; rel="next"' })),
+    );
+    second.override(/^\/v2\/b\/.*last=1/, reply(200, { tags: ["2.0.0"] }));
+    const first = await during(serve(reply(307, "", { location: `${second.url}/v2/b/tags/list` })));
+    expect(numbers(await user().run().versions(chartAt(first)))).toEqual(["1.0.0", "2.0.0"]);
   });
 
   it("refuses an answer that is no tag list, and an address with a tag", async () => {

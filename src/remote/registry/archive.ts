@@ -55,9 +55,14 @@ export async function unpackChart(packed: Buffer, what: string): Promise<Map<str
 
 export const isDigest = (text: string): boolean => /^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/.test(text);
 
-export function checkDigest(bytes: Buffer, expected: string, what: string): void {
+/** The digest of `bytes`, by the algorithm of the one that it is to be compared with. */
+export function digestLike(expected: string, bytes: Buffer): string {
   const algorithm = expected.slice(0, expected.indexOf(":"));
-  const actual = `${algorithm}:${hash(algorithm, bytes)}`;
+  return `${algorithm}:${hash(algorithm, bytes)}`;
+}
+
+export function checkDigest(bytes: Buffer, expected: string, what: string): void {
+  const actual = digestLike(expected, bytes);
   if (actual === expected) return;
   throw invalid(
     `${what} has the wrong digest: expected ${expected}, but got ${actual}`,
@@ -65,7 +70,10 @@ export function checkDigest(bytes: Buffer, expected: string, what: string): void
   );
 }
 
-/** A chart from the cache when its digest is known and the copy is sound; otherwise downloaded, checked and kept. */
+/**
+ * A chart from the cache when its digest is known and the copy is sound. Otherwise it is downloaded and kept under the
+ * digest that it really has; `download` judges whether that is the expected one.
+ */
 export async function keptArchive(
   cache: Cache,
   what: string,
@@ -76,7 +84,6 @@ export async function keptArchive(
   const kept = expected && cache.read(nameOf(expected));
   if (kept && `sha256:${sha256(kept)}` === expected) return { path: cache.path(nameOf(expected)), digest: expected };
   const packed = await download();
-  if (expected) checkDigest(packed, expected, what);
   await unpackChart(packed, what);
   const digest = `sha256:${sha256(packed)}`;
   return { path: cache.write(nameOf(digest), packed), digest };

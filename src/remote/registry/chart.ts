@@ -34,6 +34,8 @@ export interface ChartArchive {
   path: string;
   /** `sha256:…` of the file. */
   digest: string;
+  /** It is set when the index lists another digest. The chart installs, but a person should look before it merges. */
+  warning?: string;
 }
 
 export const isOci = (chart: Chart): boolean => /^oci:\/\//i.test(chart.repository);

@@ -1,5 +1,5 @@
 import { textAt, textsAt } from "../../base/data";
-import { isDigest, keptArchive } from "./archive";
+import { digestLike, isDigest, keptArchive } from "./archive";
 import { sha256, type Cache } from "./cache";
 import { metadataOf, ociChart, type Chart, type ChartSource } from "./chart";
 import { DownloadError, invalid, shown } from "../http/failure";
@@ -104,10 +104,19 @@ export function helmRepositories(http: Http, cache: Cache, env: NodeJS.ProcessEn
       const digest = listed && (listed.includes(":") ? listed : `sha256:${listed}`);
       if (digest && !isDigest(digest))
         throw invalid(`the index of ${shown(folder)} has a malformed digest for ${what}`);
-      return keptArchive(cache, `the archive of ${what}`, digest || undefined, async () => {
+      let warning: string | undefined;
+      const archive = await keptArchive(cache, `the archive of ${what}`, digest || undefined, async () => {
         const answer = await http.send(within(folder, address), { limit: LIMITS.packed, access: accessTo(folder) });
-        return expectOk(answer, { what, login: loginAdvice(http.target(folder)) }).body;
+        const { body } = expectOk(answer, { what, login: loginAdvice(http.target(folder)) });
+        // Helm and Flux install such a chart, so it is the one to judge.
+        const actual = digest && digestLike(digest, body);
+        if (actual !== digest) {
+          const listing = `the index of ${shown(folder)} lists ${digest}`;
+          warning = `the archive of ${what} has the digest ${actual}, but ${listing}; it may have been replaced`;
+        }
+        return body;
       });
+      return warning ? { ...archive, warning } : archive;
     },
   };
 }

@@ -1,9 +1,9 @@
 import { textAt } from "../../base/data";
 import { DOCKER_HUB, registryLogin, type Login } from "./docker-config";
-import { invalid, shown } from "../http/failure";
+import { DownloadError, invalid, shown } from "../http/failure";
 import { expectOk, httpUrl, jsonOf, type Advice, type Http, type Request } from "../http/client";
 import { LIMITS } from "../http/limits";
-import { oncePerKey } from "../../base/once";
+import { lazy, oncePerKey } from "../../base/once";
 import { basic, loginOf } from "../http/basic-auth";
 import type { Answer } from "../http/transport";
 
@@ -31,6 +31,16 @@ const basicFor = (login: Login | undefined): string | undefined =>
 export const loginAdvice = (host: string): string =>
   `Check the chart's name. If it is private, log in with \`helm registry login ${host}\` or \`docker login ${host}\`.`;
 
+/** How registries and token services turn a login down. */
+const REFUSALS = [400, 401, 403];
+
+/** The answer to a registry's challenge. */
+interface Grant {
+  authorization: string;
+  /** A token that came from a login can be swapped for an anonymous one, if the registry gives those. */
+  withoutLogin?: () => Promise<Grant | undefined>;
+}
+
 type RegistryGet = (repository: string, url: URL, request: Request, what: string) => Promise<Answer>;
 
 /** Reads from registries, answering their challenges. Resolves only with a 200. */
@@ -39,8 +49,8 @@ export function authenticated(http: Http, env: NodeJS.ProcessEnv): RegistryGet {
   const loginAt = async (url: URL): Promise<Login | undefined> =>
     loginOf(url) ?? stored(url.origin, () => registryLogin(url, env));
   /** By origin and repository. */
-  const granted = new Map<string, string | undefined>();
-  const renewals = oncePerKey<Promise<string | undefined>>();
+  const granted = new Map<string, Grant>();
+  const renewals = oncePerKey<Promise<Grant | undefined>>();
 
   function askForToken(realm: URL, query: Record<string, string>, login: Login | undefined): Promise<Answer> {
     if (login && "refreshToken" in login) {
@@ -56,12 +66,21 @@ export function authenticated(http: Http, env: NodeJS.ProcessEnv): RegistryGet {
     return http.send(url, { limit: LIMITS.document, access: (at) => (at === home ? { authorization } : undefined) });
   }
 
-  async function respond(refused: Answer, repository: string, advice: Advice): Promise<string | undefined> {
+  async function respond(refused: Answer, repository: string, advice: Advice): Promise<Grant | undefined> {
     const registry = refused.url;
     const challenge = bearerChallenge(refused.headers["www-authenticate"] ?? "");
-    if (!challenge) return basicFor(await loginAt(registry));
+    if (!challenge) {
+      const authorization = basicFor(await loginAt(registry));
+      return authorization ? { authorization } : undefined;
+    }
     const address = challenge.get("realm");
-    if (!address) throw invalid(`${registry.host} asks for a token, but does not say where to get one`);
+    if (!address) {
+      throw new DownloadError(
+        "denied",
+        `${registry.host} asks for a token, but does not say where to get one`,
+        advice.login,
+      );
+    }
     const realm = httpUrl(address, new URL(registry.origin));
     const issuer = http.target(realm);
     const own = issuer.origin === registry.origin || issuer.origin === TOKEN_SERVICES[registry.origin];
@@ -69,13 +88,22 @@ export function authenticated(http: Http, env: NodeJS.ProcessEnv): RegistryGet {
     if (!own) advice.login += ` Its tokens come from ${issuer.host}, which gets only a login stored for that host.`;
     const service = challenge.get("service");
     const query = { ...(service && { service }), scope: challenge.get("scope") ?? `repository:${repository}:pull` };
-    let answer = await askForToken(realm, query, login);
-    // An expired login, as ECR Public's is after 12 hours, must not block a public chart.
-    if (login && [400, 401, 403].includes(answer.status)) answer = await askForToken(realm, query, undefined);
-    const grant = jsonOf(expectOk(answer, { ...advice, what: `a token for ${advice.what}` }));
-    const token = textAt(grant, "token") || textAt(grant, "access_token");
-    if (!token || !/^[!-~]+$/.test(token)) throw invalid(`${shown(issuer)} gave no usable token for ${advice.what}`);
-    return `Bearer ${token}`;
+    const readGrant = (answer: Answer): Grant => {
+      const fields = jsonOf(expectOk(answer, { ...advice, what: `a token for ${advice.what}` }));
+      const token = textAt(fields, "token") || textAt(fields, "access_token");
+      if (!token || !/^[!-~]+$/.test(token)) throw invalid(`${shown(issuer)} gave no usable token for ${advice.what}`);
+      return { authorization: `Bearer ${token}` };
+    };
+    const answer = await askForToken(realm, query, login);
+    if (!login) return readGrant(answer);
+    // An expired login must not block a public chart. Some token services refuse it at once, but ECR Public's, whose
+    // logins last 12 hours, gives a token that the registry then refuses.
+    if (REFUSALS.includes(answer.status)) return readGrant(await askForToken(realm, query, undefined));
+    const withoutLogin = lazy(async () => {
+      const anonymous = await askForToken(realm, query, undefined);
+      return anonymous.status === 200 ? readGrant(anonymous) : undefined;
+    });
+    return { ...readGrant(answer), withoutLogin };
   }
 
   return async (repository, url, request, what) => {
@@ -83,20 +111,29 @@ export function authenticated(http: Http, env: NodeJS.ProcessEnv): RegistryGet {
     const keyOf = (origin: string): string => `${origin}/${url.host}/${repository}`;
     const challenged = new Set<string>();
     for (;;) {
-      const sent = new Map<string, string | undefined>();
-      const access: Request["access"] = (origin) => ({
-        authorization: sent.set(origin, granted.get(keyOf(origin))).get(origin),
-      });
+      const sent = new Map<string, Grant | undefined>();
+      const access: Request["access"] = (origin) => sent.set(origin, granted.get(keyOf(origin))).get(origin);
       const answer = await http.send(url, { ...request, access });
       const { origin } = answer.url;
+      const used = sent.get(origin);
       // A registry may redirect to a second one, which has a challenge of its own.
-      if (answer.status !== 401 || challenged.has(origin) || challenged.size > 2) return expectOk(answer, advice);
-      challenged.add(origin);
-      // Requests that were refused with the same token share the one that replaces it.
-      const renewal = renewals(`${keyOf(origin)} ${sent.get(origin)}`, () => respond(answer, repository, advice));
-      const authorization = await renewal;
-      if (!authorization) return expectOk(answer, advice);
-      granted.set(keyOf(origin), authorization);
+      if (answer.status === 401 && !challenged.has(origin) && challenged.size <= 2) {
+        challenged.add(origin);
+        // Requests that were refused with the same token share the one that replaces it.
+        const grant = await renewals(`${keyOf(origin)} ${used?.authorization}`, () =>
+          respond(answer, repository, advice),
+        );
+        if (!grant) return expectOk(answer, advice);
+        granted.set(keyOf(origin), grant);
+        continue;
+      }
+      const anonymous = REFUSALS.includes(answer.status) ? await used?.withoutLogin?.() : undefined;
+      if (!anonymous) return expectOk(answer, advice);
+      const second = await http.send(url, { ...request, access: (at) => (at === origin ? anonymous : access(at)) });
+      // The chart may be private, and then the login still serves other requests and its refusal is the one to report.
+      if (second.status !== 200) return expectOk(answer, advice);
+      granted.set(keyOf(origin), anonymous);
+      return second;
     }
   };
 }

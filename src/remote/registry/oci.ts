@@ -51,14 +51,15 @@ function repositoryOf({ repository, name, insecure }: Chart): Repository {
   return { path, api: new URL(`/v2/${path}/`, origin), label: shown(address) };
 }
 
-function nextPage({ headers, url }: Answer, { api }: Repository): URL | undefined {
+/** `page` is the address that gave `answer`. */
+function findNextPage(page: URL, { headers, url }: Answer): URL | undefined {
   const links = String(headers.link ?? "").matchAll(/<([^<>]*)>([^<]*)/g);
   const address = [...links].find((link) => /\brel\s*=\s*"?next\b/i.test(link[2] ?? ""))?.[1];
   if (address === undefined) return undefined;
   const next = httpUrl(address, url);
-  // Behind a mirror with a path of its own, a registry's links lack that path.
-  const bare = next.origin === url.origin && next.pathname.startsWith(api.pathname);
-  return bare && !url.pathname.startsWith(api.pathname) ? new URL(next.pathname + next.search, api) : next;
+  // Only a link's query can be trusted. Artifactory leaves its repository out of the path, Nexus adds a prefix that it
+  // does not serve, and no registry knows the path of a mirror before it.
+  return next.origin === url.origin && next.pathname.endsWith("/tags/list") ? new URL(next.search, page) : next;
 }
 
 export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv): OciSource {
@@ -67,8 +68,7 @@ export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv):
   const manifests = oncePerKey<Promise<Manifest>>();
   const configs = oncePerKey<Promise<unknown>>();
 
-  async function listTags(repository: Repository): Promise<string[]> {
-    const { path, api, label } = repository;
+  async function listTags({ path, api, label }: Repository): Promise<string[]> {
     const tags = new Set<string>();
     let url: URL | undefined = new URL("tags/list?n=1000", api);
     for (let pages = 0, bytes = 0; url; pages++) {
@@ -81,7 +81,8 @@ export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv):
       const listed = dig(page, "tags");
       if (listed !== null && !Array.isArray(listed)) throw invalid(`${shown(answer.url)} is not a tag list`);
       for (const tag of textsAt(page, "tags")) tags.add(tag);
-      url = nextPage(answer, repository);
+      const isRedirected: boolean = answer.url.href !== http.target(url).href;
+      url = findNextPage(isRedirected ? answer.url : url, answer);
     }
     return [...tags];
   }
@@ -156,7 +157,11 @@ export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv):
       const what = `the archive of ${label} ${version}`;
       const digest = digestOf(layer, what, LIMITS.packed);
       const url = new URL(`blobs/${digest}`, api);
-      return keptArchive(cache, what, digest, async () => (await get(path, url, { limit: LIMITS.packed }, what)).body);
+      return keptArchive(cache, what, digest, async () => {
+        const { body } = await get(path, url, { limit: LIMITS.packed }, what);
+        checkDigest(body, digest, what);
+        return body;
+      });
     },
   };
 }

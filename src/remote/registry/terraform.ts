@@ -1,13 +1,10 @@
-import { join } from "node:path";
 import { dig, listAt, textAt } from "../../base/data";
-import { homeOf } from "./cache";
-import { tolerantJson } from "./docker-config";
 import { invalid, shown } from "../http/failure";
-import { readSettings } from "./helm-config";
 import { expectOk, httpUrl, jsonOf, type Http } from "../http/client";
 import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
 import type { Answer } from "../http/transport";
+import { findTerraformToken, nameTokenVariable } from "./terraform-config";
 
 export interface ModuleAddress {
   host: string;
@@ -29,26 +26,19 @@ export function moduleAddress(source: string): ModuleAddress | undefined {
   return { host, namespace, name, system, subdirectory };
 }
 
-const variableFor = (host: string): string => `TF_TOKEN_${host.replaceAll("-", "__").replaceAll(".", "_")}`;
-
-function tokenFor(host: string, env: NodeJS.ProcessEnv): string | undefined {
-  const file = join(homeOf(env), ".terraform.d/credentials.tfrc.json");
-  return env[variableFor(host)] || textAt(tolerantJson(readSettings(file)), "credentials", host, "token");
-}
-
 export function terraformRegistries(http: Http, env: NodeJS.ProcessEnv): (source: string) => Promise<string[]> {
   const services = oncePerKey<Promise<URL>>();
   const modules = oncePerKey<Promise<string[]>>();
 
   async function get(host: string, url: URL, what: string): Promise<Answer> {
     const home = httpUrl(`https://${host}`).origin;
-    const token = tokenFor(host, env);
+    const token = findTerraformToken(host, env);
     const answer = await http.send(url, {
       limit: LIMITS.index,
       headers: { "accept-encoding": "gzip" },
       access: (origin) => (token && origin === home ? { authorization: `Bearer ${token}` } : undefined),
     });
-    return expectOk(answer, { what, login: `Run \`terraform login ${host}\`, or set ${variableFor(host)}.` });
+    return expectOk(answer, { what, login: `Run \`terraform login ${host}\`, or set ${nameTokenVariable(host)}.` });
   }
 
   async function discover(host: string): Promise<URL> {
