@@ -148,13 +148,23 @@ describe("overlays", () => {
     "prod/patch.yaml": file,
   });
 
-  it.each(Object.entries(OVERLAYS))("finds the version in %s, and the base's", async (_name, overlay) => {
-    const files = filesOf(overlay);
+  it.each(Object.entries(OVERLAYS))(
+    "finds the version in %s, and skips the one that it replaces",
+    async (_name, overlay) => {
+      const files = filesOf(overlay);
+      const { pins, skipped } = await find(files);
+      expect(pins.map(({ name, slot }) => `${name} ${slot.text}`)).toEqual(["app 1.5.0"]);
+      const { file, line, slot } = pins[0];
+      expect(files[file].split("\n")[line - 1]).toContain("1.5.0");
+      expect(slot.offset).toBe(files[file].indexOf("1.5.0"));
+      expect(skipped).toMatchObject([{ file: "base/app.yaml", reason: expect.stringContaining("replaces it") }]);
+    },
+  );
+
+  it("keeps a base's version that another overlay runs", async () => {
+    const files = { ...filesOf(OVERLAYS["a patch file"]), "dev/kustomization.yaml": "resources: [../base]\n" };
     const { pins, skipped } = await find(files);
-    expect(pins.map(({ name, slot }) => `${name} ${slot.text}`)).toEqual(["app 1.0.0", "app 1.5.0"]);
-    const { file, line, slot } = pins[1];
-    expect(files[file].split("\n")[line - 1]).toContain("1.5.0");
-    expect(slot.offset).toBe(files[file].indexOf("1.5.0"));
+    expect(pins.map(({ slot, roots }) => `${slot.text} ${roots.join()}`)).toEqual(["1.0.0 dev", "1.5.0 prod"]);
     expect(skipped).toEqual([]);
   });
 
@@ -229,7 +239,7 @@ describe("gitops.yaml", () => {
 
   it("gives a cluster's own version the source of its generated release", async () => {
     const { pins } = await settings("clusters:\n  a: { apps: { app: { version: 1.0.0 } } }\n  b: {}\n");
-    expect(pins.map(({ file, cluster, twin }) => [file, cluster, twin?.file])).toEqual([
+    expect(pins.map(({ file, cluster, generated }) => [file, cluster, generated?.file])).toEqual([
       ["gitops.yaml", "a", "kubernetes/a/app.yaml"],
       ["kubernetes/a/app.yaml", "a", undefined],
       ["kubernetes/b/app.yaml", "b", undefined],

@@ -15,7 +15,7 @@ import { spellOut, type Move } from "./move";
 import type { Note } from "./plan";
 import { compareVersions, successors } from "../../base/versions";
 import { stepBetween } from "./choose/update-kind";
-import type { PinType } from "../../repository/pins/pin";
+import { findDatasource } from "./choose/datasources";
 
 export interface LookupContext {
   config: Config | undefined;
@@ -36,17 +36,6 @@ export interface Assessment {
   unsure?: boolean;
 }
 
-const EFFECTS: Record<PinType, Note[]> = {
-  chart: [],
-  module: [{ level: "info", text: "Merging changes nothing in AWS until you plan and apply the Terraform." }],
-  ami: [
-    {
-      level: "risk",
-      text: "This replaces nodes: Karpenter marks every node of these classes as drifted, and rolls them as fast as each pool's disruption budgets allow.",
-    },
-  ],
-};
-
 /** As in Helm, a chart is deprecated when its newest version says so. */
 async function isDeprecated({ pin, listing }: Member): Promise<boolean> {
   const newest =
@@ -57,10 +46,13 @@ async function isDeprecated({ pin, listing }: Member): Promise<boolean> {
   return facts?.deprecated === true;
 }
 
-/** To Flux, `1.2` is a range unless the repository lists exactly that. */
 function isOpenEnded({ pin, listing }: Member): boolean {
-  const { version, source } = pin;
-  return source.type === "chart" && version.short && !listing.versions.some(({ text }) => text === version.text);
+  const { version } = pin;
+  return (
+    findDatasource(pin).shortIsRange === true &&
+    version.short &&
+    !listing.versions.some(({ text }) => text === version.text)
+  );
 }
 
 /** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
@@ -70,14 +62,16 @@ export async function assess(pinGroup: PinGroup, policy: Policy, setting: Lookup
   const range = members.find(isOpenEnded);
   if (range) return { moves: [], held: [], warnings: [], skipped: `"${range.pin.version.text}" is a range` };
 
-  const kubernetes = await inventory.kubernetesOf(pinGroup.pins);
+  const kubernetes = await inventory.listKubernetes(pinGroup.pins);
   const minimumAge = config?.settings.updates?.minimumReleaseAge;
   const { from, after } = config?.clusters.find(({ key }) => key === pinGroup.cluster)?.settings.promote ?? {};
   const promotion = from ? await promotionOf(pinGroup, { from, after }, inventory, history, now) : undefined;
   const { offers, held } = await choose(pinGroup, members, [
     ...ruleObjections(policy),
     promotionObjection(promotion),
-    ...karpenterObjections(pinGroup, inventory, kubernetes),
+    ...(kubernetes.length > 0 ? kubernetes : [undefined]).flatMap((minor) =>
+      karpenterObjections(pinGroup, inventory, minor),
+    ),
     sharedObjection(members),
     kubernetesObjection(members, kubernetes),
     ageObjection(members, minimumAge, now),
@@ -85,12 +79,13 @@ export async function assess(pinGroup: PinGroup, policy: Policy, setting: Lookup
 
   const warnings: Located[] = [];
   for (const member of members) {
-    if (member.pin.twin || !(await isDeprecated(member))) continue;
+    if (member.pin.generated || !(await isDeprecated(member))) continue;
     const { slot, name } = member.pin;
     warnings.push(located(slot, `chart ${name} is deprecated`, "Look for its successor in the chart's README."));
   }
 
   const { type } = pinGroup.oldest.source;
+  const { effect } = findDatasource(pinGroup.oldest);
   const checksAge = durationMs(minimumAge) > 0;
   const detail = { now, dates: checksAge || forPullRequests, notes: forPullRequests };
   const moves: Move[] = [];
@@ -100,7 +95,7 @@ export async function assess(pinGroup: PinGroup, policy: Policy, setting: Lookup
     const undated = checksAge ? unique(changes.filter(({ created }) => !created).map(({ name }) => name)) : [];
     const notes: Note[] = [
       ...karpenterNotes(pinGroup, to.text, inventory),
-      ...EFFECTS[type],
+      ...(effect ? [effect] : []),
       ...warnings.map(({ message }): Note => ({ level: "risk", text: `The ${message}.` })),
       ...undated.map((name): Note => {
         const text = `The age of ${name} ${to.text} is unknown, so minimumReleaseAge (${minimumAge}) was not applied.`;

@@ -1,6 +1,9 @@
+import { OWN_KINDS } from "./choose/datasources";
 import type { Plan } from "./plan";
 
 export const BRANCH_PREFIX = "gitops-init/";
+
+const VERSION_PART = new RegExp(`^(-(\\d+\\.x|major|${OWN_KINDS.join("|")}))?$`);
 
 /** Text that git takes as one part of a branch name. */
 function slug(name: string): string {
@@ -14,7 +17,5 @@ export function branchStem(cluster: string | null, name: string): string {
 
 /** The plan cannot tell whether this branch is still wanted, so its pull request must be left as it is. */
 export function isUndecided(plan: Pick<Plan, "undecided">, branch: string): boolean {
-  return plan.undecided.some(
-    (stem) => branch.startsWith(stem) && /^(-(\d+\.x|major|ami))?$/.test(branch.slice(stem.length)),
-  );
+  return plan.undecided.some((stem) => branch.startsWith(stem) && VERSION_PART.test(branch.slice(stem.length)));
 }

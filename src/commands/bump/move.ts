@@ -1,11 +1,13 @@
 // A chosen version, spelt out: the edits, the rows of the version table, and what the reviewer must know.
-import { isOci, shown } from "../../remote/registry";
+import { shown } from "../../remote/registry";
 import { unique } from "../../base/data";
 import { publishedAt } from "./choose/age";
 import { spellingFor, type Member } from "./choose/choose";
 import type { Published } from "./choose/catalog";
 import type { PinGroup } from "./choose/pin-groups";
-import { placeOf, type Slot, type Source } from "../../repository/pins/pin";
+import { findDatasource } from "./choose/datasources";
+import type { Slot } from "../../repository/declared/kustomize/typed";
+import { placeOf } from "../../repository/pins/pin";
 import type { Change, Note, PinUpdate, Release, TextEdit } from "./plan";
 import { compareVersions, successors, type Version } from "../../base/versions";
 import { stepBetween, type UpdateKind } from "./choose/update-kind";
@@ -34,24 +36,18 @@ function editOf({ file, offset = 0, text }: Slot, to: string): TextEdit {
   return { file, offset, from: text, to };
 }
 
-function projectOf({ type, repository, name }: Source): string[] {
-  const [owner, module, system] = name.split("/");
-  if (type === "ami") return [repository];
-  // The public registry publishes only repositories that are named in this way.
-  return repository === "registry.terraform.io" ? [`https://github.com/${owner}/terraform-${system}-${module}`] : [];
-}
-
 async function changeOf({ pin, listing }: Member, target: Published, detail: Detail): Promise<Change> {
   const { source, version, name, users } = pin;
+  const datasource = findDatasource(pin);
   const facts = detail.dates ? await listing.facts(target) : target.listed;
   const details = detail.notes ? await listing.details(target) : {};
   const time = publishedAt(facts.created, detail.now);
-  const upToTarget = listing.versions.filter((one) => compareVersions(one, target) <= 0);
+  const upToTarget = detail.notes ? listing.versions.filter((one) => compareVersions(one, target) <= 0) : [];
   const releases: Release[] = [];
-  for (const one of detail.notes ? successors(version, upToTarget).reverse() : []) {
+  for (const one of successors(version, upToTarget).reverse()) {
     // In an OCI registry every version's annotations would cost two requests.
     const { annotations, appVersion } =
-      one.text === target.text ? details : isOci(source) ? {} : await listing.details(one);
+      one.text === target.text ? details : datasource.listsOnlyNames?.(source) ? {} : await listing.details(one);
     releases.push({ version: one.text, appVersion, created: one.listed.created, annotations });
   }
   return {
@@ -64,7 +60,11 @@ async function changeOf({ pin, listing }: Member, target: Published, detail: Det
     users,
     releases,
     created: time === undefined ? undefined : new Date(time).toISOString(),
-    links: unique([...(details.sources ?? []), ...(details.home ? [details.home] : []), ...projectOf(source)]),
+    links: unique([
+      ...(details.sources ?? []),
+      ...(details.home ? [details.home] : []),
+      ...(datasource.listLinks?.(source) ?? []),
+    ]),
   };
 }
 

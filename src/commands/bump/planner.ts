@@ -64,7 +64,7 @@ const IGNORED: Assessment = { moves: [], held: [], warnings: [], skipped: "a rul
 
 /** For pull requests, the run's tree is the head of the base branch. */
 export async function planBump(run: Run, options: PlanOptions = {}): Promise<Plan> {
-  const { root, config, remotes } = run;
+  const { config, remotes } = run;
   const { only = [], forPullRequests = false } = options;
   const inventory = await findPins(openRepository(run));
   const branch = config?.settings.github?.branch ?? "main";
@@ -73,11 +73,8 @@ export async function planBump(run: Run, options: PlanOptions = {}): Promise<Pla
     inventory,
     forPullRequests,
     now: run.now.getTime(),
-    history: gitHistory(root, options.base ? [options.base] : [`refs/heads/${branch}`, `origin/${branch}`, "HEAD"]),
-    catalog: createCatalog({
-      registry: remotes.registry(),
-      amiReleases: async () => (await import("../../remote/github/ami")).amiReleases(remotes.publicGitHub),
-    }),
+    history: gitHistory(run, options.base ? [options.base] : [`refs/heads/${branch}`, `origin/${branch}`, "HEAD"]),
+    catalog: createCatalog({ registry: remotes.registry(), publicGitHub: remotes.publicGitHub }),
   };
 
   const known = new Set([...inventory.pins, ...inventory.skipped].flatMap(namesOf));
@@ -104,6 +101,10 @@ export async function planBump(run: Run, options: PlanOptions = {}): Promise<Pla
   );
   const unsure = outcomes.filter(({ outcome }) => typeof outcome === "string" || outcome.unsure);
   const undecided = new Set([...unsure, ...tasks.filter((task) => !wanted.has(task))].map(({ stem }) => stem));
+  for (const skip of inventory.skipped.filter(({ isTemporary }) => isTemporary)) {
+    const { group } = policyFor(config?.settings.updates?.rules ?? [], namesOf(skip));
+    undecided.add(branchStem(skip.cluster, group ?? skip.name));
+  }
   const moves: Move[] = [];
   for (const { pinGroup, stem, outcome } of outcomes) {
     if (typeof outcome === "string") {

@@ -17,10 +17,11 @@ const nameText = ({ name, cluster }: PinPlace | ReportedUpdate): string =>
 function updateLines(update: ReportedUpdate, paint: Paint): string[] {
   const { kind, pins, notes, written } = update;
   const state = written === undefined ? "" : written ? "  written" : "  not written";
+  const isOneName = pins.every(({ name }) => name === update.name);
   return [
     `  ${paint(COLOURS[kind], kind.padEnd(5))}  ${paint("bold", nameText(update))}${state}`,
     ...pins.map((pin) => {
-      const name = pins.every((one) => one.name === update.name) ? "" : `${pin.name} `;
+      const name = isOneName ? "" : `${pin.name} `;
       const left = written && !pin.written ? "  not written" : "";
       return `         ${printable(`${name}${pin.from} → ${pin.to}`)}  ${paint("dim", placeText(pin))}${left}`;
     }),

@@ -2,27 +2,21 @@
 import { byText, groupBy, unique } from "../../base/data";
 import { branchStem } from "./branch";
 import type { Move } from "./move";
-import { byPlace, type PinType } from "../../repository/pins/pin";
+import { findDatasource, OWN_KINDS } from "./choose/datasources";
+import { byPlace } from "../../repository/pins/pin";
 import type { Change, Note, Update } from "./plan";
 import { compareVersions } from "../../base/versions";
 import { largestStep, type UpdateKind } from "./choose/update-kind";
 
-const WORDS: Record<PinType, { scope: string; noun: string }> = {
-  chart: { scope: "helm", noun: "chart" },
-  module: { scope: "terraform", noun: "module" },
-  ami: { scope: "ami", noun: "AMI" },
-};
-
 function branchOf({ pinGroup, group, kind, to }: Move): string {
   const stem = branchStem(pinGroup.cluster, group ?? pinGroup.name);
-  // An AMI gets a pull request of its own even in a group, since merging it replaces nodes.
-  if (kind === "ami") return `${stem}-ami`;
+  if (OWN_KINDS.includes(kind)) return `${stem}-${kind}`;
   if (group) return kind === "major" ? `${stem}-major` : stem;
   return `${stem}-${to.order.major}.x`;
 }
 
 function titleOf(moves: Move[], name: string, kind: UpdateKind, cluster: string | null): string {
-  const words = unique(moves.map(({ pinGroup }) => WORDS[pinGroup.oldest.source.type]));
+  const words = unique(moves.map(({ pinGroup }) => findDatasource(pinGroup.oldest)));
   const { scope, noun } = words.length === 1 && words[0] ? words[0] : { scope: "deps", noun: "" };
   const targets = unique(moves.toSorted((a, b) => compareVersions(a.to, b.to)).map(({ to }) => to.text));
   const subject = moves.some(({ group }) => group)

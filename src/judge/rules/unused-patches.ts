@@ -1,5 +1,7 @@
 import { posix } from "node:path";
 import type { FluxCluster, KubeObject } from "../../repository/flux/model";
+import { PatchEntry } from "../../repository/flux/schema";
+import { compileBuiltTarget } from "../../repository/flux/target";
 import { readText, type Tree } from "../../base/tree";
 import type { Position } from "../../base/located";
 import { dig, listAt, textAt, unique, type KeyPath } from "../../base/data";
@@ -7,37 +9,28 @@ import { nearest } from "../../base/nearest";
 import { documentsOf, isIndex, resolved } from "../subject/files";
 import type { Report, Rules } from "../subject/rule";
 
-function matches(pattern: string | undefined, text: string): boolean {
-  try {
-    // Unanchored, since a later namePrefix or nameSuffix changes the name that we see.
-    return pattern === undefined || new RegExp(pattern).test(text);
-  } catch {
-    return true;
-  }
-}
-
-interface Scope {
+interface RuleContext {
   tree: Tree;
   report: Report;
 }
 
-function judge(
-  { tree, report }: Scope,
+function reportUnused(
+  { tree, report }: RuleContext,
   patches: unknown[],
   objects: KubeObject[],
   folder: string,
   at: (path: KeyPath) => Position,
 ): void {
   for (const [index, patch] of patches.entries()) {
-    const [kind, name] = [textAt(patch, "target", "kind"), textAt(patch, "target", "name")];
+    const { target: { kind, name } = {}, path = "" } = PatchEntry.parse(patch);
     // Without a name, a patch is a policy for whatever may come. Before bootstrap, Flux's own objects are absent.
     if (name === undefined || name.includes("${") || posix.basename(folder) === "flux-system") continue;
-    if (objects.some((object) => matches(kind, object.kind) && matches(name, object.name))) continue;
-    const body = textAt(patch, "patch") ?? readText(tree, resolved(folder, textAt(patch, "path") ?? "")) ?? "";
+    if (objects.some(compileBuiltTarget({ kind, name }))) continue;
+    const body = textAt(patch, "patch") ?? readText(tree, resolved(folder, path)) ?? "";
     if (/\$patch"?: *"?delete|\/metadata\/name\b/.test(body) || dig(patch, "options")) continue;
     const near = nearest(
       name,
-      objects.flatMap((object) => (matches(kind, object.kind) ? object.name : [])),
+      objects.filter(compileBuiltTarget({ kind })).map((object) => object.name),
     );
     const message = `no ${kind ?? "object"} is named "${name}", so this patch changes nothing`;
     const fix = near ? `Did you mean "${near}"?` : "Correct the target, or remove the patch.";
@@ -54,7 +47,7 @@ export const postRendererRules: Rules = ({ repository, rendered }, report) => {
         object.at(["spec", "postRenderers", index, "kustomize", "patches", ...path]);
       // A patch that a Kustomization hands to every release is not meant to match in each.
       if (at([]).file !== object.file) continue;
-      judge({ tree, report }, listAt(renderer, "kustomize", "patches"), [...objects, ...crds], ".", at);
+      reportUnused({ tree, report }, listAt(renderer, "kustomize", "patches"), [...objects, ...crds], ".", at);
     }
   }
 };
@@ -68,7 +61,7 @@ export function unusedPatches(tree: Tree, clusters: FluxCluster[], report: Repor
     const [document] = documentsOf(tree, index);
     if (!document || textAt(document.value, "kind") === "Component") continue;
     const objects = builds.flatMap((build) => (build.files.includes(index) ? build.objects : []));
-    judge({ tree, report }, listAt(document.value, "patches"), objects, posix.dirname(index), (path) =>
+    reportUnused({ tree, report }, listAt(document.value, "patches"), objects, posix.dirname(index), (path) =>
       document.at(["patches", ...path]),
     );
   }
@@ -76,6 +69,6 @@ export function unusedPatches(tree: Tree, clusters: FluxCluster[], report: Repor
     if (!object) continue;
     // A patch that a parent hands to every child is not meant to match in each.
     const own = object.at(["spec", "patches"]).file === object.file ? listAt(object.value, "spec", "patches") : [];
-    judge({ tree, report }, own, objects, path, (inner) => object.at(["spec", "patches", ...inner]));
+    reportUnused({ tree, report }, own, objects, path, (inner) => object.at(["spec", "patches", ...inner]));
   }
 }

@@ -30,6 +30,12 @@ export const isYaml = (path: string): boolean => /\.ya?ml$|(?:^|\/)Kustomization
 /** A path as Flux reads `spec.path`: always below the top of the source. */
 export const cleanPath = (path: string): string => posix.join("/", path).replace(/^\/|\/$/g, "") || ".";
 
+/** The folders that hold a path, from the nearest up to ".". */
+export function listFoldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === path ? [] : [folder, ...listFoldersAbove(folder)];
+}
+
 export function filesBelow(artifact: Artifact, folder: string): string[] {
   return (artifact.entries(folder) ?? []).flatMap((path) =>
     artifact.isFile(path) ? path : filesBelow(artifact, path),

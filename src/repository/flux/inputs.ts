@@ -28,6 +28,8 @@ export interface Inputs {
 
 const NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+export const isKustomizationFile = (path: string): boolean => NAMES.includes(posix.basename(path));
+
 export function kustomizationIn(artifact: Artifact, folder: string): string | undefined {
   return NAMES.map((name) => (folder === "." ? name : `${folder}/${name}`)).find((path) => artifact.isFile(path));
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { InputError, refusal } from "../../base/located";
 import { byText, textAt, unique } from "../../base/data";
 import { cleanPath, folderArtifact, isYaml, type Artifact } from "./artifact";
-import { inputsOf, kustomizationIn } from "./inputs";
+import { inputsOf, isKustomizationFile, kustomizationIn } from "./inputs";
 import type { KubeObject } from "./model";
 import { isFlux, kubeObject } from "./object";
 import { sourceTopOf } from "./source-top";
@@ -96,7 +96,7 @@ function siblingRoots(repository: Artifact, declared: string[]): string[] {
 /** Each folder with a kustomization.yaml that no other includes, and the files that it reads. */
 function outermostKustomizations(repository: Artifact): Map<string, Set<string>> {
   const folders = repository.paths
-    .filter((path) => /(?:^|\/)(?:kustomization\.ya?ml|Kustomization)$/.test(path))
+    .filter(isKustomizationFile)
     .filter((path) => !/^kind:\s*["']?Component/m.test(repository.text(path)))
     .map((path) => posix.dirname(path))
     .sort((a, b) => a.length - b.length);

@@ -1,13 +1,7 @@
-import { posix } from "node:path";
 import { unique } from "../../base/data";
-import { cleanPath, type Artifact } from "./artifact";
+import { cleanPath, listFoldersAbove, type Artifact } from "./artifact";
 
 const PATH = /\bpath["']?\s*:\s*["']?([^\s"',}]+)/g;
-
-function foldersAbove(path: string): string[] {
-  const folder = posix.dirname(path);
-  return folder === "." ? [] : [folder, ...foldersAbove(folder)];
-}
 
 /**
  * The folder that `spec.path` starts at: the top of the repository, unless some folder is published as a repository of
@@ -23,7 +17,7 @@ export function sourceTopOf(repository: Artifact, files: string[]): string {
   const paths = unique(files.flatMap(pathsIn));
   const foundIn = (top: string): number => paths.filter((path) => repository.entries(`${top}/${path}`)).length;
   // Paths that start at the file's own folder are a common mistake, and Flux would fail on them.
-  const tops = unique(files.flatMap((file) => foldersAbove(file).slice(1)));
+  const tops = unique(files.flatMap((file) => listFoldersAbove(file).slice(1, -1)));
   return (
     tops.filter((top) => foundIn(top) > Math.max(1, paths.length / 2)).sort((a, b) => foundIn(b) - foundIn(a))[0] ?? "."
   );

@@ -6,7 +6,9 @@ import type { YamlDocument } from "../../base/yaml";
 import { isYaml } from "./artifact";
 import type { Inputs } from "./inputs";
 import type { KubeObject } from "./model";
+import { PatchEntry } from "./schema";
 import { literal } from "./sourceignore";
+import { compileBuiltTarget } from "./target";
 
 const ORIGIN = /^( +)config\.kubernetes\.io\/origin: \|\n((?:\1 .*\n)+)/m;
 
@@ -72,16 +74,21 @@ export function searchOrigin(inputs: Inputs, object: KubeObject): string | undef
   });
 }
 
-/** The inline patch that names a field and holds its final value. */
-function inlinePatch(inputs: Inputs, key: string, value: string): Position | undefined {
+/** The inline patch that may select an object, names a field and holds its final value. */
+function findInlinePatch(inputs: Inputs, object: KubeObject, key: string, value: string): Position | undefined {
   for (const { file, value: kustomization } of inputs.kustomizations.values()) {
-    const index = listAt(kustomization, "patches").findLastIndex((entry) => {
-      const patch = textAt(entry, "patch");
-      return patch?.includes(key) && patch.includes(value);
-    });
-    const documents = index < 0 ? [] : inputs.artifact.documents(file);
-    const start = documents instanceof InputError ? undefined : documents[0]?.at(["patches", index, "patch"]);
-    if (start) return findText(inputs.artifact.text(file), start, value) ?? start;
+    for (const field of ["patchesJson6902", "patches"]) {
+      const index = listAt(kustomization, field).findLastIndex((entry) => {
+        const patch = textAt(entry, "patch");
+        if (!patch?.includes(key) || !patch.includes(value)) return false;
+        const { kind, name } = PatchEntry.parse(entry).target ?? {};
+        // The patch itself, or a variable, may have given the object another name.
+        return compileBuiltTarget({ kind, name: key === "name" || name?.includes("${") ? undefined : name })(object);
+      });
+      const documents = index < 0 ? [] : inputs.artifact.documents(file);
+      const start = documents instanceof InputError ? undefined : documents[0]?.at([field, index, "patch"]);
+      if (start) return findText(inputs.artifact.text(file), start, value) ?? start;
+    }
   }
   return undefined;
 }
@@ -112,6 +119,6 @@ export function positionOf(inputs: Inputs, origin: string, object: KubeObject, p
   const inline =
     typeof final === "object"
       ? undefined
-      : inlinePatch(inputs, String(path.at(-1)), JSON.stringify(final).replace(/^"|"$/g, ""));
+      : findInlinePatch(inputs, object, String(path.at(-1)), JSON.stringify(final).replace(/^"|"$/g, ""));
   return inline ?? (places[0] ? start(places[0]) : fallback);
 }

@@ -137,6 +137,7 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
       walk.kustomizations.push(child);
       // One that applies a folder above itself again would never end.
       for (let above: Kustomization | undefined = kustomization; above; above = above.parent) {
+        if (above === top && root.only) break;
         if (above.path !== child.path || objectId(above.sourceRef) !== objectId(child.sourceRef)) continue;
         child.state = "built";
         return [];
@@ -152,7 +153,7 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
     .filter((object) => isFlux(object, "Kustomization"))
     .map((object) => declared(object, undefined))
     .find(({ path, sourceRef }) => path === rootPath && (path !== "." || sourceRef.name === BOOTSTRAP_SOURCE.name));
-  if (self?.object) {
+  if (self?.object && !root.only) {
     Object.assign(top, self);
     known.bootstrap = self.sourceRef;
     followed.add(self.object.id);

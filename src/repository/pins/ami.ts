@@ -1,4 +1,5 @@
-import { exactVersion, type Slot, type Source } from "./pin";
+import type { Slot } from "../declared/kustomize/typed";
+import { readExactVersion, type Source } from "./pin";
 
 export const AMI_SOURCE: Source = {
   type: "ami",
@@ -7,9 +8,9 @@ export const AMI_SOURCE: Source = {
 };
 
 /** The release in an alias such as `al2023@v20260724`, or the reason why it cannot be bumped. */
-export function amiPin(family: string, release: Slot): ReturnType<typeof exactVersion> {
+export function readAmiRelease(family: string, release: Slot): ReturnType<typeof readExactVersion> {
   if (release.text === "latest") return "the alias follows the latest AMI";
   return family === AMI_SOURCE.name
-    ? exactVersion(release, "ami")
+    ? readExactVersion(release, "ami")
     : `only AL2023 releases are looked up, not ${family}`;
 }

@@ -1,59 +1,72 @@
 // Finds every pin from the files alone: no network, helm or kustomize.
 import { isUtf8 } from "node:buffer";
-import { readText, type CommitTree, type Tree } from "../../base/tree";
-import { unique } from "../../base/data";
+import { byText, unique } from "../../base/data";
 import { decode, encode } from "../../base/encoding";
-import { byPlace, skipOf, type ClusterOf, type Findings, type Pin } from "./pin";
-import { withConfigPins } from "./config";
-import { fluxPins } from "./flux";
-import { isScanned, scanTree } from "./scan";
+import { memoize } from "../../base/once";
+import { isBelow, preload, readText, type Tree } from "../../base/tree";
+import { kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
+import type { Run } from "../../model/run";
+import { openRepository, type DeclaredCluster, type Repository } from "../declared/repository";
 import { isTerraformFile } from "../terraform";
-import type { Repository } from "../declared/repository";
+import { withConfigPins } from "./config";
+import { findFluxPins } from "./flux";
+import { byPlace, skipOf, type Findings, type Pin } from "./pin";
+import { findModulePins } from "./terraform";
 
 export interface Inventory extends Findings {
-  /** The Kubernetes minor of the clusters that run these pins, when the files tell and they agree. */
-  kubernetesOf(pins: Pin[]): Promise<string | undefined>;
+  /** The Kubernetes minors of the clusters that run these pins, as far as the files tell. */
+  listKubernetes(pins: Pin[]): Promise<string[]>;
 }
 
-export const foldersOf = (cluster: string): string[] => [`kubernetes/${cluster}/`, `terraform/${cluster}/`];
+async function findInFiles(repository: Repository, clusters: DeclaredCluster[], paths: string[]): Promise<Findings> {
+  const { tree } = repository.run;
+  preload(
+    tree,
+    paths.filter((path) => isTerraformFile(path) || path.endsWith(".json")),
+  );
+  const flux = await findFluxPins(repository, clusters, paths);
+  const modules = await findModulePins({ ...tree, paths: () => paths }, (file) => repository.ownerOf(file) ?? null);
+  return { pins: [...flux.pins, ...modules.pins], skipped: [...flux.skipped, ...modules.skipped] };
+}
 
-/** The pins in manifests and Terraform. */
-export async function pinsIn(tree: Tree | CommitTree, clusterOf: ClusterOf): Promise<Findings> {
-  const [manifests, terraform] = [tree.paths().filter(isScanned), tree.paths().filter(isTerraformFile)];
-  if ("preload" in tree) tree.preload([...manifests, ...terraform]);
-  const flux = fluxPins(scanTree(tree, manifests), clusterOf);
-  if (terraform.length === 0) return flux;
-  const { pins, skipped } = await (await import("./terraform")).terraformPins(tree, clusterOf);
-  return { pins: [...flux.pins, ...pins], skipped: [...flux.skipped, ...skipped] };
+/** The pins in one generated cluster's folders, in another state of the repository. */
+export async function findClusterPins(run: Run, tree: Tree, key: string): Promise<Pin[]> {
+  const isOwn = (path: string): boolean =>
+    isBelow(path, kubernetesFolderOf(key)) || isBelow(path, terraformFolderOf(key));
+  // The files of other clusters are read only if this one leads to them.
+  const sparing = { ...tree, preload: (paths: string[]) => preload(tree, paths.filter(isOwn)) };
+  const repository = openRepository({ ...run, tree: sparing });
+  const { pins } = await findInFiles(repository, [repository.clusterWithKey(key)], tree.paths().filter(isOwn));
+  return pins.filter(({ file }) => isOwn(file));
 }
 
 /** Pins in a file that would not survive being decoded and written back, such as one in Latin-1, become skips. */
-function editable({ pins, skipped }: Findings, lossy: Set<string>): Findings {
+function keepEditable({ pins, skipped }: Findings, repository: Repository): Findings {
+  const isLossy = memoize((file) => {
+    const bytes = repository.files().read(file);
+    return !isUtf8(bytes) && !encode(decode(bytes)).equals(bytes);
+  });
   const reason = "the file is neither UTF-8 nor UTF-16, so an edit would damage it";
-  const stuck = pins.filter(({ file }) => lossy.has(file));
   return {
-    pins: pins.filter(({ file }) => !lossy.has(file)),
-    skipped: [...skipped, ...stuck.map((pin) => skipOf(pin, reason))],
+    pins: pins.filter(({ file }) => !isLossy(file)),
+    skipped: [...skipped, ...pins.filter(({ file }) => isLossy(file)).map((pin) => skipOf(pin, reason))],
   };
 }
 
 export async function findPins(repository: Repository): Promise<Inventory> {
   const { tree, config } = repository.run;
-  const clusterOf: ClusterOf = (file) => repository.ownerOf(file) ?? null;
-  const lossy = new Set<string>();
-  const read: Tree["read"] = (path) => {
-    const bytes = tree.read(path);
-    if (bytes && !isUtf8(bytes) && !encode(decode(bytes)).equals(bytes)) lossy.add(path);
-    return bytes;
-  };
-  const inFiles = await pinsIn({ ...tree, read }, clusterOf);
-  const usable = editable(inFiles, lossy);
+  const usable = keepEditable(await findInFiles(repository, repository.clusters(), tree.paths()), repository);
   const { pins, skipped } = config ? withConfigPins(usable, config, readText(tree, config.file) ?? "") : usable;
 
-  async function kubernetesOf([pin]: Pin[]): Promise<string | undefined> {
-    const clusters = pin?.cluster ? [repository.clusterWithKey(pin.cluster)] : repository.clusters();
-    const versions = unique(await Promise.all(clusters.map(async (one) => (await one.kubernetes())?.value)));
-    return versions.length === 1 ? versions[0] : undefined;
+  /** A pin that no root reaches is for the cluster whose folder holds it, or else may be for any. */
+  function listClusters({ clusters, cluster }: Pin): DeclaredCluster[] {
+    const owner = cluster === null ? [] : [repository.clusterWithKey(cluster)];
+    return clusters.length + owner.length > 0 ? [...clusters, ...owner] : repository.clusters();
   }
-  return { pins: pins.sort(byPlace), skipped: skipped.sort(byPlace), kubernetesOf };
+
+  async function listKubernetes(some: Pin[]): Promise<string[]> {
+    const minors = await Promise.all(unique(some.flatMap(listClusters)).map((cluster) => cluster.kubernetes()));
+    return unique(minors.flatMap((minor) => minor?.value ?? [])).sort(byText);
+  }
+  return { pins: pins.sort(byPlace), skipped: skipped.sort(byPlace), listKubernetes };
 }

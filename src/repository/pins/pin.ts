@@ -1,10 +1,15 @@
-import type { Position } from "../../base/located";
 import { byText } from "../../base/data";
 import { parseVersion, type Version, type VersionScheme } from "../../base/versions";
+import type { Slot } from "../declared/kustomize/typed";
+import type { DeclaredCluster } from "../declared/repository";
 
-export type PinType = "chart" | "module" | "ami";
+/** The types of pin, and how the versions of each are ordered. */
+export const VERSION_SCHEMES = { chart: "semver", module: "semver", ami: "date" } satisfies Record<
+  string,
+  VersionScheme
+>;
 
-export const schemeOf = (type: PinType): VersionScheme => (type === "ami" ? "date" : "semver");
+export type PinType = keyof typeof VERSION_SCHEMES;
 
 /** Where a version is written. */
 export interface PinPlace {
@@ -18,17 +23,6 @@ export interface PinPlace {
 
 export interface SkippedPin extends PinPlace {
   reason: string;
-}
-
-/** A piece of text in a file. */
-export interface Slot extends Position {
-  text: string;
-  /** Where it starts in the file's decoded text; undefined when it is not written there in one piece. */
-  offset: number | undefined;
-  /** An unquoted YAML value, which must not come to read as a number. */
-  bare: boolean;
-  /** Why we must not change it. */
-  locked?: string;
 }
 
 export const slotId = ({ file, line, column, offset }: Slot): string => `${file}:${offset ?? `${line}:${column}`}`;
@@ -59,12 +53,16 @@ export interface Pin extends PinPlace {
   digest?: Slot;
   /** The releases, module calls or node classes that take this version. */
   users: string[];
-  /** The Flux roots that apply it, or the folder of a module call. None when every overlay replaces it. */
+  /** The Flux roots that apply it, or the folder of a module call. */
   roots: string[];
+  /** The clusters that run it. None for a module, or for a manifest that no root reaches. */
+  clusters: DeclaredCluster[];
+  /** It is typed in a patch, not in the object's own manifest. */
+  isPatch?: boolean;
   /** For a module, such as `modules/karpenter`. */
   submodule?: string;
   /** For a version in gitops.yaml: the generated pin that holds the same version. */
-  twin?: Pin;
+  generated?: Pin;
 }
 
 export interface Skip extends SkippedPin {
@@ -72,6 +70,8 @@ export interface Skip extends SkippedPin {
   roots: string[];
   /** It decides nothing that runs. */
   inert?: boolean;
+  /** It is a pin again once a broken build is mended, so its pull request must stay. */
+  isTemporary?: boolean;
 }
 
 /** It stands for a file that could not be read, so nothing tells which release or module it is. */
@@ -97,19 +97,19 @@ export function skipOf(pin: Pin, reason: string): Skip {
 }
 
 /** Why a setting's value is only known later, if it is. */
-export function unresolved(what: string, text: string): string | undefined {
+export function explainUnresolved(what: string, text: string): string | undefined {
   if (text.startsWith("ENC[")) return `the ${what} is encrypted with SOPS`;
   if (/\$[{(]/.test(text)) return `the ${what} comes from a variable: ${text}`;
   return /[{}]|<[<%]/.test(text) ? `the ${what} is a template's placeholder: ${text}` : undefined;
 }
 
 /** The exact version in a slot and the text that holds it, or the reason why there is none to bump. */
-export function exactVersion(whole: Slot, type: PinType): { version: Version; slot: Slot } | string {
+export function readExactVersion(whole: Slot, type: PinType): { version: Version; slot: Slot } | string {
   const slot = tailOf(whole, /^=\s*/.exec(whole.text)?.[0].length ?? 0);
-  const version = parseVersion(slot.text, schemeOf(type));
+  const version = parseVersion(slot.text, VERSION_SCHEMES[type]);
   if (!version) {
     const isRange = /^[\s=]*[~^<>!*]|^v?\d+(\.\d+)?(\.[xX*])*$|^[xX]$|\d[\s,|]+\S/.test(whole.text);
-    return unresolved("version", whole.text) ?? `"${whole.text}" is ${isRange ? "a range" : "not a version"}`;
+    return explainUnresolved("version", whole.text) ?? `"${whole.text}" is ${isRange ? "a range" : "not a version"}`;
   }
   if (slot.offset === undefined) return "the version is not written in one piece, so it cannot be edited in place";
   return slot.locked ?? { version, slot };

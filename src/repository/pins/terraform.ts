@@ -1,7 +1,7 @@
 import { moduleAddress } from "../../remote/registry";
 import type { Tree } from "../../base/tree";
 import { moduleCalls, openTerraform, type ModuleCall } from "../terraform";
-import { exactVersion, type ClusterOf, type Findings, type Pin, type Skip } from "./pin";
+import { readExactVersion, type ClusterOf, type Findings, type Pin, type Skip } from "./pin";
 
 function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefined {
   const written = call.source?.value;
@@ -25,12 +25,19 @@ function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefine
   }
   const { value, start, end, at } = call.version;
   const offset = end - start === value.length ? start + value.search(/\S|$/) : undefined;
-  const exact = exactVersion({ ...at, text: value.trim(), offset, bare: false }, "module");
+  const exact = readExactVersion({ ...at, text: value.trim(), offset, bare: false }, "module");
   if (typeof exact === "string") return { ...place, name, reason: exact };
-  return { ...place, name, source: { type: "module", repository: address.host, name }, submodule, ...exact };
+  return {
+    ...place,
+    name,
+    source: { type: "module", repository: address.host, name },
+    submodule,
+    clusters: [],
+    ...exact,
+  };
 }
 
-export async function terraformPins(tree: Tree, clusterOf: ClusterOf): Promise<Findings> {
+export async function findModulePins(tree: Tree, clusterOf: ClusterOf): Promise<Findings> {
   const folders = await openTerraform(tree).foldersIn();
   const found = folders.flatMap(moduleCalls).flatMap((call) => readCall(call, clusterOf) ?? []);
   const unread = folders.flatMap(({ path, problems }) =>

@@ -7,6 +7,7 @@ import type { Listing, Published } from "./catalog";
 import type { PinGroup } from "./pin-groups";
 import type { Objection } from "./objection";
 import type { Promotion } from "./promote";
+import { stepBetween } from "./update-kind";
 
 /** A pin with what its source has published. */
 export interface Member {
@@ -52,13 +53,12 @@ function fromFacts(members: Member[], judge: (facts: Published["listed"]) => str
   };
 }
 
-export function kubernetesObjection(members: Member[], minor: string | undefined): Objection {
-  if (!minor) return () => undefined;
-  return fromFacts(members, ({ kubeVersion }) =>
-    kubeVersion && !allowsKubernetes(kubeVersion, minor)
-      ? `it needs Kubernetes ${kubeVersion}, and the cluster runs ${minor}`
-      : undefined,
-  );
+export function kubernetesObjection(members: Member[], minors: string[]): Objection {
+  if (minors.length === 0) return () => undefined;
+  return fromFacts(members, ({ kubeVersion }) => {
+    const minor = kubeVersion ? minors.find((one) => !allowsKubernetes(kubeVersion, one)) : undefined;
+    return minor && `it needs Kubernetes ${kubeVersion}, and the cluster runs ${minor}`;
+  });
 }
 
 export function ageObjection(members: Member[], minimum: string | undefined, now: number): Objection {
@@ -81,8 +81,7 @@ export async function choose(
   for (const withinMajor of [true, false]) {
     const heard = new Set<Objection>();
     lane: for (const version of candidates) {
-      if ((oldest.source.type === "ami" || version.order.major === oldest.version.order.major) !== withinMajor)
-        continue;
+      if ((stepBetween(oldest.version, version, oldest.source.type) !== "major") !== withinMajor) continue;
       for (const objection of objections) {
         const reason = await objection(version);
         if (!reason) continue;

@@ -18,10 +18,10 @@ const EKS_MODULE = "terraform-aws-modules/eks/aws";
 /** Pins that share a bond move together. */
 function bondsOf(pin: Pin): string[] {
   const bonds = [slotId(pin.slot)];
-  if (pin.twin) bonds.push(slotId(pin.twin.slot));
+  if (pin.generated) bonds.push(slotId(pin.generated.slot));
   if (pin.digest) bonds.push(slotId(pin.digest));
   if (pin.name === EKS_MODULE || isKarpenter(pin)) {
-    const scopes = pin.cluster === null ? pin.roots : [`cluster ${pin.cluster}`];
+    const scopes = pin.cluster === null ? pin.roots : [...pin.roots, `cluster ${pin.cluster}`];
     bonds.push(...scopes.map((scope) => `${pin.source.type} in ${scope}`));
   }
   return bonds;

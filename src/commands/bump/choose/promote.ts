@@ -3,12 +3,14 @@ import { durationMs } from "../../../model/config/duration";
 import { oncePerKey } from "../../../base/once";
 import { gitOutput } from "../../../base/git";
 import { commitTree } from "../../../base/tree";
-import { foldersOf, pinsIn } from "../../../repository/pins";
+import { kubernetesFolderOf, terraformFolderOf } from "../../../model/layout/paths";
+import type { Run } from "../../../model/run";
+import { findClusterPins } from "../../../repository/pins";
 import { isUnread, type Findings, type Pin, type Skip } from "../../../repository/pins/pin";
 import { compareVersions, type Version } from "../../../base/versions";
 import { spanOf } from "./age";
 import type { PinGroup } from "./pin-groups";
-import { isTerraformFile } from "../../../repository/terraform";
+import { findDatasource } from "./datasources";
 
 export interface History {
   /** The commits of the base branch that changed a cluster, newest first. */
@@ -19,28 +21,24 @@ export interface History {
 }
 
 /** The history of the first of `refs` that exists. Outside git it is empty. */
-export function gitHistory(root: string, refs: string[]): History {
+export function gitHistory(run: Run, refs: string[]): History {
+  const { root } = run;
   const answers = oncePerKey<string | undefined>();
   const git = (...args: string[]): string | undefined => answers(args.join(" "), () => gitOutput(root, args));
-  const snapshots = oncePerKey<Promise<Findings>>();
+  const snapshots = oncePerKey<Promise<Pin[]>>();
   return {
     changes(cluster) {
       const ref = refs.find((one) => git("rev-parse", "--verify", "--quiet", "--end-of-options", `${one}^{commit}`));
+      const folders = [kubernetesFolderOf(cluster), terraformFolderOf(cluster)];
       // A merged branch's commits are older than their arrival, so only first parents tell the time.
-      const log = ref && git("rev-list", "--first-parent", "--timestamp", ref, "--", ...foldersOf(cluster));
+      const log = ref && git("rev-list", "--first-parent", "--timestamp", ref, "--", ...folders);
       return [...(log ?? "").matchAll(/^(\d+) (\w+)$/gm)].map(([, time, commit = ""]) => ({
         commit,
         time: Number(time) * 1000,
       }));
     },
-    async pinsAt(cluster, commit) {
-      const { pins } = await snapshots(`${cluster} ${commit}`, () => {
-        const tree = commitTree(root, commit);
-        const paths = tree.paths().filter((path) => foldersOf(cluster).some((folder) => path.startsWith(folder)));
-        return pinsIn({ ...tree, paths: () => paths }, () => cluster);
-      });
-      return pins;
-    },
+    pinsAt: (cluster, commit) =>
+      snapshots(`${cluster} ${commit}`, () => findClusterPins(run, commitTree(root, commit), cluster)),
     isShallow: () => git("rev-parse", "--is-shallow-repository") === "true",
   };
 }
@@ -81,13 +79,12 @@ export async function promotionOf(
     ).length === 0
   ) {
     const theirs = skipped.filter(({ cluster }) => cluster === from);
-    // A Terraform file that does not parse may hide any module.
     const hides = (one: Skip): boolean =>
-      pinGroup.oldest.source.type === "module" && isUnread(one) && isTerraformFile(one.file);
+      isUnread(one) && findDatasource(pinGroup.oldest).mayHideIn?.(one.file) === true;
     const skip = counterparts(pinGroup, theirs)[0] ?? theirs.find(hides);
     if (!skip) return undefined;
     const reason = `it is promoted from ${from}, whose version in ${skip.file} is not known: ${skip.reason}`;
-    return { reason, unsure: isUnread(skip) };
+    return { reason, unsure: isUnread(skip) || skip.isTemporary };
   }
   const needed = durationMs(after);
   let reason = `it is promoted from ${from}, which has not had this version on the base branch`;

@@ -5,6 +5,7 @@ import { InputError, located, type Located } from "../../../base/located";
 import { nearest } from "../../../base/nearest";
 import type { Pin, Skip } from "../../../repository/pins/pin";
 import { inRange, isRange, parseVersion, type Version } from "../../../base/versions";
+import { OWN_KINDS } from "./datasources";
 import type { Objection } from "./objection";
 import { largestStep, type UpdateKind } from "./update-kind";
 
@@ -53,7 +54,7 @@ export function ruleObjections({ allowedVersions, ignore }: Policy): Objection[]
 
 export function mayAutomerge({ automerge }: Policy, kind: UpdateKind): boolean {
   const most = automerge === true ? "minor" : automerge;
-  return kind !== "ami" && Boolean(most) && largestStep([kind, most || "patch"]) === most;
+  return !OWN_KINDS.includes(kind) && Boolean(most) && largestStep([kind, most || "patch"]) === most;
 }
 
 /** Throws for a range that cannot be read, since guessing would offer what the user forbade. Warns of idle rules. */

@@ -18,8 +18,10 @@ export interface OverlayBuild {
   manifests: Manifest[];
   /** The objects that are read and then left out. */
   dropped: { manifest: Manifest; by: Position }[];
-  /** Those of every kustomization.yaml, whether or not they select anything. */
+  /** Every patch, whether or not it selects anything. */
   patches: Patch[];
+  /** The patches that may change an object in a way that we cannot follow. */
+  doubted: Map<Patch, Doubt>;
   /** Why kustomize would refuse the build. `manifests` is then what it would give once that is mended. */
   failures: Located[];
   /** The artifact's resource files that are not YAML in some part. */
@@ -74,12 +76,21 @@ function findDuplicates(manifests: Manifest[]): Located[] {
 
 export function buildOverlay(files: ManifestFiles, inputs: Inputs, flux: FluxEdits): OverlayBuild {
   const { artifact } = inputs;
-  const build: OverlayBuild = { manifests: [], dropped: [], patches: [], failures: [], brokenFiles: [], unseen: [] };
+  const build: OverlayBuild = {
+    manifests: [],
+    dropped: [],
+    patches: [],
+    doubted: new Map(),
+    failures: [],
+    brokenFiles: [],
+    unseen: [],
+  };
   const misses: Located[] = [];
   const fix = "Correct the patch, or remove it.";
   const log: PatchLog = {
     fail: (at, message) => void build.failures.push(located(at, message, fix)),
     miss: (at, message) => void misses.push(located(at, message, fix)),
+    doubt: (patch, doubt) => void build.doubted.set(patch, doubt),
     drop: (manifest, by) => void build.dropped.push({ manifest, by }),
   };
   const open = new Set<string>();
@@ -116,9 +127,9 @@ export function buildOverlay(files: ManifestFiles, inputs: Inputs, flux: FluxEdi
       return content?.broken.length === 0 ? content.documents : undefined;
     };
     const patch = (manifests: Manifest[], field: PatchField): Manifest[] => {
-      const own = readPatches(typed, field, readEntry);
-      for (const one of own) build.patches.push(one);
-      return applyPatches(manifests, isTop ? [...own, ...readPatches(flux.spec, field)] : own, log);
+      const patches = [...readPatches(typed, field, readEntry), ...readPatches(isTop ? flux.spec : undefined, field)];
+      for (const one of patches) build.patches.push(one);
+      return applyPatches(manifests, patches, log);
     };
 
     const resources = unique([...overlay.resources, ...overlay.bases]);

@@ -111,6 +111,7 @@ export interface PatchLog {
   /** A patch found no object, which kustomize refuses unless it comes from somewhere that we cannot see. */
   miss(at: Position, message: string): void;
   drop(manifest: Manifest, by: Position): void;
+  doubt(patch: Patch, doubt: Doubt): void;
 }
 
 function patchManifest(manifest: Manifest, patch: Patch, log: PatchLog): Manifest | undefined {
@@ -170,12 +171,9 @@ export function applyPatches(manifests: Manifest[], patches: Patch[], log: Patch
               listTouched(patch).map((path) => ({ ...selection, path })),
             );
       result[index] = patched;
-      if (
-        patched &&
-        (patched.name !== manifest.name ||
-          findDoubt(patched, ["metadata", "name"]) !== findDoubt(manifest, ["metadata", "name"]))
-      )
-        findNamed = undefined;
+      const doubt = patched?.doubts[manifest.doubts.length];
+      if (doubt) log.doubt(patch, doubt);
+      if (doubt || (patched && patched.name !== manifest.name)) findNamed = undefined;
     }
     if (named && !isUsed)
       log.miss(
