@@ -1,30 +1,65 @@
 // The config's clusters, resolved and judged. Whatever is written from a config comes through here.
-import { byPosition, InputError, type Located } from "../base/located";
+import { dig, type KeyPath } from "../base/data";
+import { byPosition, InputError, located, type Located, type Position } from "../base/located";
+import { isBefore } from "../base/versions";
 import { EFA_PLUGIN, KARPENTER } from "../model/apps/catalog";
 import type { Cluster, RunningVersions } from "../model/cluster/model";
-import { locateIn } from "../model/cluster/config-location";
-import type { Config } from "../model/config/load";
+import type { ChartVersion } from "../model/cluster/node-set";
+import type { ClusterConfig, Config } from "../model/config/load";
+import { isAwsKarpenter, KARPENTER_SINCE } from "../model/facts/karpenter";
 import { resolveClusters } from "../model/resolve";
 import { judgeEfaChart } from "./cluster/efa-chart";
 import { judgeKarpenterVersion } from "./cluster/karpenter-version";
+import { judgeKubernetesVersion } from "./cluster/kubernetes-version";
+import { judgeNodeSets } from "./cluster/node-sets";
+import { WEIGHTS, type Verdict } from "./cluster/verdict";
+
+/** Where a cluster's files hold a running version. `path` is `["kubernetesVersion"]` or `["apps", name, "version"]`. */
+export type LocateRunning = (cluster: string, path: KeyPath) => Position | undefined;
 
 /** A fault under `defaults` is met once for each cluster, and told once. */
 function distinct(faults: Located[]): Located[] {
-  return [...new Map(faults.map((one) => [`${one.line}:${one.column} ${one.message}`, one])).values()].sort(byPosition);
+  const identify = ({ file, line, column, message }: Located): string => `${file}:${line}:${column} ${message}`;
+  return [...new Map(faults.map((one) => [identify(one), one])).values()].sort(byPosition);
 }
 
-/** Throws an InputError that lists every fault. The clusters are in the order of `config.clusters`. */
+/** Our templates need more of Karpenter than a cluster does, and nothing else matters until they have it. */
+function judgeKarpenterApp(cluster: Cluster, chart: ChartVersion): Verdict[] {
+  if (!isBefore(chart.version, KARPENTER_SINCE.keptCrds)) return [...judgeKarpenterVersion(cluster, chart)];
+  const message = `Karpenter ${chart.version} is too old: its CRD chart cannot protect the CRDs before ${KARPENTER_SINCE.keptCrds}`;
+  const fix = "Upgrade it with Helm first; docs/adopting.md in gitops-init has the steps.";
+  return [{ rule: "karpenter-crd-unprotected", severity: "convention", at: chart.at, message, fix }];
+}
+
+function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: LocateRunning): Verdict[] {
+  const locate = (path: KeyPath, version: string): Position =>
+    (dig(written.settings, ...path) === version ? undefined : locateRunning?.(cluster.key, path)) ?? cluster.at(path);
+  const { kubernetesVersion } = cluster;
+  const ofApps = cluster.apps.flatMap(({ name, repository, version }) => {
+    const placeChart = (): ChartVersion => ({ version, at: locate(["apps", name, "version"], version) });
+    if (name === KARPENTER && isAwsKarpenter(name, repository)) return judgeKarpenterApp(cluster, placeChart());
+    return name === EFA_PLUGIN ? [...judgeEfaChart(cluster, placeChart())] : [];
+  });
+  return [
+    ...judgeKubernetesVersion({ kubernetesVersion, at: (path) => locate(path, kubernetesVersion) }),
+    ...judgeNodeSets(cluster),
+    ...ofApps,
+  ];
+}
+
+/**
+ * Throws an InputError that lists every fault. The clusters are in the order of `config.clusters`. A fault in a
+ * version that the config does not hold is placed where `locateRunning` says.
+ */
 export function judgeConfig(
   config: Config,
   runningIn?: (key: string) => RunningVersions,
+  locateRunning?: LocateRunning,
 ): { clusters: Cluster[]; warnings: Located[] } {
   const { clusters, faults } = resolveClusters(config, runningIn);
   for (const [index, written] of config.clusters.entries()) {
-    const cluster = clusters[index] as Cluster;
-    for (const { name, version } of cluster.apps) {
-      const scope = locateIn(written, faults).within(["apps", name], `app "${name}"`);
-      if (name === KARPENTER) judgeKarpenterVersion(cluster, version, scope);
-      if (name === EFA_PLUGIN) judgeEfaChart(cluster, version, scope);
+    for (const { severity, at, message, fix } of judgeCluster(clusters[index] as Cluster, written, locateRunning)) {
+      faults[WEIGHTS[severity].config === "error" ? "errors" : "warnings"].push(located(at, message, fix));
     }
   }
   if (faults.errors.length > 0) throw new InputError(distinct(faults.errors));

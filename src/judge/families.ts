@@ -1,8 +1,8 @@
 import type { Rules } from "./subject/rule";
+import { clusterRules } from "./rules/cluster";
 import { crdRules } from "./rules/crds";
 import { dependencyRules } from "./rules/dependencies";
 import { duplicateRules } from "./rules/duplicates";
-import { karpenterRules } from "./rules/karpenter";
 import { karpenterClassRules } from "./rules/karpenter-classes";
 import { karpenterCrdRules } from "./rules/karpenter-crds";
 import { karpenterTerraformRules } from "./rules/karpenter-terraform";
@@ -10,7 +10,6 @@ import { namespaceRules } from "./rules/namespaces";
 import { placementRules } from "./rules/placement";
 import { readingRules } from "./rules/reading";
 import { resourceRules } from "./rules/resources";
-import { supportRules } from "./rules/support";
 import { postRendererRules } from "./rules/unused-patches";
 import { valueRules } from "./rules/values";
 
@@ -22,12 +21,11 @@ export const FAMILIES: Rules[] = [
   namespaceRules,
   postRendererRules,
   placementRules,
-  karpenterRules,
+  clusterRules,
   karpenterClassRules,
   karpenterCrdRules,
   karpenterTerraformRules,
   valueRules,
   crdRules,
   resourceRules,
-  supportRules,
 ];

@@ -25,12 +25,23 @@ export const RULES = {
   "controller-unschedulable": inCharts(error("A controller with no node to run on")),
   "flux-unschedulable": error("Flux's own controllers have no node to run on"),
 
+  "node-hardware": error("A Mac, or a node set that mixes architectures, accelerators or network card counts"),
+  "node-efa": error("EFA on an instance type that lacks it, or across zones"),
+  "node-label": error("A node label that is reserved, or that EKS does not take"),
+  "node-taint": error("A taint that is there twice, or whose key is too long for EKS"),
+  "node-size": error("A node group whose minimum, desired and maximum sizes are out of order"),
+  "node-capacity": error("A reservation that does not fit the capacity type, instance types or zones"),
+  "node-volume": error("A node volume that is smaller than the image, or whose IOPS or throughput EBS refuses"),
+  "node-ami": error("A node group's AMI release that is malformed, or for another Kubernetes version"),
+  "pool-requirement": error("A NodePool requirement that Karpenter refuses"),
+
   "karpenter-crd-missing": error("Karpenter without the `karpenter-crd` chart"),
   "karpenter-crd-version": error("`karpenter-crd` at another version than Karpenter"),
   "karpenter-crd-order": error("Karpenter can upgrade before its CRDs do"),
   "karpenter-crd-unprotected": error("A prune, retry or uninstall can delete Karpenter's CRDs, and so every node"),
   "karpenter-kubernetes": error("A Karpenter release that does not support the cluster's Kubernetes version"),
   "karpenter-bad-release": error("A Karpenter release that upstream says to avoid"),
+  "karpenter-feature": error("A Karpenter release older than a field that a NodePool or EC2NodeClass uses"),
   "karpenter-module-old": error("A Terraform module too old for Karpenter's IAM needs"),
   "karpenter-class-missing": error("A NodePool whose EC2NodeClass nothing defines"),
   "karpenter-credentials": error("Karpenter without IRSA, and without Pod Identity's association or agent"),
@@ -60,6 +71,7 @@ export const RULES = {
 
   "config-drift": error("A file that `generate` would change"),
   "kubernetes-support": warning("A Kubernetes version that is out of EKS standard support"),
+  "kubernetes-unknown": warning("A Kubernetes version that is newer than this build's tables"),
   "admins-unset": warning("A cluster without `admins`"),
   "endpoint-open": warning("A public API endpoint without `endpoint.publicCidrs`"),
 } satisfies Record<string, RuleFacts>;

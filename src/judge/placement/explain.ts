@@ -2,7 +2,8 @@ import { DEVICE_RESOURCES } from "../../model/facts/labels";
 import { count } from "../../base/terminal";
 import { unique } from "../../base/data";
 import { unmet, untolerated } from "./match";
-import { describeTaint, type Node, type NodeSet, type Taint } from "./model";
+import type { NodeTaint } from "../../model/cluster/node-set";
+import { describeTaint, type Node, type ExpandedSet } from "./model";
 import type { Pod, Requirement } from "./pod";
 
 const MOST_NAMED = 4;
@@ -26,11 +27,11 @@ function describeRequirement({ key, operator, values }: Requirement, node: Node)
 export interface Obstacle {
   /** The first of the pod's fields that has to change. */
   field: "tolerations" | "nodeSelector" | "affinity" | "resources";
-  taints: Taint[];
+  taints: NodeTaint[];
   text: string;
 }
 
-export function obstacleTo(pod: Pod, set: NodeSet, node: Node): Obstacle {
+export function obstacleTo(pod: Pod, set: ExpandedSet, node: Node): Obstacle {
   const taints = untolerated(pod, set);
   const { selector, affinity } = unmet(pod, node);
   const described = (requirements: Requirement[]): string[] =>

@@ -1,43 +1,24 @@
 // The scheduler's TaintToleration and NodeAffinity filters, with a third answer for what the repository does not tell.
 import { unique } from "../../base/data";
-import { agreed, all, any, SOME_VALUE, UNDECIDED } from "./model";
-import type { Label, Node, NodeSet, Taint, Truth } from "./model";
+import { hasVariable, meets, SOME_VALUE, type Label } from "../../model/cluster/label-match";
+import type { NodeTaint } from "../../model/cluster/node-set";
+import { all, any, type Truth } from "../../model/cluster/truth";
+import type { Node, ExpandedSet } from "./model";
 import type { Pod, Requirement, Toleration } from "./pod";
 
-const hasVariable = (...texts: string[]): boolean => texts.some((text) => text.includes("${"));
-const wholeNumber = (text: string | undefined): bigint | undefined =>
-  text !== undefined && /^[+-]?\d+$/.test(text) ? BigInt(text) : undefined;
-
-export function meets({ key, operator, values }: Requirement, label: Label): Truth {
-  if (label === UNDECIDED || hasVariable(key)) return undefined;
-  if (operator === "Exists") return label !== undefined;
-  if (operator === "DoesNotExist") return label === undefined;
-  if (label === undefined) return operator === "NotIn";
-  if (label === SOME_VALUE) return undefined;
-  if (typeof label !== "string") return agreed(label.map((one) => meets({ key, operator, values }, one)));
-  if (operator === "In" || operator === "NotIn") {
-    if (values.includes(label)) return operator === "In";
-    return hasVariable(label, ...values) ? undefined : operator === "NotIn";
-  }
-  const [have, bound] = [wholeNumber(label), wholeNumber(values[0])];
-  if (have === undefined || bound === undefined) return hasVariable(label, ...values) ? undefined : false;
-  // Only NodePools have the last two.
-  return { Gt: have > bound, Lt: have < bound, Gte: have >= bound, Lte: have <= bound }[operator];
-}
-
-function tolerates({ key, operator, value, effect }: Toleration, taint: Taint): Truth {
+function tolerates({ key, operator, value, effect }: Toleration, taint: NodeTaint): Truth {
   const same = (a: string, b: string): Truth => a === b || (hasVariable(a, b) ? undefined : false);
   return all([
     effect === "" || same(effect, taint.effect),
     key === "" || same(key, taint.key),
-    operator === "Exists" || (operator === "Equal" ? same(value, taint.value) : undefined),
+    operator === "Exists" || (operator === "Equal" ? same(value, taint.value ?? "") : undefined),
   ]);
 }
 
-const isTolerated = (pod: Pod, taint: Taint): Truth =>
+const isTolerated = (pod: Pod, taint: NodeTaint): Truth =>
   taint.effect === "PreferNoSchedule" || any(pod.tolerations.map((toleration) => tolerates(toleration, taint)));
 
-export const untolerated = (pod: Pod, set: NodeSet): Taint[] =>
+export const untolerated = (pod: Pod, set: ExpandedSet): NodeTaint[] =>
   (set.taints ?? []).filter((taint) => isTolerated(pod, taint) === false);
 
 const meetsAll = (term: Requirement[], node: Node): Truth => all(term.map((one) => meets(one, node.label(one.key))));
@@ -54,7 +35,7 @@ export function unmet(pod: Pod, node: Node): { selector: Requirement[]; affinity
   return { selector: failed(pod.selector), affinity };
 }
 
-export function runsOn(pod: Pod, set: NodeSet, node: Node): Truth {
+export function runsOn(pod: Pod, set: ExpandedSet, node: Node): Truth {
   return all([
     set.taints && all(set.taints.map((taint) => isTolerated(pod, taint))),
     meetsAll(pod.selector, node),
@@ -67,7 +48,7 @@ export function runsOn(pod: Pod, set: NodeSet, node: Node): Truth {
 const MOST_VARIANTS = 20_000;
 
 /** The set's nodes, once for each combination of the varying labels that these pods look at. */
-export function variantsFor(pods: Pod[], set: NodeSet): Node[] {
+export function variantsFor(pods: Pod[], set: ExpandedSet): Node[] {
   const keys = pods.flatMap(({ selector, terms = [] }) => [selector, ...terms].flat().map(({ key }) => key));
   return unique(keys).reduce((nodes, key) => {
     const values = set.choices.get(key);
@@ -82,7 +63,7 @@ export function variantsFor(pods: Pod[], set: NodeSet): Node[] {
 /** On how many of a set's nodes a pod may run. */
 export type Reach = "all" | "some" | "none" | "undecided";
 
-export function reachOf(pod: Pod, set: NodeSet): Reach {
+export function reachOf(pod: Pod, set: ExpandedSet): Reach {
   if (untolerated(pod, set).length > 0) return "none";
   const nodes = variantsFor([pod], set);
   const answers = nodes.map((node) => runsOn(pod, set, node));

@@ -3,8 +3,10 @@ import { parse } from "yaml";
 import { PCI } from "../../model/facts/labels";
 import type { KubeObject } from "../../repository/flux/model";
 import { dig, listAt, mapAt, textAt } from "../../base/data";
-import { meets, runsOn, variantsFor } from "./match";
-import { agreed, all, any, SOME_VALUE, UNDECIDED, type Label, type Node, type NodeSet, type Truth } from "./model";
+import { meets, SOME_VALUE, UNDECIDED, type Label } from "../../model/cluster/label-match";
+import { agreed, all, any, type Truth } from "../../model/cluster/truth";
+import { runsOn, variantsFor } from "./match";
+import type { Node, ExpandedSet } from "./model";
 import { scalarText } from "./pod";
 import type { Workload } from "./workloads";
 
@@ -116,18 +118,18 @@ const best = (labels: Label[]): Label =>
 
 /** `unseen`: something that we did not read may label nodes too. */
 export function withDiscoveredLabels(
-  sets: NodeSet[],
+  sets: ExpandedSet[],
   workloads: Workload[],
   objects: KubeObject[],
   unseen: boolean,
-): NodeSet[] {
+): ExpandedSet[] {
   const rules = objects.flatMap(({ kind, value }) =>
     kind === "NodeFeatureRule" ? listAt(value, "spec", "rules") : [],
   );
   const workers = workloads.flatMap((one) => (one.role === "nfd-worker" ? { ...one, config: workerConfig(one) } : []));
   const gpuLabeller = workloads.some(({ role }) => role === "gpu-labeller");
 
-  function discovered(set: NodeSet, node: Node, key: string): Label {
+  function discovered(set: ExpandedSet, node: Node, key: string): Label {
     const fromWorkers = workers.map(({ pod, config, from }): Label => {
       const custom = [...rules, ...listAt(config, "sources", "custom")].map((rule) => ruleLabel(node, rule, key));
       const isPci = key.startsWith(`${PREFIX}pci-`) && from !== undefined;

@@ -1,10 +1,9 @@
-import { DEVICE_RESOURCES } from "../../model/facts/labels";
+import type { LabelRequirement } from "../../model/cluster/label-match";
+import { DEVICE_RESOURCES, HOSTNAME_LABEL } from "../../model/facts/labels";
 import { dig, listAt, mapAt, textAt } from "../../base/data";
 import type { Device } from "./model";
 
-export interface Requirement {
-  key: string;
-  operator: string;
+export interface Requirement extends LabelRequirement {
   values: string[];
 }
 
@@ -28,12 +27,11 @@ export interface Pod {
 
 /** Stands for the node's name among its labels. No real label is spelt this way. */
 export const NODE_NAME = "field:metadata.name";
-export const HOSTNAME_LABEL = "kubernetes.io/hostname";
 
 export const scalarText = (value: unknown): string =>
   typeof value === "string" ? value : typeof value === "number" || typeof value === "boolean" ? String(value) : "";
 
-export function requirementOf(entry: unknown): Requirement {
+function requirementOf(entry: unknown): Requirement {
   return {
     key: textAt(entry, "key") ?? "",
     operator: textAt(entry, "operator") ?? "",

@@ -1,6 +1,7 @@
 import { brief, obstacleTo, remedy, type Obstacle } from "../placement/explain";
 import { reachOf, variantsFor } from "../placement/match";
-import { describeNodeSet, type NodeSet } from "../placement/model";
+import { describeNodeSet } from "../../model/cluster/node-set";
+import type { ExpandedSet } from "../placement/model";
 import type { Role, Workload } from "../placement/workloads";
 import type { Severity } from "../findings/catalog";
 import { releasesOf } from "../subject/karpenter";
@@ -18,21 +19,21 @@ interface Fault {
   severity: Severity;
 }
 
-const named = (sets: NodeSet[]): string => brief(sets.map(describeNodeSet), "node set");
+const named = (sets: ExpandedSet[]): string => brief(sets.map(describeNodeSet), "node set");
 
-const isEmpty = ({ desiredSize }: NodeSet): boolean => desiredSize === 0;
+const isEmpty = (set: ExpandedSet): boolean => set.kind === "nodeGroup" && set.desiredSize === 0;
 
 /** What keeps a pod off its likeliest home: ordinary nodes that exist from the start. */
-function nearestMiss({ pod }: Workload, sets: NodeSet[]): (Obstacle & { set: NodeSet }) | undefined {
-  const isSpecial = ({ nodes }: NodeSet): boolean =>
+function nearestMiss({ pod }: Workload, sets: ExpandedSet[]): (Obstacle & { set: ExpandedSet }) | undefined {
+  const isSpecial = ({ nodes }: ExpandedSet): boolean =>
     nodes.every(({ devices }) => Object.values(devices).includes(true));
-  const cost = (set: NodeSet): number => Number(isEmpty(set)) + Number(isSpecial(set));
+  const cost = (set: ExpandedSet): number => Number(isEmpty(set)) + Number(isSpecial(set));
   const [set] = sets.toSorted((a, b) => cost(a) - cost(b));
   const [node] = set ? variantsFor([pod], set) : [];
   return set && node && { ...obstacleTo(pod, set, node), set };
 }
 
-function nowhere(workload: Workload, sets: NodeSet[], pools: NodeSet[], { cluster, declared }: Subject): Fault {
+function nowhere(workload: Workload, sets: ExpandedSet[], pools: ExpandedSet[], { cluster, declared }: Subject): Fault {
   const miss = nearestMiss(workload, sets);
   const rest = sets.filter((set) => set !== miss?.set);
   const lines = [
@@ -50,10 +51,10 @@ function nowhere(workload: Workload, sets: NodeSet[], pools: NodeSet[], { cluste
   };
 }
 
-function faultOf(workload: Workload, subject: Subject, all: NodeSet[]): Fault | undefined {
+function faultOf(workload: Workload, subject: Subject, all: ExpandedSet[]): Fault | undefined {
   const { pod, role, replicas } = workload;
   const fitting = all.filter((set) => reachOf(pod, set) !== "none");
-  const counts = ({ kind }: NodeSet): boolean => kind === "nodeGroup" || !BEFORE_KARPENTER.has(role);
+  const counts = ({ kind }: ExpandedSet): boolean => kind === "nodeGroup" || !BEFORE_KARPENTER.has(role);
   const open = fitting.filter(counts);
   const closed = all.filter((set) => counts(set) && !open.includes(set));
   if (open.length === 0) return nowhere(workload, closed, fitting, subject);
@@ -72,7 +73,7 @@ function faultOf(workload: Workload, subject: Subject, all: NodeSet[]): Fault | 
   }
   if (!pod.onePerNode) return undefined;
   const total = (size: "maxSize" | "desiredSize"): number =>
-    fitting.reduce((sum, set) => sum + (set[size] ?? Infinity), 0);
+    fitting.reduce((sum, set) => sum + ((set.kind === "nodeGroup" ? set[size] : undefined) ?? Infinity), 0);
   const [most, desired] = [total("maxSize"), total("desiredSize")];
   if (replicas <= most && (scaled || replicas <= desired)) return undefined;
   const room = replicas > most ? `can hold at most ${most}` : `starts with ${desired}, and nothing scales it`;

@@ -1,6 +1,9 @@
 import { brief, obstacleTo, remedy } from "../placement/explain";
 import { runsOn, variantsFor } from "../placement/match";
-import { any, describeNodeSet, type Device, type Node, type NodeSet } from "../placement/model";
+import { describeNodeSet } from "../../model/cluster/node-set";
+import { choosesTypes } from "../../model/cluster/pool-types";
+import { any } from "../../model/cluster/truth";
+import type { Device, Node, ExpandedSet } from "../placement/model";
 import type { Workload } from "../placement/workloads";
 import { unique } from "../../base/data";
 import type { RuleId } from "../findings/catalog";
@@ -39,7 +42,7 @@ function faulty(nodes: Node[], isFaulty: (node: Node) => boolean): Node[] {
 }
 
 /** The set, or the instance types in it when the others are not concerned. */
-function describeNodes(set: NodeSet, nodes: Node[]): string {
+function describeNodes(set: ExpandedSet, nodes: Node[]): string {
   const types = unique(nodes.flatMap(({ instanceType }) => instanceType ?? []));
   const some = types.length > 0 && types.length < set.nodes.length;
   return `${describeNodeSet(set)}${some ? ` (${brief(types, "type")})` : ""}`;
@@ -49,7 +52,7 @@ function reportUncovered(
   rule: RuleId,
   what: string,
   daemons: Workload[],
-  set: NodeSet,
+  set: ExpandedSet,
   needs: (node: Node) => boolean,
   report: Report,
 ): void {
@@ -76,7 +79,7 @@ function reportUncovered(
   );
 }
 
-function reportAbsent(subject: Subject, plugin: Plugin, set: NodeSet, report: Report): void {
+function reportAbsent(subject: Subject, plugin: Plugin, set: ExpandedSet, report: Report): void {
   const { cluster, terraform, declared } = subject;
   const what = `the ${plugin.name} device plugin`;
   const unread = unrendered(subject).some(({ chartName, name }) => `${chartName} ${name}`.includes(plugin.device));
@@ -87,15 +90,15 @@ function reportAbsent(subject: Subject, plugin: Plugin, set: NodeSet, report: Re
   const certain = declared.config && terraform && !installsObjects(terraform) && !hasOutsideObjects(cluster);
   report.find(
     "plugin-missing",
-    set.at,
+    set.at([]),
     `nothing in the repository runs ${what}, so pods cannot use the ${plugin.hardware}s of ${describeNodeSet(set)}`,
     `Add a HelmRelease of the chart ${plugin.chart}.`,
     certain ? "error" : "warning",
   );
 }
 
-function reportMisplaced({ device, name, hardware }: Plugin, daemon: Workload, set: NodeSet, report: Report): void {
-  const builtIn = device === "nvidia" && set.builtInNvidiaPlugin === true;
+function reportMisplaced({ device, name, hardware }: Plugin, daemon: Workload, set: ExpandedSet, report: Report): void {
+  const builtIn = device === "nvidia" && set.amiFamily === "bottlerocket";
   const stray = faulty(
     variantsFor([daemon.pod], set),
     (node) => (builtIn || node.devices[device] === false) && runsOn(daemon.pod, set, node) === true,
@@ -121,13 +124,15 @@ export function judgeDaemons(subject: Subject, { sets, workloads }: Layout, repo
     const alternative = names.find((name) => plugin.alternatives.test(name));
     for (const set of sets) {
       for (const daemon of daemons) reportMisplaced(plugin, daemon, set, report);
-      const wanted = device === "efa" || !set.incidentalAccelerators;
+      // A pool that asks for no accelerator may only have failed to rule them out.
+      const wanted = device === "efa" || set.kind === "nodeGroup" || set.requirements.some(choosesTypes);
       const needs = ({ devices }: Node): boolean => devices[device] === true;
-      if (!wanted || !set.nodes.some(needs) || (device === "nvidia" && set.builtInNvidiaPlugin)) continue;
+      if (!wanted || !set.nodes.some(needs) || (device === "nvidia" && set.amiFamily === "bottlerocket")) continue;
       const what = `the ${plugin.name} device plugin`;
       if (alternative) report.skip("plugin-missing", `${alternative} may stand in for ${what}`);
       else if (daemons.length > 0) reportUncovered("plugin-missing", what, daemons, set, needs, report);
-      else if (device !== "nvidia" || set.builtInNvidiaPlugin === false) reportAbsent(subject, plugin, set, report);
+      // An image that we do not know may bring NVIDIA's plugin, as Bottlerocket's does.
+      else if (device !== "nvidia" || set.amiFamily) reportAbsent(subject, plugin, set, report);
     }
   }
 }

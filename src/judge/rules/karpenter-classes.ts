@@ -1,4 +1,4 @@
-import { isNodeClass, isNodePool, nodeClassOf } from "../placement/pools";
+import { findNodeClass, isNodeClass, isNodePool } from "../../repository/cluster/node-pools";
 import { textOf, type RootModule } from "../../repository/terraform";
 import { listAt, textAt, type KeyPath } from "../../base/data";
 import { nearest } from "../../base/nearest";
@@ -10,7 +10,7 @@ const REFERENCE = ["spec", "template", "spec", "nodeClassRef"];
 /** The API server accepts such a pool, which then never starts a node. */
 function missingClass(subject: Subject, pool: Placed, objects: Placed[], report: Report): void {
   const [kind, name] = ["kind", "name"].map((key) => textAt(pool.value, ...REFERENCE, key));
-  if (kind !== "EC2NodeClass" || !name || name.includes("${") || nodeClassOf(pool, objects)) return;
+  if (kind !== "EC2NodeClass" || !name || name.includes("${") || findNodeClass(objects, name)) return;
   const classes = objects.filter(isNodeClass).map((one) => one.name);
   // Without any class in the repository, something else is making them.
   if (classes.length === 0 && !subject.declared.config) return;

@@ -1,6 +1,6 @@
 import { unmetIamNeeds, type IamNeed } from "../../model/facts/karpenter";
 import type { Release } from "../../repository/flux/model";
-import { isNodeClass } from "../placement/pools";
+import { isNodeClass } from "../../repository/cluster/node-pools";
 import type { Position } from "../../base/located";
 import {
   clusterNameOf,

@@ -1,5 +1,5 @@
 import { reachOf, type Reach } from "../placement/match";
-import { nodeSetId } from "../placement/model";
+import { nodeSetId } from "../../model/cluster/node-set";
 import { layoutOf } from "../subject/layout";
 import type { Rules } from "../subject/rule";
 import { judgeControllers } from "./controllers";

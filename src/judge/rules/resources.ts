@@ -6,7 +6,8 @@ import { byText, dig, listAt, textAt, unique, type KeyPath } from "../../base/da
 import { nearest } from "../../base/nearest";
 import type { Severity } from "../findings/catalog";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
-import type { Report, Rules } from "../subject/rule";
+import type { Report, Rules, Subject } from "../subject/rule";
+import { isReported } from "./cluster";
 
 interface Resource {
   object: KubeObject;
@@ -22,7 +23,12 @@ const isCustom = ({ apiVersion }: KubeObject): boolean =>
 const dotted = (path: KeyPath): string =>
   path.map((key, i) => (typeof key === "number" ? `[${key}]` : i > 0 ? `.${key}` : key)).join("");
 
-async function validate(resource: Resource, { crd, origin }: Provider, report: Report): Promise<void> {
+async function validate(
+  subject: Subject,
+  resource: Resource,
+  { crd, origin }: Provider,
+  report: Report,
+): Promise<void> {
   const { object, fromChart } = resource;
   const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
   const names = served.map((version) => `${groupOf(object.apiVersion)}/${textAt(version, "name")}`);
@@ -42,6 +48,7 @@ async function validate(resource: Resource, { crd, origin }: Provider, report: R
     // A variable that is still there has a value that only the cluster knows.
     if (!unknownField && JSON.stringify(dig(object.value, ...path))?.includes("${")) continue;
     if (fromChart && onlyWhenApplied && !unknownField) continue;
+    if (await isReported(subject, object, path)) continue;
     const severity: Severity = fromChart && unknownField ? "warning" : "error";
     const advice = `${fix ?? (fromChart ? "Change the values that give it." : "Change it.")} The CRD is from ${origin}.`;
     report.find(
@@ -93,7 +100,7 @@ export const resourceRules: Rules = async (subject, report) => {
   const unvalidated = new Set<string>();
   for (const resource of resources) {
     const [provider] = providers.get(groupKind(resource.object)) ?? [];
-    if (provider) await validate(resource, provider, report);
+    if (provider) await validate(subject, resource, provider, report);
     else if (offline || !isCustom(resource.object)) continue;
     else if (!sawEveryChart || !reportUnknownKind(resource, providers, report))
       unvalidated.add(groupKind(resource.object));

@@ -1,22 +1,19 @@
-import { NOTHING_RUNNING } from "../../model/cluster/model";
+import { readCluster, type ClusterReading } from "../../repository/cluster/cluster";
+import type { PlacedObject } from "../../repository/cluster/node-pools";
 import type { KubeObject } from "../../repository/flux/model";
 import { addonWorkloads } from "../placement/addons";
 import { fluxBeforeBootstrap } from "../placement/before-bootstrap";
-import { configGroup } from "../placement/config-groups";
-import type { NodeSet } from "../placement/model";
+import { expandNodeSet } from "../placement/expand";
+import type { ExpandedSet } from "../placement/model";
 import { withDiscoveredLabels } from "../placement/nfd";
-import { isNodePool, nodeClassOf, poolOf } from "../placement/pools";
-import { terraformGroups, type Groups } from "../placement/terraform-groups";
 import { manifestWorkloads, releaseWorkloads, type Workload } from "../placement/workloads";
-import type { Position } from "../../base/located";
-import { byText, dig, type KeyPath } from "../../base/data";
+import { byText, dig } from "../../base/data";
 import type { Report, Subject } from "./rule";
 import { hasFailedBuild, hasOutsideObjects, unrendered } from "./unread";
-import { resolveClusters } from "../../model/resolve";
 
 /** A cluster's nodes, and what is to run on them. */
 export interface Layout {
-  sets: NodeSet[];
+  sets: ExpandedSet[];
   /** The nodes outside Karpenter's pools that the cluster may have besides these. */
   unseenGroups: string[];
   /** A part that was not read may hold more pools. */
@@ -24,9 +21,7 @@ export interface Layout {
   workloads: Workload[];
 }
 
-export interface Placed extends KubeObject {
-  at(path?: KeyPath): Position;
-}
+export type Placed = KubeObject & PlacedObject;
 
 /** The cluster's objects, from manifests and from charts. */
 export function allObjects({ cluster, rendered }: Subject): Placed[] {
@@ -36,16 +31,13 @@ export function allObjects({ cluster, rendered }: Subject): Placed[] {
   return [...cluster.objects.filter(({ encrypted }) => !encrypted), ...fromCharts];
 }
 
-async function groupsOf({ repository, terraform, declared: own, cluster }: Subject): Promise<Groups> {
-  const [{ config }, declared] = [repository.run, own.config];
-  if (terraform) return terraformGroups(terraform.root, terraform.eks);
-  if (!config || !declared) return { groups: [], unseen: ["nodes that no Terraform or gitops.yaml here describes"] };
-  const running = { ...NOTHING_RUNNING, kubernetes: () => cluster.kubernetesVersion };
-  const [resolved] = resolveClusters({ ...config, clusters: [declared] }, () => running).clusters;
-  const groups = (resolved?.nodeGroups ?? []).map((group) => configGroup(group, declared, cluster.kubernetesVersion));
-  if (resolved?.terraform)
-    return { groups, unseen: ["other node groups than gitops.yaml's, since its Terraform could not be read"] };
-  return { groups, unseen: groups.length > 0 ? [] : ["node groups that gitops.yaml does not list"] };
+const readings = new WeakMap<Subject, Promise<ClusterReading>>();
+
+/** Several rules ask for the cluster's nodes, which are read once. */
+export function describeCluster(subject: Subject): Promise<ClusterReading> {
+  const reading = readings.get(subject) ?? readCluster(subject.repository, subject.declared, allObjects(subject));
+  readings.set(subject, reading);
+  return reading;
 }
 
 const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner|node-?class/;
@@ -63,13 +55,9 @@ export const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
 export async function layoutOf(subject: Subject, report: Report): Promise<Layout> {
   const { repository, cluster, terraform, rendered } = subject;
   const objects = allObjects(subject);
-  const { groups, unseen } = await groupsOf(subject);
-  const pools = objects
-    .filter(isNodePool)
-    .map((pool) => poolOf(pool, pool.at(), nodeClassOf(pool, objects), cluster.kubernetesVersion));
-  const byName = (a: NodeSet, b: NodeSet): number => byText(a.name, b.name);
-  const sets = [...groups.sort(byName), ...pools.sort(byName)];
-  if (sets.length === 0) return { sets, unseenGroups: unseen, unseenPools: false, workloads: [] };
+  const { nodeGroups, nodePools, kubernetesVersion, unseenGroups } = await describeCluster(subject);
+  const sets = [...nodeGroups, ...nodePools].map((set) => expandNodeSet(set, kubernetesVersion));
+  if (sets.length === 0) return { sets, unseenGroups, unseenPools: false, workloads: [] };
 
   const flux = await fluxBeforeBootstrap(repository.run, cluster);
   if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
@@ -88,7 +76,7 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
     cluster.releases.some(({ chartName }) => chartName === "gpu-operator");
   return {
     sets: withDiscoveredLabels(sets, workloads, objects, unread || otherLabeller),
-    unseenGroups: unseen,
+    unseenGroups,
     unseenPools: mayHideKarpenterObjects(subject),
     workloads,
   };

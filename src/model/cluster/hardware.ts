@@ -1,9 +1,7 @@
 // What follows from a set's instance types.
-import { allInstanceTypes, familyOf, familyTraits, instanceType, typesOfFamily } from "../facts/instance-types";
+import { familyTraits, instanceType } from "../facts/instance-types";
 import { unique } from "../../base/data";
-import { nearest } from "../../base/nearest";
 import type { Accelerator, Architecture, NetworkInterface, NodeSet } from "./model";
-import type { ConfigLocation } from "./config-location";
 
 export interface Hardware {
   architecture: Architecture | undefined;
@@ -14,72 +12,27 @@ export function acceleratorOf(device: string | undefined): Accelerator | undefin
   return device === "nvidia" || device === "neuron" ? device : undefined;
 }
 
-/** Reports the first type that differs from the first one. */
-function checkAlike(
-  scope: ConfigLocation,
-  types: string[],
-  what: string,
-  trait: (type: string) => string | undefined,
-): void {
-  const known = types.filter((type) => trait(type) !== undefined);
-  const [first = ""] = known;
-  const other = known.find((type) => trait(type) !== trait(first));
-  if (!other) return;
-  scope.error(
-    ["instanceTypes", types.indexOf(other)],
-    `${scope.subject} mixes ${what}: ${first} has ${trait(first)}, ${other} has ${trait(other)}`,
-    "Split it in two.",
-  );
+/** The accelerators of these types, with undefined for none. */
+export function listAccelerators(types: string[]): (Accelerator | undefined)[] {
+  // A type whose GPU has no driver in EKS's images is never launched for a GPU pod.
+  const devices = unique(types.map((type) => familyTraits(type).device));
+  return devices.filter((device) => !device || acceleratorOf(device)).map(acceleratorOf);
 }
 
-function checkKnown(scope: ConfigLocation, type: string, index: number): void {
-  const at = ["instanceTypes", index];
-  const { architecture, device } = familyTraits(type);
-  if (!instanceType(type)) {
-    const near = nearest(
-      type,
-      allInstanceTypes().map(({ name }) => name),
-    );
-    const guess = `${architecture}, ${device ?? "no"} accelerator`;
-    const fix = near ? `Did you mean ${near}?` : "If it is new, there is nothing to do.";
-    scope.warn(at, `${type} is not in our table of instance types; going by its name: ${guess}`, fix);
-  }
-  if (architecture !== "amd64" && architecture !== "arm64") {
-    scope.error(at, `${type} is a Mac, which EKS cannot run as a node`, "Choose a Linux instance type.");
-  } else if (device && !acceleratorOf(device)) {
-    const message = `EKS's images have no driver for the ${device} accelerator of ${type}`;
-    scope.warn(at, message, "Add its driver and device plugin under apps.");
-  }
-}
-
-export function resolveHardware(scope: ConfigLocation, types: string[]): Hardware {
-  types.forEach((type, index) => checkKnown(scope, type, index));
-  checkAlike(scope, types, "architectures", (type) => familyTraits(type).architecture);
-  checkAlike(scope, types, "accelerators", (type) => acceleratorOf(familyTraits(type).device) ?? "none");
-  const [first] = types.map(familyTraits);
+/** What all of these types have in common. */
+export function findCommonHardware(types: string[]): Hardware {
+  const [architecture, ...others] = unique(types.map((type) => familyTraits(type).architecture));
+  const accelerators = listAccelerators(types);
   return {
-    architecture: first && (first.architecture === "arm64" ? "arm64" : "amd64"),
-    accelerator: acceleratorOf(first?.device),
+    architecture:
+      others.length === 0 && (architecture === "amd64" || architecture === "arm64") ? architecture : undefined,
+    accelerator: accelerators.length === 1 ? accelerators[0] : undefined,
   };
 }
 
-export function checkEfa(scope: ConfigLocation, types: string[]): void {
-  for (const [index, type] of types.entries()) {
-    if (instanceType(type)?.efaInterfaces !== 0) continue;
-    const family = familyOf(type);
-    const smallest = typesOfFamily(family).find(({ efaInterfaces }) => efaInterfaces > 0);
-    scope.error(
-      ["instanceTypes", index],
-      `${type} has no EFA interface, but ${scope.subject} sets efa: true`,
-      smallest
-        ? `The smallest ${family} with EFA is ${smallest.name}.`
-        : `No ${family} has EFA. Choose another family.`,
-    );
-  }
-  checkAlike(scope, types, "network card counts", (type) => {
-    const known = instanceType(type);
-    return known?.efaInterfaces ? String(known.networkCards) : undefined;
-  });
+/** The first type stands for a list, because one that mixes hardware is refused. */
+export function findListedHardware(types: string[]): Hardware {
+  return findCommonHardware(types.slice(0, 1));
 }
 
 /** One interface for every card that has EFA. Empty when no type is in our table. */

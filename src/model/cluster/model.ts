@@ -2,9 +2,8 @@
 // Lists are sorted by name, so the order of the config never shows in the output.
 import type { Taint } from "../config/fields";
 import type { Budget, Requirement } from "../config/schema";
-import type { KeyPath } from "../../base/data";
-import type { Position } from "../../base/located";
 import type { App } from "./app";
+import type { DescribedCluster, DescribedGroup, DescribedPool } from "./node-set";
 import type { KarpenterNames, Terraform } from "./terraform-model";
 
 export type { Taint };
@@ -24,10 +23,8 @@ export interface NetworkInterface {
   type: "interface" | "efa" | "efa-only";
 }
 
-/** What node groups and node pools share. */
-interface Nodes {
-  name: string;
-  /** Empty for a pool that only has requirements. */
+/** What node groups and node pools share: the described fields with nothing unknown, and what templates need. */
+export interface ResolvedNodes {
   instanceTypes: string[];
   zones: string[];
   /** Undefined for a pool that may launch either. */
@@ -49,10 +46,8 @@ interface Nodes {
   preBootstrapCommands: string[];
 }
 
-export interface NodeGroup extends Nodes {
-  kind: "nodeGroup";
+export interface NodeGroup extends Omit<DescribedGroup, keyof ResolvedNodes>, ResolvedNodes {
   amiType: string;
-  amiVersion: string | undefined;
   minSize: number;
   desiredSize: number;
   maxSize: number;
@@ -64,11 +59,10 @@ export interface NodeGroup extends Nodes {
   repair: boolean;
 }
 
-export interface NodePool extends Nodes {
-  kind: "nodePool";
+export interface NodePool extends Omit<DescribedPool, keyof ResolvedNodes>, ResolvedNodes {
   amiVersion: string;
-  /** Complete: instance types, zones, capacity types and architecture included. */
   requirements: Requirement[];
+  capacityTypes: string[];
   spot: boolean;
   limits: Record<string, string>;
   expireAfter: string;
@@ -94,7 +88,7 @@ export interface Controllers {
 }
 
 /** A cluster before its apps, whose values are derived from this. */
-export interface Infrastructure {
+export interface Infrastructure extends DescribedCluster {
   /** Names its folders and branches. */
   key: string;
   /** The EKS name. */
@@ -110,8 +104,6 @@ export interface Infrastructure {
   controllers: Controllers;
   nodeGroups: NodeGroup[];
   nodePools: NodePool[];
-  /** Where a value is written, by its key in the config. */
-  at: (path: KeyPath) => Position;
 }
 
 export interface Cluster extends Infrastructure {

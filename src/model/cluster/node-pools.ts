@@ -1,10 +1,16 @@
 import type { ClusterSettings, NodePoolSettings } from "../config/schema";
 import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG } from "../facts/labels";
 import { sortedEntries, unique } from "../../base/data";
-import { poolInterfaces, resolveHardware } from "./hardware";
+import { findListedHardware, poolInterfaces } from "./hardware";
 import type { NodePool, RunningVersions, SelectorTerm } from "./model";
-import { resolveNodes, type Surroundings } from "./nodes";
-import { allRequirements, checkRequirements, hardwareAllowed, typeRequirements } from "./requirements";
+import { locateItems, resolveNodes, type Surroundings } from "./nodes";
+import {
+  allRequirements,
+  findAllowedHardware,
+  findTemplateHardware,
+  refuseClashes,
+  typeRequirements,
+} from "./requirements";
 import type { ConfigLocation } from "./config-location";
 import { chooseVersion, DEFAULT_AL2023_AMI } from "./versions";
 
@@ -39,10 +45,6 @@ function amiVersionOf(
 function capacityTypesOf(scope: ConfigLocation, { capacityTypes, capacityReservation }: NodePoolSettings): string[] {
   const types = unique(capacityTypes ?? [capacityReservation ? "reserved" : "on-demand"]).sort();
   if (types.length === 0) scope.error(["capacityTypes"], "capacityTypes is empty", "List on-demand, spot or both.");
-  else if (types.includes("reserved") !== (capacityReservation !== undefined)) {
-    const message = "Karpenter uses a reservation only with both capacityReservation and the capacity type reserved";
-    scope.error(["capacityTypes"], message, "Set both, or neither.");
-  }
   return types;
 }
 
@@ -110,10 +112,10 @@ export function resolveNodePool(
 ): NodePool {
   const scope = parent.within(["nodePools", name], `node pool "${name}"`);
   if (name === "kustomization") scope.error([], "this pool's file would replace kustomization.yaml", "Rename it.");
-  checkRequirements(scope, settings);
+  refuseClashes(scope, settings);
   const { instanceTypes = [] } = settings;
   const types = typeRequirements(settings);
-  const hardware = instanceTypes.length > 0 ? resolveHardware(scope, instanceTypes) : hardwareAllowed(scope, types);
+  const hardware = instanceTypes.length > 0 ? findListedHardware(instanceTypes) : findTemplateHardware(types);
   const nodes = resolveNodes(scope, "nodePool", name, settings, hardware, cluster);
   if (nodes.efa && instanceTypes.length === 0) {
     scope.error(["efa"], `${scope.subject} needs instanceTypes, which give its EFA interfaces`, "List them.");
@@ -123,12 +125,19 @@ export function resolveNodePool(
     nodes.networkInterfaces = poolInterfaces([0]);
   }
   const narrowed = nodes.efa || settings.availabilityZones !== undefined;
-  const requirements = allRequirements(types, narrowed ? nodes.zones : undefined, capacityTypesOf(scope, settings));
+  const capacityTypes = capacityTypesOf(scope, settings);
+  const requirements = allRequirements(types, narrowed ? nodes.zones : undefined, capacityTypes);
   const sensitive = nodes.efa || nodes.accelerator !== undefined;
   return {
     ...nodes,
     ...selectorsOf(scope, nodes, cluster),
     kind: "nodePool",
+    at: locateItems(nodes.at, "requirements", requirements, settings.requirements),
+    // Apps follow what the pool can really launch, while its own labels and defaults stay as they always were.
+    accelerator: nodes.accelerator ?? (instanceTypes.length > 0 ? undefined : findAllowedHardware(types).accelerator),
+    nodeClass: name,
+    usesAwsKarpenter: true,
+    capacityTypes,
     amiVersion: amiVersionOf(scope, name, settings, cluster.running),
     requirements,
     spot: requirements.some(({ key, values }) => key === CAPACITY_TYPE_LABEL && values?.includes("spot")),

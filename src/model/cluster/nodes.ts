@@ -1,9 +1,10 @@
 // What node groups and node pools have in common.
 import type { NodeGroupSettings, NodePoolSettings } from "../config/schema";
-import { unique } from "../../base/data";
-import { checkEfa, efaInterfaces, type Hardware } from "./hardware";
+import { unique, type KeyPath } from "../../base/data";
+import type { Position } from "../../base/located";
+import { efaInterfaces, type Hardware } from "./hardware";
 import { resolveLabels, resolveTaints } from "./labels";
-import type { NodeGroup, NodePool, NodeSet } from "./model";
+import type { NodeSet, ResolvedNodes } from "./model";
 import type { ConfigLocation } from "./config-location";
 import { resolveTags } from "./tags";
 import { checkZone, type Location } from "./zones";
@@ -18,10 +19,7 @@ export interface Surroundings extends Location {
 }
 
 type Settings = NodeGroupSettings | NodePoolSettings;
-type Shared = Omit<Pick<NodeSet, keyof NodeGroup & keyof NodePool>, "kind" | "amiVersion">;
-
-const SMALLEST_VOLUME = 20;
-const IOPS_PER_GIB = { gp3: 500, io1: 50, io2: 1000 };
+type Shared = ResolvedNodes & Pick<NodeSet, "name" | "at" | "moreLabels">;
 
 function zonesOf(
   scope: ConfigLocation,
@@ -44,32 +42,22 @@ function zonesOf(
   const zones = unique(availabilityZones).sort();
   if (zones.length === 0)
     scope.error(["availabilityZones"], `${scope.subject} has no zone`, "List one, or remove the key.");
-  if (efa && ours && zones.length > 1) {
-    const message = `EFA traffic cannot cross zones, but ${scope.subject} spans ${zones.length}`;
-    scope.error(["availabilityZones"], message, "Keep one zone, or make one group or pool for each.");
-  }
   return zones;
 }
 
-function volumeOf(scope: ConfigLocation, settings: Settings, { accelerator }: Hardware): NodeSet["volume"] {
+function volumeOf(settings: Settings, { accelerator }: Hardware): NodeSet["volume"] {
   const { volumeSize: size = accelerator ? 200 : 50, volumeType: type = "gp3" } = settings;
-  const { volumeIops: iops, volumeThroughput: throughput } = settings;
-  if (size < SMALLEST_VOLUME) {
-    scope.error(["volumeSize"], `${size} GiB is smaller than the node image`, `Use at least ${SMALLEST_VOLUME}.`);
-  }
-  if (iops !== undefined && type === "gp2") scope.error(["volumeIops"], "gp2 has no IOPS setting", "Use gp3.");
-  if (iops !== undefined && type !== "gp2" && iops > size * IOPS_PER_GIB[type]) {
-    const fix = `Set volumeSize to at least ${Math.ceil(iops / IOPS_PER_GIB[type])}.`;
-    scope.error(["volumeIops"], `${type} allows ${IOPS_PER_GIB[type]} IOPS for each GiB`, fix);
-  }
-  if (iops === undefined && type.startsWith("io")) scope.error(["volumeType"], `${type} needs volumeIops`, "Add it.");
-  if (throughput !== undefined && type !== "gp3") {
-    scope.error(["volumeThroughput"], `${type} has no throughput setting`, "Use gp3.");
-  } else if (throughput !== undefined && throughput * 4 > (iops ?? 3000)) {
-    const fix = `Set volumeIops to at least ${throughput * 4}.`;
-    scope.error(["volumeThroughput"], "gp3 allows 1 MiB/s for every 4 IOPS", fix);
-  }
-  return { size, type, iops, throughput };
+  return { size, type, iops: settings.volumeIops, throughput: settings.volumeThroughput };
+}
+
+/** Resolving sorts and extends the user's lists, so an item is looked up in the list as it is written. */
+export function locateItems<T>(at: NodeSet["at"], key: string, resolved: T[], written: T[] = []): NodeSet["at"] {
+  return (path: KeyPath): Position => {
+    const [first, index] = path;
+    if (first !== key || typeof index !== "number") return at(path);
+    const found = written.indexOf(resolved[index] as T);
+    return at(found < 0 ? [key] : [key, found]);
+  };
 }
 
 function placementGroupOf(settings: Settings, ownName: string | undefined): NodeSet["placementGroup"] {
@@ -92,26 +80,29 @@ export function resolveNodes(
   // Without Terraform, a group only describes nodes that exist.
   const ours = cluster.builds || kind === "nodePool";
   const ownTemplate = ours && !("launchTemplate" in settings);
-  if (efa) checkEfa(scope, settings.instanceTypes ?? []);
   if (preBootstrapCommands.length > 0 && amiFamily === "bottlerocket") {
     scope.error(["preBootstrapCommands"], "Bottlerocket has no shell to run commands in", "Use amiFamily: al2023.");
   }
   const devices = { efa, amiFamily, ...hardware };
   // A group's is named by the EKS module.
   const placementName = kind === "nodePool" ? `${cluster.name}-pool-${name}` : `${cluster.name}-${name}`;
+  const taints = resolveTaints(hardware.accelerator, settings.taints);
+  const atType = locateItems(scope.at, "instanceTypes", instanceTypes, settings.instanceTypes);
   return {
     ...devices,
     name,
+    at: locateItems(atType, "taints", taints, settings.taints),
     instanceTypes,
     preBootstrapCommands,
     zones: zonesOf(scope, settings, cluster, ours),
     networkInterfaces: efa && ownTemplate ? efaInterfaces(kind, instanceTypes) : [],
-    volume: volumeOf(scope, settings, hardware),
+    volume: volumeOf(settings, hardware),
     localStorage: settings.localStorage !== undefined,
     capacityReservation: settings.capacityReservation,
     placementGroup: placementGroupOf(settings, cluster.builds && ownTemplate ? placementName : undefined),
-    labels: ours ? resolveLabels(scope, kind, devices, settings.labels) : (settings.labels ?? {}),
-    taints: resolveTaints(scope, kind, hardware.accelerator, settings.taints),
+    labels: ours ? resolveLabels(scope, devices, settings.labels) : (settings.labels ?? {}),
+    moreLabels: false,
+    taints,
     tags: ours ? resolveTags(scope, cluster.tags, settings.tags) : {},
   };
 }

@@ -1,5 +1,5 @@
 // Which version runs: the cluster's own setting, else the one in its files, else a seed, else the build's.
-import { DEFAULT_KUBERNETES, NEWEST_KUBERNETES } from "../facts/kubernetes";
+import { DEFAULT_KUBERNETES } from "../facts/kubernetes";
 import type { KeyPath } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
 import { isBefore } from "../../base/versions";
@@ -25,16 +25,9 @@ export function chooseVersion(
 }
 
 export function kubernetesVersionOf(
-  scope: ConfigLocation,
+  _scope: ConfigLocation,
   written: string | undefined,
   running: string | undefined,
 ): string {
-  const version = written ?? running ?? DEFAULT_KUBERNETES;
-  if (isBefore(NEWEST_KUBERNETES, version)) {
-    const fix = "Check that EKS offers it, and that Karpenter and the AMI release support it.";
-    scope.warn(["kubernetesVersion"], `Kubernetes ${version} is newer than our tables`, fix);
-  } else if (isBefore(version, OLDEST_KUBERNETES)) {
-    scope.warn(["kubernetesVersion"], `EKS no longer offers Kubernetes ${version}`, `Use ${DEFAULT_KUBERNETES}.`);
-  }
-  return version;
+  return written ?? running ?? DEFAULT_KUBERNETES;
 }

@@ -1,4 +1,5 @@
 // scripts/refresh-instance-types.mjs writes the table.
+import { lazy } from "../../base/once";
 import table from "./instance-types.json";
 
 interface Family {
@@ -40,14 +41,17 @@ export function typesOfFamily(family: string): InstanceType[] {
   }));
 }
 
+export const allInstanceTypes = lazy((): readonly InstanceType[] => [...FAMILIES.keys()].flatMap(typesOfFamily));
+
+const typesByName = lazy(() => new Map(allInstanceTypes().map((type) => [type.name, type])));
+
 /** Undefined for a type newer than the table. */
 export function instanceType(name: string): InstanceType | undefined {
-  return typesOfFamily(familyOf(name)).find((type) => type.name === name);
+  return typesByName().get(name);
 }
 
-export function allInstanceTypes(): InstanceType[] {
-  return [...FAMILIES.keys()].flatMap(typesOfFamily);
-}
+/** EKS cannot run a Mac as a node. */
+export const isMac = (name: string): boolean => !/^(amd|arm)64$/.test(familyTraits(name).architecture);
 
 /** What a type has in common with its family; for a family newer than the table, what AWS's naming says. */
 export function familyTraits(name: string): Pick<InstanceType, "architecture" | "device"> {

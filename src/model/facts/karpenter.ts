@@ -4,9 +4,23 @@ import { compareReleases, isBefore, minorOf } from "../../base/versions";
 
 export const NEWEST_KARPENTER_MINOR = "1.14";
 
+/** The controller's chart, and that of its CRDs. */
+export const KARPENTER_CHARTS = ["karpenter", "karpenter-crd"];
+
+const OTHER_PROVIDERS = /(^|\/\/)mcr\.microsoft\.com(\/|$)|\/aks\/karpenter|karpenter-provider-(?!aws)/;
+
+/**
+ * Other clouds' providers publish charts of the same names, with release lines of their own. Any other repository
+ * counts as a mirror of AWS's.
+ */
+export function isAwsKarpenter(chart: string, repository: string | undefined): boolean {
+  return KARPENTER_CHARTS.includes(chart) && !OTHER_PROVIDERS.test(repository ?? "");
+}
+
 /** The first chart version with each feature that our files use. */
 export const KARPENTER_SINCE = {
   keptCrds: "1.2.0",
+  reservationsBehindGate: "1.3.0",
   reservations: "1.6.0",
   networkInterfaces: "1.11.0",
   placementGroups: "1.11.0",

@@ -1,34 +1,53 @@
 // What Karpenter's charts do not say about themselves, applied to an update.
+import { unique } from "../../../base/data";
+import { isBefore, minorOf } from "../../../base/versions";
+import { judgeKarpenterVersion } from "../../../judge/cluster/karpenter-version";
+import { WEIGHTS } from "../../../judge/cluster/verdict";
+import type { DescribedPool } from "../../../model/cluster/node-set";
 import {
-  badRelease,
+  isAwsKarpenter,
+  KARPENTER_CHARTS,
   MANDATORY_STOPS,
   NEWEST_KARPENTER_MINOR,
-  supportedKubernetes,
+  unmetIamNeeds,
+  upgradeNotes,
+  type IamNeed,
 } from "../../../model/facts/karpenter";
-import { supportsKubernetes, unmetIamNeeds, upgradeNotes, type IamNeed } from "../../../model/facts/karpenter";
-import { NEWEST_KUBERNETES } from "../../../model/facts/kubernetes";
-import { unique } from "../../../base/data";
 import { isUnread, type Findings, type Pin } from "../../../repository/pins/pin";
-import type { Note } from "../plan";
-import type { PinGroup } from "./pin-groups";
 import type { Objection } from "./objection";
-import { isBefore, minorOf } from "../../../base/versions";
 
 export const KARPENTER = "karpenter";
-const CHARTS = [KARPENTER, "karpenter-crd"];
 const GUIDE = "https://karpenter.sh/docs/upgrading/upgrade-guide/";
 
-/** Azure's provider publishes charts of the same names, with a release line of its own. */
-export const isKarpenter = ({ source }: Pin): boolean =>
-  source.type === "chart" && CHARTS.includes(source.name) && !source.repository.includes("mcr.microsoft.com");
+/** Pins that move together, and the one of them on the lowest version. */
+interface MovingPins {
+  cluster: string | null;
+  pins: Pin[];
+  oldest: Pin;
+}
 
-export function karpenterObjections(pinGroup: PinGroup, { skipped }: Findings, kubernetes?: string): Objection[] {
+interface KarpenterNote {
+  level: "step" | "risk" | "info";
+  text: string;
+  url?: string;
+}
+
+export const isKarpenter = ({ source }: Pin): boolean =>
+  source.type === "chart" && isAwsKarpenter(source.name, source.repository);
+
+/** A version is held for whatever `check` would call an error in it. */
+export function karpenterObjections(
+  pinGroup: MovingPins,
+  { skipped }: Findings,
+  kubernetesVersion?: string,
+  nodePools: DescribedPool[] = [],
+): Objection[] {
   if (!pinGroup.pins.some(isKarpenter)) return [];
   const from = pinGroup.oldest.version.text;
   const roots = pinGroup.pins.flatMap((pin) => pin.roots);
   const stuck = skipped.find(
     (skip) =>
-      CHARTS.includes(skip.name) &&
+      KARPENTER_CHARTS.includes(skip.name) &&
       !skip.inert &&
       !pinGroup.pins.some(({ name }) => name === skip.name) &&
       skip.cluster === pinGroup.cluster &&
@@ -38,19 +57,15 @@ export function karpenterObjections(pinGroup: PinGroup, { skipped }: Findings, k
   return [
     () => stuck && `${stuck.name} at ${stuck.file}:${stuck.line} cannot move with it: ${stuck.reason}`,
     ({ text }) => {
-      const bad = badRelease(text);
-      return bad && `it is a known bad release: ${bad.why} (${bad.url})`;
-    },
-    ({ text }) => {
       const stop = MANDATORY_STOPS.find((one) => isBefore(from, one.from) && !isBefore(text, one.before));
       return stop && `Karpenter must first stop at a release from ${stop.from} and below ${stop.before}: ${stop.why}`;
     },
     ({ text }) => {
-      if (!kubernetes || isBefore(NEWEST_KUBERNETES, kubernetes)) return undefined;
-      const range = supportsKubernetes(text, kubernetes) === false && supportedKubernetes(text);
-      return range
-        ? `it supports Kubernetes ${range.min} to ${range.max}, and the cluster runs ${kubernetes}`
-        : undefined;
+      const verdicts = judgeKarpenterVersion(
+        { kubernetesVersion, nodePools },
+        { version: text, at: pinGroup.oldest.slot },
+      );
+      return [...verdicts].find(({ severity }) => WEIGHTS[severity].foreign === "error")?.reason;
     },
   ];
 }
@@ -63,7 +78,7 @@ function listed(needs: IamNeed[]): string {
     .join("; ");
 }
 
-function iamNotes({ cluster, oldest }: PinGroup, to: string, { pins }: Findings): Note[] {
+function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: Findings): KarpenterNote[] {
   const modules = pins.filter((pin) => pin.cluster === cluster && pin.submodule === "modules/karpenter");
   const module = modules.find((one) => !modules.some((other) => isBefore(other.version.text, one.version.text)));
   const needs = module
@@ -80,7 +95,7 @@ function iamNotes({ cluster, oldest }: PinGroup, to: string, { pins }: Findings)
   return [{ level, text }];
 }
 
-export function karpenterNotes(pinGroup: PinGroup, to: string, findings: Findings): Note[] {
+export function karpenterNotes(pinGroup: MovingPins, to: string, findings: Findings): KarpenterNote[] {
   const charts = unique(pinGroup.pins.filter(isKarpenter).map(({ name }) => name));
   if (charts.length === 0) return [];
   const notes = iamNotes(pinGroup, to, findings);

@@ -1,0 +1,116 @@
+// Traps in a node set's instance types.
+import { nearest } from "../../base/nearest";
+import { acceleratorOf, listAccelerators } from "../../model/cluster/hardware";
+import { describeNodeSet, type DescribedNodeSet, type DescribedPool } from "../../model/cluster/node-set";
+import { choosesTypes, listAllowedTypes } from "../../model/cluster/pool-types";
+import {
+  allInstanceTypes,
+  familyOf,
+  familyTraits,
+  instanceType,
+  isMac,
+  typesOfFamily,
+} from "../../model/facts/instance-types";
+import type { Gravity, Verdict } from "./verdict";
+
+function* judgeType(set: DescribedNodeSet, type: string, index: number): Generator<Verdict> {
+  const rule = "node-hardware";
+  const locate = (): Verdict["at"] => set.at(["instanceTypes", index]);
+  const { architecture, device } = familyTraits(type);
+  if (!instanceType(type)) {
+    const names = allInstanceTypes().map(({ name }) => name);
+    const near = nearest(type, names);
+    const guess = `${architecture}, ${device ?? "no"} accelerator`;
+    const message = `${type} is not in our table of instance types; going by its name: ${guess}`;
+    const fix = near ? `Did you mean ${near}?` : "If it is new, there is nothing to do.";
+    yield { rule, severity: "unknown", at: locate(), message, fix };
+  }
+  if (isMac(type)) {
+    const message = `${type} is a Mac, which EKS cannot run as a node`;
+    const severity = set.kind === "nodeGroup" && set.amiFamily ? "failure" : "hazard";
+    yield { rule, severity, at: locate(), message, fix: "Choose a Linux instance type." };
+  } else if (device && !acceleratorOf(device)) {
+    const message = `EKS's images have no driver for the ${device} accelerator of ${type}`;
+    yield { rule, severity: "unknown", at: locate(), message, fix: "Add its driver and device plugin under apps." };
+  }
+}
+
+/** Reports the first type that differs from the first one. Karpenter picks an image for each node, and EKS does not. */
+function* judgeMix(
+  set: DescribedNodeSet,
+  what: string,
+  inGroup: Gravity,
+  readTrait: (type: string) => string | undefined,
+): Generator<Verdict> {
+  const types = set.instanceTypes ?? [];
+  const [first = "", ...rest] = types.filter((type) => readTrait(type) !== undefined);
+  const other = rest.find((type) => readTrait(type) !== readTrait(first));
+  if (!other) return;
+  yield {
+    rule: "node-hardware",
+    severity: set.kind === "nodeGroup" ? inGroup : "convention",
+    at: set.at(["instanceTypes", types.indexOf(other)]),
+    message: `${describeNodeSet(set)} mixes ${what}: ${first} has ${readTrait(first)}, ${other} has ${readTrait(other)}`,
+    fix: "Split it in two.",
+  };
+}
+
+function* judgeAllowedTypes(pool: DescribedPool): Generator<Verdict> {
+  const rule = "node-hardware";
+  const types = listAllowedTypes(pool.requirements).map(({ name }) => name);
+  if (!types.some(instanceType)) {
+    const message = `no instance type in our table meets the requirements of ${describeNodeSet(pool)}`;
+    const fix = "Check their values. For a new type, use instanceTypes.";
+    yield { rule, severity: "unknown", at: pool.at(["requirements"]), message, fix };
+  } else if (pool.requirements.some(choosesTypes) && listAccelerators(types).length > 1) {
+    const message = `${describeNodeSet(pool)} allows types with different accelerators or none, so it gets no device plugin`;
+    const fix = "Make one pool for each kind of accelerator.";
+    yield { rule, severity: "advice", at: pool.at(["requirements"]), message, fix };
+  }
+}
+
+export function* judgeHardware(set: DescribedNodeSet): Generator<Verdict> {
+  for (const [index, type] of (set.instanceTypes ?? []).entries()) yield* judgeType(set, type, index);
+  // The architecture of a type that is newer than our table is only a guess from its name.
+  const proven = set.amiFamily !== undefined && set.instanceTypes?.every(instanceType);
+  yield* judgeMix(set, "architectures", proven ? "failure" : "hazard", (type) => familyTraits(type).architecture);
+  yield* judgeMix(set, "accelerators", "hazard", (type) => acceleratorOf(familyTraits(type).device) ?? "none");
+  if (set.kind === "nodePool" && set.instanceTypes?.length === 0) yield* judgeAllowedTypes(set);
+}
+
+/** A group's own launch template may attach no interface after all, and Karpenter passes over a type that cannot. */
+function weighMissingEfa(set: DescribedNodeSet, noneHasIt: boolean): Gravity {
+  if (set.kind === "nodePool") return noneHasIt ? "hazard" : "convention";
+  return noneHasIt && set.owned && !set.launchTemplate ? "failure" : "hazard";
+}
+
+export function* judgeEfa(set: DescribedNodeSet): Generator<Verdict> {
+  if (!set.efa) return;
+  const { instanceTypes = [], zones = [] } = set;
+  const lacksEfa = (type: string): boolean => instanceType(type)?.efaInterfaces === 0;
+  for (const type of instanceTypes.filter(lacksEfa)) {
+    const family = familyOf(type);
+    const smallest = typesOfFamily(family).find(({ efaInterfaces }) => efaInterfaces > 0);
+    yield {
+      rule: "node-efa",
+      severity: weighMissingEfa(set, instanceTypes.every(lacksEfa)),
+      at: set.at(["instanceTypes", instanceTypes.indexOf(type)]),
+      message: `${type} has no EFA interface, but ${describeNodeSet(set)} sets efa: true`,
+      fix: smallest
+        ? `The smallest ${family} with EFA is ${smallest.name}.`
+        : `No ${family} has EFA. Choose another family.`,
+    };
+  }
+  yield* judgeMix(set, "network card counts", "hazard", (type) => {
+    const known = instanceType(type);
+    return known?.efaInterfaces ? String(known.networkCards) : undefined;
+  });
+  if (zones.length < 2 || (set.kind === "nodeGroup" && !set.owned)) return;
+  yield {
+    rule: "node-efa",
+    severity: "hazard",
+    at: set.at(["availabilityZones"]),
+    message: `EFA traffic cannot cross zones, but ${describeNodeSet(set)} spans ${zones.length}`,
+    fix: "Keep one zone, or make one group or pool for each.",
+  };
+}
