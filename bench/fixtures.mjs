@@ -90,28 +90,89 @@ spec:
   url: ${url}/${name}
 `;
 
-const releaseFile = ({ repository, chart }) => `apiVersion: helm.toolkit.fluxcd.io/v2
+/** Blocks of values in the styles that people write. None names an image, which only Renovate would look up. */
+const VALUES = [
+  (chart) => `    # Two replicas, so that draining a node never takes ${chart} down.
+    replicaCount: 2
+    resources: &resources
+      requests: { cpu: 100m, memory: 128Mi }
+      limits:
+        memory: 512Mi # It was killed at 256Mi.
+    sidecar:
+      resources: *resources
+`,
+  (chart) => `    config: |
+      [server]
+      name = "${chart}"
+      listen = "0.0.0.0:8080"
+
+      [log]
+      level = "info"
+      format = "json"
+    notes: >-
+      The platform team owns this release. Ask in its channel
+      before changing the limits.
+`,
+  () => `    tolerations:
+      - key: nvidia.com/gpu
+        operator: Exists
+        effect: NoSchedule
+      - { key: CriticalAddonsOnly, operator: Exists }
+    nodeSelector:
+      kubernetes.io/os: linux
+    extraArgs: ["--leader-elect", '--metrics-bind-address=:8080']
+`,
+  (chart) => `    probes:
+      liveness: &probe
+        httpGet:
+          path: /healthz
+          port: 8080
+        periodSeconds: 10
+      readiness:
+        <<: *probe
+        failureThreshold: 3
+    route:
+      hostnames:
+        - "${chart}.example.com"
+`,
+  (chart) => `    podAnnotations:
+      prometheus.io/scrape: "true"
+      prometheus.io/port: "8080"
+    extraEnv:
+      - name: TZ
+        value: Etc/UTC
+      - name: DATABASE_URL
+        valueFrom:
+          secretKeyRef:
+            name: ${chart}-database
+            key: url
+`,
+];
+
+/** The bits of a release's number choose its blocks, so the files run from 25 to 80 lines. */
+function releaseFile({ repository, chart }, number) {
+  const blocks = VALUES.filter((_, bit) => (((number * 11) % 31) + 1) & (1 << bit));
+  const header = number % 2 === 0 ? `---\n# The ${chart} release.\n` : "";
+  const remediation = "  upgrade:\n    cleanupOnFail: true\n    remediation:\n      retries: 3\n";
+  return `${header}apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata:
-  name: ${chart}
+  name: ${number % 3 === 0 ? "&app " : ""}${chart}
   namespace: default
 spec:
   interval: 30m
+  releaseName: ${number % 3 === 0 ? "*app" : chart}
   chart:
     spec:
       chart: ${chart}
-      version: ${PINNED}
+      version: ${number % 4 === 0 ? `"${PINNED}" # Read the changelog first.` : PINNED}
       sourceRef:
         kind: HelmRepository
         name: ${repository}
         namespace: flux-system
-  values:
-    replicaCount: 2
-    resources:
-      requests:
-        cpu: 100m
-        memory: 128Mi
-`;
+${number % 5 < 3 ? remediation : ""}  values:
+${blocks.map((block) => block(chart)).join("")}`;
+}
 
 const SYNC = `apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
@@ -143,7 +204,7 @@ export function fluxRepository(folder, size, charts, env) {
     const release = releaseAt(number);
     charts.indexFor(release.repository);
     files[`cluster/sources/${release.repository}.yaml`] = sourceFile(release.repository, charts.url);
-    files[`cluster/apps/${release.chart}.yaml`] = releaseFile(release);
+    files[`cluster/apps/${release.chart}.yaml`] = releaseFile(release, number);
   }
   writeFiles(folder, files);
   const git = (...args) => execFileSync("git", args, { cwd: folder, env });

@@ -214,6 +214,7 @@ describe("skips", () => {
     ["flux-system/gone is not in this repository", "x.yaml", release("x", "1.0.0", "x", "gone")],
     ["is a template", "x.yaml", release("x", "{{ .Values.version }}")],
     ["is a template", "x.yaml", release("x", "1.0.0", "{TENANT}-x")],
+    ["is a template", "x.yaml", release("x", "1.0.0", "{TENANT}")],
     ["is a template", "x.yaml.j2", release("x", "1.0.0")],
     ["encrypted with SOPS", "x.yaml", `${release("x", "1.0.0")}sops:\n  mac: ENC[x]\n`],
     ["image automation", "x.yaml", release("x", '1.0.0 # {"$imagepolicy": "flux-system:x:tag"}')],

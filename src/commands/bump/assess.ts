@@ -13,6 +13,7 @@ import { mayAutomerge, ruleObjections, type Policy } from "./choose/rules";
 import type { Inventory } from "../../repository/pins";
 import { spellOut, type Move } from "./move";
 import type { Note } from "./plan";
+import { listPrerequisites } from "./prerequisites";
 import { compareVersions, successors } from "../../base/versions";
 import { stepBetween } from "./choose/update-kind";
 import { findDatasource } from "./choose/datasources";
@@ -92,6 +93,8 @@ export async function assess(pinGroup: PinGroup, policy: Policy, setting: Lookup
   for (const to of offers) {
     const kind = stepBetween(pinGroup.oldest.version, to, type);
     const { pins, changes } = await spellOut(members, to, kind, detail);
+    const needs = await listPrerequisites(pinGroup.pins, to.text, inventory);
+    if (needs.length > 0) for (const pin of pins) pin.needs = needs;
     const undated = checksAge ? unique(changes.filter(({ created }) => !created).map(({ name }) => name)) : [];
     const notes: Note[] = [
       ...karpenterNotes(pinGroup, to.text, inventory),

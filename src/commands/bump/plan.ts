@@ -12,6 +12,11 @@ export interface TextEdit {
   to: string;
 }
 
+/** Another pin, and the least version that it must hold. */
+export interface Prerequisite extends PinPlace {
+  version: string;
+}
+
 export interface PinUpdate extends PinPlace {
   from: string;
   to: string;
@@ -19,6 +24,7 @@ export interface PinUpdate extends PinPlace {
   kind: UpdateKind;
   /** The version, and a digest that goes with it. */
   edits: TextEdit[];
+  needs?: Prerequisite[];
 }
 
 /** A published version. */

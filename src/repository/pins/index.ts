@@ -14,7 +14,9 @@ import { byPlace, skipOf, type Findings, type Pin } from "./pin";
 import { findModulePins } from "./terraform";
 
 export interface Inventory extends Findings {
-  /** The Kubernetes minors of the clusters that run these pins, as far as the files tell. */
+  /** The clusters that run these pins. One that no root reaches is for the cluster whose folder holds it, or else any. */
+  listClusters(pins: Pin[]): DeclaredCluster[];
+  /** The Kubernetes minors of those clusters, as far as the files tell. */
   listKubernetes(pins: Pin[]): Promise<string[]>;
 }
 
@@ -58,15 +60,17 @@ export async function findPins(repository: Repository): Promise<Inventory> {
   const usable = keepEditable(await findInFiles(repository, repository.clusters(), tree.paths()), repository);
   const { pins, skipped } = config ? withConfigPins(usable, config, readText(tree, config.file) ?? "") : usable;
 
-  /** A pin that no root reaches is for the cluster whose folder holds it, or else may be for any. */
-  function listClusters({ clusters, cluster }: Pin): DeclaredCluster[] {
-    const owner = cluster === null ? [] : [repository.clusterWithKey(cluster)];
-    return clusters.length + owner.length > 0 ? [...clusters, ...owner] : repository.clusters();
+  function listClusters(some: Pin[]): DeclaredCluster[] {
+    const running = some.flatMap(({ clusters, cluster }) => {
+      const owner = cluster === null ? [] : [repository.clusterWithKey(cluster)];
+      return clusters.length + owner.length > 0 ? [...clusters, ...owner] : repository.clusters();
+    });
+    return unique(running);
   }
 
   async function listKubernetes(some: Pin[]): Promise<string[]> {
-    const minors = await Promise.all(unique(some.flatMap(listClusters)).map((cluster) => cluster.kubernetes()));
+    const minors = await Promise.all(listClusters(some).map((cluster) => cluster.kubernetes()));
     return unique(minors.flatMap((minor) => minor?.value ?? [])).sort(byText);
   }
-  return { pins: pins.sort(byPlace), skipped: skipped.sort(byPlace), listKubernetes };
+  return { pins: pins.sort(byPlace), skipped: skipped.sort(byPlace), listClusters, listKubernetes };
 }

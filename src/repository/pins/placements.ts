@@ -10,7 +10,7 @@ import type { DeclaredCluster, Repository } from "../declared/repository";
 import { cleanPath, listFoldersAbove } from "../flux/artifact";
 import { inputsOf, isKustomizationFile } from "../flux/inputs";
 import type { Reference } from "../flux/model";
-import { isFlux } from "../flux/object";
+import { isFlux, kubeObject } from "../flux/object";
 import type { Root } from "../flux/roots";
 import { KustomizationSpec } from "../flux/schema";
 
@@ -127,6 +127,10 @@ export async function placeManifests(
         result.placed.push({ manifest, batch });
       }
       for (const { manifest, by } of build.dropped) result.placed.push({ manifest, batch, droppedBy: by });
+      for (const manifest of build.manifests.filter(({ typed }) => !kubeObject(typed.value))) {
+        const leftOut = "its name is not text, so the file is a template or not a valid manifest";
+        result.placed.push({ manifest, batch: { ...batch, leftOut } });
+      }
       result.builds.push(build);
     }
     for (const { state, object } of walk.kustomizations) {

@@ -32,7 +32,11 @@ const isSurveyed = (path: string): boolean =>
   (MANIFEST.test(path) || TEMPLATE.test(path) || isKustomizationFile(path)) && !/^\.(gitops|github)\//.test(path);
 
 function describePart(file: string, { text, linesBefore }: Piece, reason: string): UnreadPart {
-  const kind = PINNING_KEY.test(text) ? PINNING_KIND.exec(text) : null;
+  // A CRD or a role also mentions these kinds, below a kind of its own.
+  const isOtherKind = !/^(?:List|HelmRelease|HelmChart|OCIRepository|EC2NodeClass|Kustomization|Component)$/.test(
+    peekKind(text) ?? "List",
+  );
+  const kind = !isOtherKind && PINNING_KEY.test(text) ? PINNING_KIND.exec(text) : null;
   const named = /\bchart"?: *["']?([\w.-]+)["']?\s/.exec(text) ?? /oci:\/\/\S+\/([\w.-]+)["']?\s/.exec(text);
   const line = linesBefore + text.slice(0, kind?.index ?? 0).split("\n").length;
   const name = kind ? (named?.[1] ?? posix.basename(file).replace(/\..*/, "")) : undefined;
