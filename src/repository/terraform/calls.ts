@@ -34,3 +34,7 @@ export function eksModuleOf(source: string | undefined): string | undefined {
   const match = EKS_SOURCE.exec(source ?? "");
   return match ? (match[1] ?? "eks") : undefined;
 }
+
+export function isVpcModule(source: string | undefined): boolean {
+  return /terraform-aws-modules\/(?:vpc\/aws|terraform-aws-vpc(?:\.git)?)\/?(?:\?.*)?$/.test(source ?? "");
+}

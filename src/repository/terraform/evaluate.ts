@@ -1,7 +1,19 @@
 import { sortedEntries } from "../../base/data";
 import { FUNCTIONS } from "./functions";
 import { referenceOf, type Expression, type ForExpression } from "./syntax";
-import { FAILED, isMap, isUnknown, isWhollyKnown, mapOf, member, numberOf, textOf, truthOf } from "./value";
+import {
+  FAILED,
+  isMap,
+  isUnknown,
+  isWhollyKnown,
+  mapOf,
+  member,
+  numberOf,
+  textOf,
+  truthOf,
+  formulaOf,
+  unknownAs,
+} from "./value";
 import { isSet, UNKNOWN, Unknown, type Value } from "./value";
 
 export interface Scope {
@@ -19,10 +31,35 @@ export function evaluate(expression: Expression, scope: Scope): Value {
   const { budget } = scope;
   if (budget.steps <= 0 || budget.depth <= 0) return UNKNOWN;
   budget.depth--;
-  const value = compute(expression, scope);
+  const operands: Value[] = [];
+  const computed = compute(expression, scope, operands);
+  const isNameless = isUnknown(computed) && !computed.failed && !computed.formula;
+  const value = isNameless ? unknownAs(writeFormula(expression, operands.map(formulaOf)), computed.entries) : computed;
   budget.depth++;
   budget.steps -= 1 + (expression.kind === "index" || expression.kind === "name" ? 0 : weightOf(value));
   return budget.steps > 0 ? value : UNKNOWN;
+}
+
+function writeFormula(expression: Expression, operands: string[]): string {
+  switch (expression.kind) {
+    case "call":
+      return `${expression.name}(${operands.join(", ")})`;
+    case "operator":
+      return operands.length === 1
+        ? `${expression.operator}${operands[0]}`
+        : `(${operands.join(` ${expression.operator} `)})`;
+    case "conditional":
+      return `(${operands[0]} ? ${operands[1]} : ${operands[2]})`;
+    case "index":
+      return referenceOf(expression)?.join(".") ?? `${operands[1]}[${operands[0]}]`;
+    case "name":
+      return expression.name;
+    case "for":
+    case "unsupported":
+      return [expression.text ?? "(unknown)", ...operands].join(" over ");
+    default:
+      return `${expression.kind}(${operands.join(", ")})`;
+  }
 }
 
 const weights = new WeakMap<object, number>();
@@ -43,8 +80,14 @@ function weightOf(value: Value): number {
 const failed = (value: Value): boolean => isUnknown(value) && value.failed;
 const unknownFrom = (values: Value[]): Unknown => (values.some(failed) ? FAILED : UNKNOWN);
 
-function compute(expression: Expression, scope: Scope): Value {
-  const all = (expressions: Expression[]): Value[] => expressions.map((one) => evaluate(one, scope));
+/** `operands` collects the values that the result is made from. */
+function compute(expression: Expression, scope: Scope, operands: Value[]): Value {
+  const operand = (one: Expression): Value => {
+    const value = evaluate(one, scope);
+    operands.push(value);
+    return value;
+  };
+  const all = (expressions: Expression[]): Value[] => expressions.map(operand);
   switch (expression.kind) {
     case "literal":
       return expression.value;
@@ -62,24 +105,27 @@ function compute(expression: Expression, scope: Scope): Value {
       return items.some(failed) ? FAILED : items;
     }
     case "object":
-      return objectOf(expression.entries.map(({ key, value }) => [evaluate(key, scope), evaluate(value, scope)]));
+      return objectOf(expression.entries.map(({ key, value }) => [operand(key), operand(value)]));
     case "index": {
       const [root = "", name, more] = referenceOf(expression) ?? [];
       if (name !== undefined && more === undefined && !scope.names.has(root)) return scope.resolve(root, name);
-      const key = textOf(evaluate(expression.key, scope));
-      const found = key === undefined ? UNKNOWN : member(evaluate(expression.target, scope), key);
+      const key = textOf(operand(expression.key));
+      const target = operand(expression.target);
+      const found = key === undefined ? UNKNOWN : member(target, key);
       return found === undefined ? FAILED : found;
     }
     case "conditional": {
-      const test = truthOf(evaluate(expression.test, scope));
-      return test === undefined ? UNKNOWN : evaluate(test ? expression.yes : expression.no, scope);
+      const test = truthOf(operand(expression.test));
+      if (test !== undefined) return evaluate(test ? expression.yes : expression.no, scope);
+      all([expression.yes, expression.no]);
+      return UNKNOWN;
     }
     case "operator":
       return operate(expression.operator, all(expression.operands));
     case "call":
       return call(expression.name, all(expression.args), expression.spread);
     case "for":
-      return iterate(expression, scope);
+      return iterate(expression, operand(expression.collection), scope);
   }
 }
 
@@ -137,8 +183,7 @@ function operate(operator: string, operands: Value[]): Value {
   return typeof result === "boolean" || (result !== undefined && Number.isSafeInteger(result)) ? result : UNKNOWN;
 }
 
-function iterate(loop: ForExpression, scope: Scope): Value {
-  const collection = evaluate(loop.collection, scope);
+function iterate(loop: ForExpression, collection: Value, scope: Scope): Value {
   if (!Array.isArray(collection) && !isMap(collection)) return unknownFrom([collection]);
   const pairs: [Value, Value][] = [];
   for (const [key, item] of Array.isArray(collection) ? collection.entries() : sortedEntries(collection)) {

@@ -76,6 +76,11 @@ export const FUNCTIONS = new Map<string, Implementation>(
     slice: (list, from, to) =>
       Array.isArray(list) && typeof from === "number" && typeof to === "number" ? list.slice(from, to) : undefined,
     jsonencode: (value) => (value !== undefined && isWhollyKnown(value) ? jsonOf(value) : undefined),
+    zipmap(keys, values) {
+      const names = textsOf(keys);
+      if (!names || !Array.isArray(values) || values.length !== names.length) return undefined;
+      return mapOf(names.map((name, index) => [name, values[index] ?? null]));
+    },
     tolist: (list) => (Array.isArray(list) ? [...list] : undefined),
     tomap: (map) => (isMap(map) || isUnknown(map) ? map : undefined),
     tonumber: numberOf,

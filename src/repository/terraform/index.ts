@@ -4,13 +4,24 @@ import type { Instance, RootModule } from "./roots";
 import { textOf } from "./value";
 import { ceilingOf } from "../../base/versions";
 
-export { eksModuleOf, moduleCalls, type ModuleCall } from "./calls";
+export { eksModuleOf, isVpcModule, moduleCalls, type ModuleCall } from "./calls";
 export { openTerraform, type TerraformFiles } from "./files";
 export { isTerraformFile, type Folder } from "./folders";
 export { loadHclParser, type HclParser } from "./parse";
 export type { Instance, RootModule } from "./roots";
 export type { Attribute, Block, HclFile, QuotedText } from "./syntax";
-export { isMap, isUnknown, knownEntries, numberOf, textOf, textsOf, truthOf, valueAt, type Value } from "./value";
+export {
+  formulaOf,
+  isMap,
+  isUnknown,
+  knownEntries,
+  numberOf,
+  textOf,
+  textsOf,
+  truthOf,
+  valueAt,
+  type Value,
+} from "./value";
 
 /** The calls of terraform-aws-modules/eks in a root, or of one of its submodules, such as `karpenter`. */
 export function eksCalls(root: RootModule, submodule = "eks"): Instance[] {

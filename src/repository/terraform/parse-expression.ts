@@ -34,7 +34,11 @@ function deeper(source: Source, node: Node): Source {
 }
 
 export function expressionOf(source: Source, node: Node | undefined): Expression {
-  return node ? termOf(deeper(source, node), childrenOf(node)) : UNSUPPORTED;
+  if (!node) return UNSUPPORTED;
+  const expression = termOf(deeper(source, node), childrenOf(node));
+  // Where we cannot follow an expression, its text still tells whether it has changed.
+  if (expression.kind !== "unsupported" && expression.kind !== "for") return expression;
+  return { ...expression, text: source.text.slice(node.startIndex, node.endIndex).replace(/\s+/g, " ") };
 }
 
 /** The grammar lays a term and the steps after it (`.name`, `[key]`) side by side. */

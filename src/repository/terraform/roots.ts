@@ -1,18 +1,36 @@
 import { posix } from "node:path";
 import type { Located, Position } from "../../base/located";
 import type { KeyPath } from "../../base/data";
-import { eksModuleOf, moduleCalls } from "./calls";
+import { moduleCalls } from "./calls";
 import { evaluate, newBudget, type Scope } from "./evaluate";
 import type { Folder } from "./folders";
 import { referenceOf, type Attribute, type Block, type Expression } from "./syntax";
-import { isMap, isSet, isUnknown, mapOf, numberOf, textOf, UNKNOWN, Unknown, valueAt, type Value } from "./value";
+import {
+  isMap,
+  isSet,
+  isUnknown,
+  mapOf,
+  numberOf,
+  textOf,
+  UNKNOWN,
+  valueAt,
+  type Value,
+  formulaOf,
+  unknownAs,
+} from "./value";
 import { asDeclared } from "./variables";
+import { knownOutputs } from "./outputs";
+import { unique } from "../../base/data";
 
 /** One instance of a module call or a resource, ready to be asked for its arguments. */
 export interface Instance {
   /** The block's name, which is its last label. */
   name: string;
-  /** `module`, or the type of the resource. */
+  /** As Terraform writes it, such as `module.eks` or `aws_iam_role.pod["a"]`. */
+  address: string;
+  /** The names of the arguments and nested blocks that it has. */
+  argumentNames: string[];
+  /** `module`, the type of the resource, or for one of `others` the kind of block. */
   type: string;
   source: string | undefined;
   /** False when `count` or `for_each` is unknown, so that there may be any number of these. */
@@ -27,6 +45,8 @@ export interface Instance {
 export interface RootModule {
   folder: string;
   instances: Instance[];
+  /** The blocks that create nothing: data sources, providers, outputs, `moved` and the `terraform` settings. */
+  others: Instance[];
   problems: Located[];
 }
 
@@ -42,11 +62,13 @@ export function calledFolders(folder: Folder): string[] {
 }
 
 export function evaluateRoot(folder: Folder, folderAt: (path: string) => Folder | undefined): RootModule {
-  const root: RootModule = { folder: folder.path, instances: [], problems: [] };
+  const root: RootModule = { folder: folder.path, instances: [], others: [], problems: [] };
   const budget = newBudget();
   const visit = (here: Folder, caller: Instance | undefined, above: Folder[]): void => {
     root.problems.push(...here.problems.filter((problem) => !root.problems.includes(problem)));
-    for (const own of instancesOf(here, caller, budget)) {
+    const { created, others } = instancesOf(here, caller, budget);
+    root.others.push(...others);
+    for (const own of created) {
       const instance = { ...own, certain: own.certain && (caller?.certain ?? true) };
       if (root.instances.push(instance) > MAX_INSTANCES) return;
       const child = folderAt(localFolder(here.path, instance.source) ?? "");
@@ -57,7 +79,11 @@ export function evaluateRoot(folder: Folder, folderAt: (path: string) => Folder 
   return root;
 }
 
-function instancesOf(folder: Folder, caller: Instance | undefined, budget: Scope["budget"]): Instance[] {
+function instancesOf(
+  folder: Folder,
+  caller: Instance | undefined,
+  budget: Scope["budget"],
+): Record<"created" | "others", Instance[]> {
   const ofType = (type: string): Block[] => folder.blocks.filter((block) => block.type === type);
   const named = (type: string, name: string): Block | undefined => ofType(type).find((one) => one.labels[0] === name);
   const locals = new Map(ofType("locals").flatMap((block) => [...block.attributes]));
@@ -81,7 +107,7 @@ function instancesOf(folder: Folder, caller: Instance | undefined, budget: Scope
 
   function lookUp(root: string, name: string): Value {
     if (root === "local") return valueOf(locals.get(name)?.value);
-    if (root === "module") return outputsOf(named("module", name));
+    if (root === "module") return knownOutputs(named("module", name), valueOf);
     const declared = root === "var" ? named("variable", name)?.attributes : undefined;
     if (!declared) return UNKNOWN;
     const given = caller ? caller.get(name) : undefined;
@@ -89,22 +115,13 @@ function instancesOf(folder: Folder, caller: Instance | undefined, budget: Scope
     return asDeclared(given ?? valueOf(written), declared.get("type")?.value, scope);
   }
 
-  /** The outputs of the EKS module that only repeat an input. */
-  function outputsOf(block: Block | undefined): Value {
-    if (!block || eksModuleOf(block.attributes.get("source")?.quoted?.value) !== "eks") return UNKNOWN;
-    const input = (...names: string[]): Value =>
-      valueOf(names.map((name) => block.attributes.get(name)?.value).find(Boolean));
-    return new Unknown({
-      cluster_name: input("name", "cluster_name"),
-      cluster_version: input("kubernetes_version", "cluster_version"),
-    });
-  }
-
-  return [...ofType("module"), ...ofType("resource")].flatMap((block) => {
+  function instantiate(block: Block): Instance[] {
     const { bindings, certain } = repetitionsOf(block, scope);
     return bindings.map((names): Instance => ({
       name: block.labels.at(-1) ?? "",
-      type: block.type === "module" ? "module" : (block.labels[0] ?? ""),
+      address: addressOf(block, names, caller),
+      argumentNames: namesIn(block),
+      type: block.type === "resource" ? (block.labels[0] ?? "") : block.type,
       source: block.type === "module" ? block.attributes.get("source")?.quoted?.value : undefined,
       certain,
       get: (name, ...path) => valueAt(argumentOf(block, String(name), { ...scope, names }), ...path),
@@ -113,7 +130,26 @@ function instancesOf(folder: Folder, caller: Instance | undefined, budget: Scope
         return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;
       },
     }));
-  });
+  }
+
+  const others = folder.blocks.filter(({ type }) => !["module", "resource", "locals", "variable"].includes(type));
+  return {
+    created: [...ofType("module"), ...ofType("resource")].flatMap(instantiate),
+    others: others.flatMap(instantiate),
+  };
+}
+
+function addressOf({ type, labels }: Block, names: Map<string, Value>, caller: Instance | undefined): string {
+  const key = valueAt(names.get("each"), "key") ?? valueAt(names.get("count"), "index");
+  const steps = [...(caller ? [caller.address] : []), ...(type === "resource" ? [] : [type]), ...labels];
+  return steps.join(".") + (key === undefined ? "" : `[${formulaOf(key)}]`);
+}
+
+function namesIn({ attributes, blocks }: Block): string[] {
+  return unique([
+    ...attributes.keys(),
+    ...blocks.map(({ type, labels }) => (type === "dynamic" ? (labels[0] ?? type) : type)),
+  ]);
 }
 
 function repetitionsOf(block: Block, scope: Scope): { bindings: Map<string, Value>[]; certain: boolean } {
@@ -142,13 +178,17 @@ function repetitionsOf(block: Block, scope: Scope): { bindings: Map<string, Valu
 function argumentOf(block: Block, name: string, scope: Scope): Value | undefined {
   const attribute = block.attributes.get(name);
   if (attribute) return evaluate(attribute.value, scope);
-  if (block.blocks.some(({ type, labels }) => type === "dynamic" && labels[0] === name)) return UNKNOWN;
+  const dynamic = block.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === name);
+  if (dynamic.length > 0) return unknownAs(`dynamic ${formulaOf(dynamic.map((inner) => bodyOf(inner, scope)))}`);
   const nested = block.blocks.filter(({ type }) => type === name);
   if (nested.length === 0) return undefined;
-  return nested.map((inner) => {
-    const names = [...inner.attributes.keys(), ...inner.blocks.map(({ type, labels }) => labels[0] ?? type)];
-    return mapOf([...new Set(names)].map((key) => [key, argumentOf(inner, key, scope) ?? null]));
-  });
+  return nested.map((inner) => bodyOf(inner, scope));
+}
+
+/** A nested block as a map. Its label, such as a backend's kind, is under the empty key. */
+function bodyOf(block: Block, scope: Scope): Value {
+  const entries = namesIn(block).map((name) => [name, argumentOf(block, name, scope) ?? null] as const);
+  return mapOf([...block.labels.map((label) => ["", label] as const), ...entries]);
 }
 
 /** Follows a path through objects, tuples, locals and `merge` to the entry that sets it. */

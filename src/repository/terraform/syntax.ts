@@ -12,7 +12,7 @@ export type Expression =
   | { kind: "operator"; operator: string; operands: Expression[] }
   | { kind: "conditional"; test: Expression; yes: Expression; no: Expression }
   | ForExpression
-  | { kind: "unsupported" };
+  | { kind: "unsupported"; text?: string };
 
 export interface ForExpression {
   kind: "for";
@@ -23,6 +23,8 @@ export interface ForExpression {
   key: Expression | undefined;
   value: Expression;
   test: Expression | undefined;
+  /** As it is written. */
+  text?: string;
 }
 
 export interface Entry {

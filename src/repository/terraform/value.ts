@@ -1,4 +1,5 @@
-import { byText, isRecord, put, unique, type KeyPath } from "../../base/data";
+import { byText, isRecord, put, unique, type KeyPath, sortedEntries } from "../../base/data";
+import { fnv1a } from "../../base/hash";
 
 /** What only `terraform plan` could tell. */
 export class Unknown {
@@ -6,8 +7,11 @@ export class Unknown {
   readonly failed: boolean;
   /** For a map that is known in part, the entries that it has for certain. */
   readonly entries: ValueMap;
+  /** How it is worked out, such as `module.eks.cluster_name`. Two unknowns with one formula have one value. */
+  readonly formula: string;
 
-  constructor(entries: ValueMap = {}, failed = false) {
+  constructor(entries: ValueMap = {}, failed = false, formula = "") {
+    this.formula = formula;
     this.entries = entries;
     this.failed = failed;
   }
@@ -15,6 +19,29 @@ export class Unknown {
 
 export const UNKNOWN = new Unknown();
 export const FAILED = new Unknown({}, true);
+
+const LONGEST_FORMULA = 400;
+
+/** A long formula keeps its start and a hash of the whole, so that formulas of formulas stay small. */
+export function unknownAs(formula: string, entries: ValueMap = {}): Unknown {
+  const isLong = formula.length > LONGEST_FORMULA;
+  return new Unknown(
+    entries,
+    false,
+    isLong ? `${formula.slice(0, LONGEST_FORMULA / 2)}… (${fnv1a(formula).toString(16)})` : formula,
+  );
+}
+
+/** A value on one line, much as HCL writes it. Equal values give equal text. */
+export function formulaOf(value: Value): string {
+  if (isUnknown(value)) return value.formula || "(unknown)";
+  if (Array.isArray(value)) return `[${value.map(formulaOf).join(", ")}]`;
+  if (!isMap(value)) return JSON.stringify(value);
+  const entries = sortedEntries(value).map(
+    ([key, item]) => `${/^[\w-]+$/.test(key) ? key : JSON.stringify(key)} = ${formulaOf(item)}`,
+  );
+  return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
+}
 
 export type Value = null | boolean | number | string | Unknown | Value[] | ValueMap;
 export interface ValueMap {
@@ -42,7 +69,10 @@ export function mapOf(entries: Iterable<readonly [string, Value]>): ValueMap {
 
 /** One step into a value. Undefined when it is certain that nothing is there. */
 export function member(value: Value | undefined, key: string | number): Value | undefined {
-  if (isUnknown(value)) return Object.hasOwn(value.entries, key) ? value.entries[key] : value.failed ? FAILED : UNKNOWN;
+  if (isUnknown(value)) {
+    if (Object.hasOwn(value.entries, key)) return value.entries[key];
+    return value.failed ? FAILED : unknownAs(`${formulaOf(value)}${/^\d+$/.test(`${key}`) ? `[${key}]` : `.${key}`}`);
+  }
   if (Array.isArray(value)) return value[Number(key)];
   return isMap(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
