@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync, statSync, type Dirent } from "node:fs";
 import { join, posix, sep } from "node:path";
 import { codeOf, refusal } from "./located";
-import { byText } from "./data";
+import { byText, unique } from "./data";
 import { decode } from "./encoding";
 import { gitOutput, tryGit } from "./git";
+import { lazy } from "./once";
 
 /** A read-only view of a repository's files. Paths are relative and use `/`. */
 export interface Tree {
@@ -45,8 +46,18 @@ export function workTree(root: string): Tree {
     }
   }
 
+  /** git cannot commit what it may not read either, so such a folder holds nothing that reaches a cluster. */
+  function entriesOf(folder: string): Dirent[] {
+    try {
+      return readdirSync(join(top, folder), { withFileTypes: true });
+    } catch (error) {
+      if (folder !== "" && codeOf(error) === "EACCES") return [];
+      throw error;
+    }
+  }
+
   function list(folder: string): string[] {
-    return readdirSync(join(top, folder), { withFileTypes: true }).flatMap((entry) => {
+    return entriesOf(folder).flatMap((entry) => {
       const path = folder + entry.name;
       if (NEVER_READ.has(entry.name)) return [];
       if (entry.isDirectory()) return list(`${path}/`);
@@ -130,13 +141,21 @@ export function commitTree(root: string, ref: string, { followLinks = false } = 
   };
 }
 
-/** `tree` with some files replaced or added. */
-export function editedTree(tree: Tree, edits: ReadonlyMap<string, Buffer>): Tree & Pick<CommitTree, "preload"> {
+/** `tree` with some files replaced or added, and without those whose edit is undefined. */
+export function editedTree(
+  tree: Tree,
+  edits: ReadonlyMap<string, Buffer | undefined>,
+): Tree & Pick<CommitTree, "preload"> {
+  const isThere = (path: string): boolean => !edits.has(path) || edits.get(path) !== undefined;
   return {
     preload: (paths) => preload(tree, paths),
-    paths: () => [...new Set([...tree.paths(), ...edits.keys()])].sort(byText),
-    size: (path) => edits.get(path)?.length ?? tree.size(path),
-    read: (path) => edits.get(path) ?? tree.read(path),
+    paths: lazy(() =>
+      unique([...tree.paths(), ...edits.keys()])
+        .filter(isThere)
+        .sort(byText),
+    ),
+    size: (path) => (edits.has(path) ? edits.get(path)?.length : tree.size(path)),
+    read: (path) => (edits.has(path) ? edits.get(path) : tree.read(path)),
   };
 }
 

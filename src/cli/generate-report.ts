@@ -23,6 +23,14 @@ function side(title: string, sign: string, lines: string[], paint: (text: string
   return [`  ${title}:${lines.length === 0 ? " (no lines)" : ""}`, ...shown, ...rest];
 }
 
+function bothSides({ yours, generated }: Conflict, paint: Paint): string[] {
+  if (yours.length + generated.length === 0) return [];
+  return [
+    ...side("yours", "-", yours, (text) => paint("red", text)),
+    ...side("generated", "+", generated, (text) => paint("green", text)),
+  ];
+}
+
 function conflictLines(conflicts: Conflict[], paint: Paint): string[] {
   const byFile = groupBy(conflicts, ({ file }) => file);
   return [...byFile.values()].flatMap((own) => [
@@ -31,8 +39,7 @@ function conflictLines(conflicts: Conflict[], paint: Paint): string[] {
       .slice(0, MOST_CLASHES)
       .flatMap((conflict) => [
         formatLocated({ ...conflict, message: `conflict: ${conflict.message}`, fix: "" }, "error", paint),
-        ...side("yours", "-", conflict.yours, (text) => paint("red", text)),
-        ...side("generated", "+", conflict.generated, (text) => paint("green", text)),
+        ...bothSides(conflict, paint),
       ]),
     ...(own.length > MOST_CLASHES ? [`  … and ${count(own.length - MOST_CLASHES, "more place")} in this file`] : []),
     `  ${own[0].fix}`,
@@ -48,17 +55,22 @@ function diffLines(diff: string, paint: Paint): string[] {
   });
 }
 
-function summary({ outcome, files, conflicts }: GenerateResult): string {
+function summary({ outcome, files, conflicts, unapplied }: GenerateResult): string {
   const changed = files.filter(({ path, action }) => action !== "keep" && !isState(path)).length;
   const kept = files.filter(({ action }) => action === "keep").length;
   const edits = kept > 0 ? ` Left as you have them: ${count(kept, "file")}.` : "";
   const what = changed > 0 ? count(changed, "file") : `only ${STATE_FOLDER}/`;
   const conflicted = new Set(conflicts.map(({ file }) => file)).size;
+  const lost =
+    unapplied.length > 0
+      ? ` ${count(unapplied.length, "change")} of the config reached no file; see the warnings.`
+      : "";
+  const stale = files.some(({ action }) => action !== "keep");
   return {
-    written: `Changed ${what}.${edits}`,
-    unchanged: `Everything is up to date.${edits}`,
-    planned: `Would change ${what}. Nothing was written.`,
-    drift: `Out of date: \`gitops-init generate\` would change ${what}.`,
+    written: `Changed ${what}.${edits}${lost}`,
+    unchanged: lost ? `No file changed.${lost}` : `Everything is up to date.${edits}`,
+    planned: `Would change ${what}. Nothing was written.${lost}`,
+    drift: `Out of date:${stale ? ` \`gitops-init generate\` would change ${what}.` : ""}${lost}`,
     conflict: `Nothing was written, because of conflicts in ${count(conflicted, "file")}.`,
     refused: "Nothing was written. If you mean this, or have applied nothing yet, run it again with --allow-destroy.",
   }[outcome];

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { chart, configOf, generatedRepo } from "./generated-repo";
 
 const group = (own = {}) => ({ nodeGroups: { g: { instanceTypes: ["m6i.large"], ...own } } });
+const EFA_POOL = { instanceTypes: ["p4d.24xlarge"], efa: true, availabilityZones: ["us-west-2a"] };
 const BASE = { ...group(), kubernetesVersion: "1.34", nodePools: { p: {} }, apps: { a: chart("a") } };
 
 describe("a change that destroys things", () => {
@@ -22,7 +23,8 @@ describe("a change that destroys things", () => {
     [{ apps: { a: chart("a", { namespace: "b" }) } }, "namespace from a to b"],
     [{ nodePools: {}, apps: { ...BASE.apps, karpenter: false } }, "nothing terminates its nodes"],
     [{ apps: { ...BASE.apps, karpenter: { namespace: "k" } } }, "the HelmRelease in kube-system stays"],
-    [{ kubernetesVersion: "1.33" }, "cannot downgrade"],
+    [{ kubernetesVersion: "1.33" }, "roll back one minor version within 7 days"],
+    [{ kubernetesVersion: "1.32" }, "EKS cannot downgrade"],
     [{ kubernetesVersion: "1.36" }, "go to 1.35 first"],
   ])("needs --allow-destroy: %j", async (change, words) => {
     const repo = await generatedRepo(BASE);
@@ -73,11 +75,20 @@ describe("a change that destroys nothing", () => {
 
 describe("a change that needs care", () => {
   test.each([
-    [{ tags: { team: "ml" } }, ['nodes of group "g"', 'nodes of group "system"']],
+    [{ tags: { team: "ml" } }, ['nodes of group "g"', 'nodes of group "system"', 'pool "general" drift']],
     [group({ volumeSize: 80 }), ['nodes of group "g"']],
     [group({ minSize: 2 }), ["so before you apply, run: aws eks"]],
     [{ nodeGroups: { ...group().nodeGroups, system: { taints: ["a:NoExecute"] } } }, ["Merge first"]],
     [{ apps: { karpenter: { version: "1.12.0" } } }, ["older CRDs hide"]],
+    [group({ taints: ["a:NoExecute"] }), ['evicts every running pod of node group "g"']],
+    [{ vpc: { natGateway: "single" } }, ["NAT gateways and routes change"]],
+    [{ terraform: { backend: { bucket: "state" } } }, ["init -migrate-state"]],
+    [{ nodePools: { general: { availabilityZones: ["us-west-2a"] } } }, ["topology.kubernetes.io/zone"]],
+    [{ nodePools: { general: { amiFamily: "bottlerocket", amiVersion: "v1.61.0" } } }, ["amiSelectorTerms"]],
+    [{ nodePools: { general: { instanceTypes: ["c6i.large"] } } }, ["node.kubernetes.io/instance-type"]],
+    [{ nodePools: { general: { volumeSize: 80 } } }, ["blockDeviceMappings"]],
+    [{ nodePools: { general: { limits: { cpu: 8 }, capacityTypes: ["on-demand", "spot"] } } }, []],
+    [{ nodePools: { e: EFA_POOL } }, ["Terraform goes first, because the manifests need aws_"]],
     [group({ maxSize: 9, labels: { a: "b" }, taints: ["a:NoSchedule"] }), []],
   ])("is warned of once: %j", async (change, expected) => {
     const repo = await generatedRepo(group());
@@ -87,5 +98,46 @@ describe("a change that needs care", () => {
       expected.map((words) => expect.stringContaining(words)),
     );
     expect((await repo.generate()).warnings).toEqual([]);
+  });
+
+  const ADMIN = "arn:aws:iam::111122223333:role/platform";
+  const backend = (own = {}) => ({ terraform: { backend: { bucket: "state", ...own } } });
+  const gpus = (taints) => group({ instanceTypes: ["g6.xlarge"], taints });
+
+  test.each([
+    ["another bucket", backend(), backend({ bucket: "other" }), "init -migrate-state"],
+    ["another key", backend(), backend({ key: "other" }), "init -migrate-state"],
+    ["no backend", backend(), {}, "init -migrate-state"],
+    ["no admins", { admins: [ADMIN] }, {}, `takes the access to the cluster from ${ADMIN}`],
+    ["no EBS add-on", { addons: { "aws-ebs-csi-driver": {} } }, {}, "First move or delete the pods and claims"],
+    [
+      "a pinned AMI's template",
+      group({ amiVersion: "1.35.2-20260724" }),
+      group({ amiVersion: "1.35.2-20260724", volumeSize: 80 }),
+      "cannot go back to 1.35.2",
+    ],
+    [
+      "a GPU pool's disk",
+      { nodePools: { e: EFA_POOL } },
+      { nodePools: { e: { ...EFA_POOL, volumeSize: 300 } } },
+      "until it is empty",
+    ],
+    ["no EFA pool", { nodePools: { e: EFA_POOL } }, {}, "Flux goes first, because aws_"],
+    [
+      "a plugin's new taint",
+      gpus(["a:NoSchedule"]),
+      gpus(["b:NoSchedule"]),
+      "Flux goes first, because nvidia-device-plugin must tolerate",
+    ],
+    [
+      "Kubernetes with Karpenter",
+      { kubernetesVersion: "1.34", apps: { karpenter: { version: "1.8.6" } } },
+      { kubernetesVersion: "1.35", apps: { karpenter: { version: "1.9.0" } } },
+      "Flux goes first, because the running Karpenter",
+    ],
+  ])("names the effect and the order of work: %s", async (_name, before, after, words) => {
+    const repo = await generatedRepo(before);
+    const { warnings } = await repo.generate(after, { allowDestroy: true });
+    expect(warnings.map(({ message, fix }) => `${message} ${fix}`)).toContainEqual(expect.stringContaining(words));
   });
 });

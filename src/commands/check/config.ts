@@ -1,6 +1,6 @@
 import type { Config } from "../../model/config/load";
 import { readText, type Tree } from "../../base/tree";
-import { startOf, type Position } from "../../base/located";
+import { startOf, type Position, InputError } from "../../base/located";
 import { decode } from "../../base/encoding";
 import type { Report } from "../../judge/subject/rule";
 import type { Repository } from "../../repository/declared/repository";
@@ -47,13 +47,20 @@ export async function configDrift(
   reportFor: (cluster: string) => Report,
 ): Promise<void> {
   const { tree } = repository.run;
-  const { files, conflicts, destroys, steps } = await drift(repository, config);
+  const planned = await drift(repository, config).catch((error: unknown) => {
+    // A fault in the generated files, such as a version that is too old, is a finding of its own rule.
+    const isInFiles = error instanceof InputError && error.errors.every(({ file }) => repository.ownerOf(file));
+    if (!isInFiles) throw error;
+    reportFor("").skip("config-drift", `\`generate\` refuses to run: ${error.message}`);
+  });
+  if (!planned) return;
+  const { files, conflicts, destroys, steps, unapplied } = planned;
   const reportAbout = (path: string): Report => reportFor(repository.ownerOf(path) ?? "");
   const fix =
     destroys.length > 0
       ? "Run `gitops-init generate --dry-run` first: this change destroys something."
       : `Run \`gitops-init generate\` and commit the result, or change ${config.file} to match.`;
-  for (const conflict of conflicts)
+  for (const conflict of [...conflicts, ...unapplied])
     reportAbout(conflict.file).find("config-drift", conflict, conflict.message, conflict.fix);
   // The generator's own files follow the others, or differ only because another build is running.
   const changes = files.flatMap(({ path, action }) =>

@@ -24,3 +24,10 @@ export function openBase(text: string): string | undefined {
   const lines = sealed.map((line) => line.slice(5, -1));
   return lines.every((line, index) => sealLine(line) === sealed[index]) ? textOf(lines) : undefined;
 }
+
+/** The lines of a damaged base that are whole, but no longer what we wrote. */
+export function findRewrittenLines(text: string): string[] {
+  return linesOf(text)
+    .filter((sealed) => /^[\da-f]{4}\|.*\|$/.test(sealed) && sealLine(sealed.slice(5, -1)) !== sealed)
+    .map((sealed) => sealed.slice(5, -1));
+}

@@ -1,12 +1,10 @@
-import { realpathSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { CONFIG_FILE } from "../../model/config/find";
 import { loadConfig, parseConfig, type Config } from "../../model/config/load";
-import { workTree, type Tree, EMPTY_TREE } from "../../base/tree";
+import type { Tree } from "../../base/tree";
 import { located, NOWHERE, refusal } from "../../base/located";
-import { byText } from "../../base/data";
 import { configAbove, isOccupied, refuseSecondInit } from "./first-run";
-import { CLUSTER_FOLDERS, STATE_FOLDER } from "../../model/layout/paths";
 import { plan, type Plan } from "./plan";
 import type { Drift, GenerateOptions, GenerateResult } from "./result";
 import { targetsIn } from "../../repository/write/targets";
@@ -14,23 +12,9 @@ import { finishInterrupted, locateSteps, writeSteps } from "../../repository/wri
 import { startRunWith } from "../../model/run";
 import { openRepository, type Repository } from "../../repository/declared/repository";
 import { withWriteLock } from "../../repository/write/lock";
+import { isFolder, openTrees } from "./own-folders";
 
 export type * from "./result";
-
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-
-/** The work tree, listing only our own folders, so that the rest of a large repository costs nothing. */
-function ownFolders(top: string): Tree {
-  const tree = workTree(top);
-  const list = (folder: string): string[] =>
-    isFolder(join(top, folder)) && realpathSync.native(join(top, folder)).startsWith(join(top, "/"))
-      ? workTree(join(top, folder))
-          .paths()
-          .map((path) => `${folder}/${path}`)
-      : [];
-  let paths: string[] | undefined;
-  return { ...tree, paths: () => (paths ??= [STATE_FOLDER, ...CLUSTER_FOLDERS].flatMap(list).sort(byText)) };
-}
 
 function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Config {
   if (newConfig) refuseSecondInit(top);
@@ -43,10 +27,13 @@ function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Con
   throw refusal(`there is no ${CONFIG_FILE} here`, fix);
 }
 
-function outcomeOf({ conflicts, destroys, steps }: Plan, options: GenerateOptions): GenerateResult["outcome"] {
+function outcomeOf(
+  { conflicts, destroys, steps, unapplied }: Plan,
+  options: GenerateOptions,
+): GenerateResult["outcome"] {
   if (conflicts.length > 0) return "conflict";
   if (destroys.length > 0 && !options.allowDestroy) return "refused";
-  if (steps.length === 0) return "unchanged";
+  if (steps.length === 0) return options.check && unapplied.length > 0 ? "drift" : "unchanged";
   return options.check ? "drift" : options.dryRun ? "planned" : "written";
 }
 
@@ -63,11 +50,11 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
 }
 
 async function bringInLine(top: string, options: GenerateOptions, resumed: boolean): Promise<GenerateResult> {
-  const tree = isFolder(top) ? ownFolders(top) : EMPTY_TREE;
+  const { own: tree, whole } = openTrees(top);
   const occupied = (path: string): boolean => isOccupied(top, path);
   const config = configFor(top, tree, options);
   const repository = openRepository(startRunWith({ root: top, tree }, config));
-  const planned = await plan(repository, config, { ...options, occupied });
+  const planned = await plan(repository, config, { ...options, occupied, whole });
   if (resumed) planned.warnings.push(located(NOWHERE, "an earlier run was interrupted; its files are now written", ""));
   // A file behind a symlink that leads outside reads as deleted, and its change must not pass as settled.
   for (const path of planned.missing) targetsIn(top).file(path);

@@ -6,6 +6,8 @@ import { differences } from "./merge/lines";
 import type { Action, Conflict } from "./result";
 import { linesOf, readSaved } from "./text/saved-text";
 import { matchSlots, slotsIn, versionsIn, withVersionMoved, type Versions } from "./slots";
+import { findConflictMarker } from "../../base/conflict-markers";
+import { clusterFolderOf } from "../../model/layout/paths";
 
 /** How the user settles a file: always, when they named it, or only on a conflict, when they named its folder. */
 export interface Choice {
@@ -22,6 +24,8 @@ export interface Situation {
   choice: Choice | undefined;
   /** The version that the cluster's files hold for a slot. */
   running: (id: string) => string | undefined;
+  /** What to do, when git has left a conflict in the record of this file. */
+  gitAdvice: string | undefined;
 }
 
 export interface Decision {
@@ -30,6 +34,8 @@ export interface Decision {
   content?: Buffer;
   conflicts?: Conflict[];
   warning?: Located;
+  /** The warning is of a change that this file should have got. */
+  unapplied?: boolean;
 }
 
 const warning = (path: string, message: string, fix: string): Located => located(startOf(path), message, fix);
@@ -73,9 +79,15 @@ function absent(file: GeneratedFile, { recorded, base, choice }: Situation): Dec
       ? { action: "keep" }
       : { action: "create", content: Buffer.from(fillSlots(template, versions)) };
   }
-  if (file.once || base === template) return { action: "keep" };
-  const fix = `To get it back, run \`gitops-init generate --overwrite ${path}\`.`;
-  return { action: "keep", warning: warning(path, "you deleted this file, so its new content is not written", fix) };
+  if (file.once || base === template || choice?.take === "keep") return { action: "keep" };
+  const fix = `To get it back, run \`gitops-init generate --overwrite ${path}\`. To do without this change, pass --keep ${path}.`;
+  // A runbook or a workflow that is missing changes nothing in a cluster.
+  const unapplied = clusterFolderOf(path) !== undefined && !path.endsWith(".md");
+  return {
+    action: "keep",
+    unapplied,
+    warning: warning(path, "you deleted or moved this file, so its new content is not written", fix),
+  };
 }
 
 /** For a file that we generate. */
@@ -96,6 +108,17 @@ export async function reconcile(file: GeneratedFile, situation: Situation): Prom
   };
   const unmergeable = (reason: string): Decision =>
     conflict({ reason, clashes: differences(linesOf(saved.text), linesOf(fresh)) });
+  const marker = findConflictMarker(saved.text);
+  if (!choice && (marker !== undefined || situation.gitAdvice)) {
+    const at = { file: path, line: marker ?? 1, column: 1 };
+    const message =
+      marker === undefined
+        ? "git has left a conflict in the record of this file"
+        : "git has left conflict markers in this file";
+    const fix = situation.gitAdvice ?? `Finish the merge in this file, or pass --overwrite ${path} for ours.`;
+    return { action: "conflict", conflicts: [{ ...located(at, message, fix), yours: [], generated: [] }] };
+  }
+  if (marker !== undefined) return unmergeable("git has left conflict markers in this file");
   if (base === undefined) {
     return unmergeable(
       recorded

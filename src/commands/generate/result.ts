@@ -48,6 +48,8 @@ export interface Drift {
   warnings: Located[];
   conflicts: Conflict[];
   versions: VersionMove[];
+  /** What the config asks for and no file gets. Each is among the warnings too. */
+  unapplied: Located[];
 }
 
 export interface GenerateResult extends Drift {

@@ -1,5 +1,4 @@
-// Reads the running versions back from a cluster's files. A file that is unedited but for its versions is matched
-// against its merge base, which needs no parser.
+// Reads back the version that stands in each slot of a cluster's files. The merge base helps where a file does not parse.
 import type { RunningVersions } from "../../model/cluster/model";
 import { InputError } from "../../base/located";
 import { listAt, textAt } from "../../base/data";
@@ -12,6 +11,7 @@ import { minorOf } from "../../base/versions";
 import { fluxRootOf, terraformFolderOf } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
 import { moduleCalls } from "../../repository/terraform";
+import { editedTree } from "../../base/tree";
 
 export interface Running extends RunningVersions {
   /** The version for a slot's id, whichever AMI family it is of. */
@@ -43,9 +43,13 @@ async function readDeclared(repository: Repository, key: string): Promise<Partia
 export async function readRunning(
   repository: Repository,
   state: State,
-  clusters: string[],
+  renames: Map<string, string>,
 ): Promise<Map<string, Running>> {
-  const { tree } = repository.run;
+  const clusters = repository.run.config?.clusters.map(({ key }) => key) ?? [];
+  const tree = editedTree(
+    repository.run.tree,
+    new Map([...renames].map(([path, now]) => [path, repository.run.tree.read(now)])),
+  );
   const textIn = (path: string): string | undefined => {
     const bytes = tree.read(path);
     return bytes && readSaved(bytes).text;

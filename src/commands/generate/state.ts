@@ -1,14 +1,15 @@
 // What `generate` remembers. Every generated file, node group, pool and app has a state file of its own, so two
 // branches collide in the state only where they collide in the generated files.
 import { located, refusal, startOf, type InputError, type Located } from "../../base/located";
-import type { Tree } from "../../base/tree";
+import { readText, type Tree } from "../../base/tree";
 import { dig, isRecord, textAt } from "../../base/data";
 import { VERSION } from "../../base/build-version";
-import { openBase } from "./base";
-import type { Remembered } from "./guard";
+import { findRewrittenLines, openBase } from "./base";
+import type { Remembered } from "./records";
 import { mayBeGenerated, STATE_FOLDER } from "../../model/layout/paths";
 import { readSaved } from "./text/saved-text";
 import { isBefore } from "../../base/versions";
+import { findConflictMarker } from "../../base/conflict-markers";
 
 const FORMAT = 1;
 export const MARKER = `${STATE_FOLDER}/state.json`;
@@ -24,13 +25,22 @@ export interface State {
   present: boolean;
   /** The template last written to each path; undefined when its record is damaged. */
   bases: Map<string, string | undefined>;
+  /** For a damaged record of a file: the lines in it that something other than us has rewritten. */
+  rewritten: Map<string, string[]>;
+  /** For a file in whose record git has left a conflict: what to do. */
+  gitAdvice: Map<string, string>;
   remembered: Remembered;
   warnings: Located[];
 }
 
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-function damaged(path: string): InputError {
+const takeOurs = (...paths: string[]): string =>
+  `Run \`git checkout --ours -- ${paths.join(" ")}\`, then \`gitops-init generate\`, which brings in the other side's config.`;
+
+function damaged(path: string, text = ""): InputError {
+  if (findConflictMarker(text) !== undefined)
+    return refusal("this state file is damaged by a git conflict", takeOurs(path), startOf(path));
   const fix = `Restore it with \`git checkout -- ${path}\`, or delete it to have it written afresh. Nothing was written.`;
   return refusal("this state file is damaged", fix, startOf(path));
 }
@@ -40,7 +50,7 @@ function readJson(tree: Tree, path: string): unknown {
   try {
     return bytes && (JSON.parse(readSaved(bytes).text) as unknown);
   } catch {
-    throw damaged(path);
+    throw damaged(path, readText(tree, path));
   }
 }
 
@@ -65,7 +75,14 @@ function readRecord(tree: Tree, path: string): Record<string, string> {
 export function readState(tree: Tree): State {
   const marker = readJson(tree, MARKER);
   if (marker !== undefined) checkMarker(marker);
-  const state: State = { present: marker !== undefined, bases: new Map(), remembered: new Map(), warnings: [] };
+  const state: State = {
+    present: marker !== undefined,
+    bases: new Map(),
+    rewritten: new Map(),
+    gitAdvice: new Map(),
+    remembered: new Map(),
+    warnings: [],
+  };
   const warn = (path: string, message: string, fix: string): void =>
     void state.warnings.push(located(startOf(path), message, fix));
 
@@ -78,9 +95,15 @@ export function readState(tree: Tree): State {
         warn(path, `this state file is ignored, because gitops-init never generates ${target}`, "Delete it.");
         continue;
       }
-      const template = openBase(readSaved(tree.read(path) ?? Buffer.alloc(0)).text);
+      const { text } = readSaved(tree.read(path) ?? Buffer.alloc(0));
+      const template = openBase(text);
       state.bases.set(target, template);
-      if (template === undefined) {
+      if (template === undefined && findConflictMarker(text) !== undefined) {
+        const advice = `${takeOurs(target, path)} Then repeat any hand edit that the other side made to ${target}.`;
+        state.gitAdvice.set(target, advice);
+        warn(path, "this state file is damaged by a git conflict", advice);
+      } else if (template === undefined) {
+        state.rewritten.set(target, findRewrittenLines(text));
         const message = `this state file is damaged, so your edits to ${target} cannot be told from our text`;
         warn(path, message, `If that causes a conflict, restore it with \`git checkout -- ${path}\`.`);
       }
@@ -100,11 +123,20 @@ base/kubernetes/*/flux/kustomization.yaml.base merge=union
 base/kubernetes/*/README.md.base merge=union
 `;
 
+// Prettier reads an ignore file only at the top, but takes the nearest settings. Its JSON parser ignores requirePragma.
+const PRETTIER_SETTINGS = `# Keeps Prettier from rewriting this folder.
+requirePragma: true
+overrides:
+  - files: ["*.json", ".prettierrc"]
+    options: { parser: yaml }
+`;
+
 /** The state's own files other than the merge bases and the records, by path. */
 export function markerFiles(): Map<string, string> {
   return new Map([
     [MARKER, json({ format: FORMAT, build: VERSION })],
     [`${STATE_FOLDER}/.gitattributes`, ATTRIBUTES],
+    [`${STATE_FOLDER}/.prettierrc`, PRETTIER_SETTINGS],
   ]);
 }
 

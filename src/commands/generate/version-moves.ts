@@ -1,29 +1,16 @@
 // What to tell the user when the config, and not the files, decides a version.
 import type { ClusterConfig, Config } from "../../model/config/load";
 import { located, type Located } from "../../base/located";
-import type { KeyPath } from "../../base/data";
+import { groupBy, type KeyPath } from "../../base/data";
 import { slot, type GeneratedFile } from "./file";
 import { clusterFolderOf } from "../../model/layout/paths";
 import type { VersionMove } from "./result";
-import type { Running } from "./running";
-import type { State } from "./state";
+import type { Decisions, Ground } from "./decisions";
 
 function nameOf(id: string): string {
   const [kind, name] = id.split(":");
   if (kind === "ami") return `the AMI of node pool ${name}`;
   return kind === "module" ? `module ${name}` : (name ?? "Kubernetes");
-}
-
-export function versionMoves(files: GeneratedFile[], running: Map<string, Running>): VersionMove[] {
-  const moves = new Map<string, VersionMove>();
-  for (const { path, versions } of files) {
-    const cluster = clusterFolderOf(path) ?? "";
-    for (const [id, to] of Object.entries(versions)) {
-      const from = running.get(cluster)?.slot(id) ?? to;
-      if (from !== to) moves.set(`${cluster}/${id}`, { cluster, name: nameOf(id), from, to });
-    }
-  }
-  return [...moves.values()];
 }
 
 /** Where a cluster's config sets the version of a slot, if it does. */
@@ -34,26 +21,52 @@ function pinOf(cluster: ClusterConfig, id: string): KeyPath | undefined {
   return kind !== "module" && cluster.isOwn(path) ? path : undefined;
 }
 
-/** A warning for each version in the config whose place in the files now holds something else, such as a range. */
-export function unreadPins(
+export interface VersionMoves {
+  moves: VersionMove[];
+  /** The versions in the config that no file gets. */
+  unapplied: Located[];
+}
+
+/** A move counts only when the file that holds the version is written, or when conflicts stop the whole run. */
+export function judgeVersionMoves(
   config: Config,
   files: GeneratedFile[],
-  running: Map<string, Running>,
-  { bases }: State,
-): Located[] {
+  ground: Ground,
+  decisions: Decisions,
+): VersionMoves {
+  const { state, running, renames } = ground;
   const clusters = new Map(config.clusters.map((cluster) => [cluster.key, cluster]));
-  const warnings = new Map<string, Located>();
-  for (const { path, versions } of files) {
-    const cluster = clusters.get(clusterFolderOf(path) ?? "");
-    if (!cluster || path.endsWith(".md")) continue;
-    for (const id of Object.keys(versions)) {
-      if (running.get(cluster.key)?.slot(id) !== undefined || !bases.get(path)?.includes(slot(id))) continue;
-      const pin = pinOf(cluster, id);
-      if (!pin) continue;
-      const message = `this version has no effect, because ${path} no longer holds an exact version of ${nameOf(id)}`;
-      const fix = "Put an exact version back in that file, or remove this one.";
-      warnings.set(`${cluster.key}/${id}`, located(cluster.at(pin), message, fix));
+  const settled = new Set([...decisions.steps.map(({ path }) => path), ...decisions.conflicts.map(({ file }) => file)]);
+  const slots = files
+    .filter(({ path }) => !path.endsWith(".md"))
+    .flatMap(({ path, versions }) =>
+      Object.entries(versions).map(([id, to]) => ({ path, id, to, key: clusterFolderOf(path) ?? "" })),
+    );
+  const result: VersionMoves = { moves: [], unapplied: [] };
+  for (const places of groupBy(slots, ({ key, id }) => `${key}/${id}`).values()) {
+    const [{ key, id, to, path }] = places;
+    const [cluster, from] = [clusters.get(key), running.get(key)?.slot(id)];
+    if (!cluster || from === to) continue;
+    const isWritten = places.some((place) => settled.has(renames.get(place.path) ?? place.path));
+    const pin = pinOf(cluster, id);
+    const refuse = (why: string, fix: string): void =>
+      void result.unapplied.push(located(cluster.at(pin ?? []), `this version has no effect, because ${why}`, fix));
+    if (from !== undefined && isWritten) result.moves.push({ cluster: key, name: nameOf(id), from, to });
+    else if (from !== undefined) {
+      refuse(
+        `${path} is not written, and ${nameOf(id)} stays on ${from}`,
+        `Write ${to} in the file that now holds that version.`,
+      );
+    } else if (
+      pin &&
+      state.bases.get(path)?.includes(slot(id)) &&
+      !decisions.files.some((file) => file.path === path && /create|update/.test(file.action))
+    ) {
+      refuse(
+        `${path} no longer holds an exact version of ${nameOf(id)}`,
+        "Put an exact version back in that file, or remove this one.",
+      );
     }
   }
-  return [...warnings.values()];
+  return result;
 }
