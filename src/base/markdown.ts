@@ -4,16 +4,19 @@ import { printable } from "./terminal";
 /** A zero-width space ends a mention or a reference without showing. */
 const BREAK = "\u200B";
 
-/** Stops text from pinging people, and from leaving a backlink on an issue or closing one. */
-function defuseReferences(source: string): string {
-  return source
-    .replace(/&(?=#|[a-z]+;)(?!(?:amp|lt|gt|quot|nbsp);)/gi, `&${BREAK}`)
-    .replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`)
-    .replace(/(#|(?<![a-z\d])GH\\?-)(?=\d)/gi, `$1${BREAK}`)
-    .replace(
-      /(?<![\w.-])(?:www\\?\.)?github\\?\.com(?=\S{0,300}?\/(?:issues|pull|discussions|commit)\b)/gi,
-      "redirect.github.com",
-    );
+/** GitHub leaves no backlink for an address on this other host of its own, which leads to the same page. */
+export function defuseAddress(source: string): string {
+  return source.replace(
+    /(?<![\w.-])(?:www\.)?github\.com(?=\S{0,300}?\/(?:issues|pull|discussions|commit)\b)/gi,
+    "redirect.github.com",
+  );
+}
+
+/** Stops plain text from pinging people, and from leaving a backlink on an issue or closing one. */
+export function defuseReferences(source: string): string {
+  return defuseAddress(source)
+    .replace(/(?<![a-z\d])@(?=[^\s\u200B])/gi, `@${BREAK}`)
+    .replace(/(#|(?<![a-z\d])GH-)(?=\d)/gi, `$1${BREAK}`);
 }
 
 function flattenText(source: string): string {
@@ -47,8 +50,7 @@ const MARKUP = /[\\`*[\]<>~$&]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./g
 
 /** Plain text on one line. Only its `code spans` and web addresses keep their meaning. */
 export function formatText(source: string): string {
-  const keep = (part: string): string =>
-    part.startsWith("`") ? part : `<${defuseReferences(part).replaceAll(BREAK, "")}>`;
+  const keep = (part: string): string => (part.startsWith("`") ? part : `<${defuseAddress(part)}>`);
   return flattenText(source)
     .split(KEPT)
     .map((part, index) => (index % 2 ? keep(part) : defuseReferences(part).replace(MARKUP, "\\$&")))
@@ -70,7 +72,7 @@ export function formatLink(label: string, url: string | null | undefined): strin
 
 /** A link to another project, which leaves no backlink there. */
 export function formatOutsideLink(label: string, url: string | undefined): string {
-  return formatLink(label, url && defuseReferences(url).replaceAll(BREAK, ""));
+  return formatLink(label, url && defuseAddress(url));
 }
 
 /** The cells are Markdown already. */
@@ -80,32 +82,3 @@ export function formatTableRow(cells: string[]): string {
 
 export const formatTableHead = (...titles: string[]): string =>
   `${formatTableRow(titles)}\n|${"---|".repeat(titles.length)}`;
-
-const LAYOUT_TAGS = /<\/?(?:a|b|br|center|code|details|div|em|h\d|i|img|p|picture|strong|summary)(?:\s[^<>]*)?\/?>/gi;
-const LONGEST_NOTES = 8000;
-
-/** Someone else's Markdown, made harmless. As a quotation, a fence that it leaves open ends where it ends. */
-export function quoteMarkdown(source: string): string {
-  const tidy = printable(source.replace(/\r\n?/g, "\n"))
-    .replace(/<!--[^]*?(?:-->|$)/g, "")
-    .replace(/<table[\s>][^]*?(?:<\/table>|$)/gi, "")
-    .replace(LAYOUT_TAGS, "")
-    .replace(/\n\s*\n/g, "\n\n")
-    .trim();
-  const end = tidy.lastIndexOf("\n", LONGEST_NOTES);
-  const short = tidy.length > LONGEST_NOTES ? `${tidy.slice(0, end > 0 ? end : LONGEST_NOTES)}\n\n…` : tidy;
-  const lines = defuseReferences(short)
-    .replace(/<(?=[a-z/!?])/gi, `<${BREAK}`)
-    // A footnote, or a link named like an alert, would take effect outside the quotation.
-    .replace(/\[(?=[!^])/g, `[${BREAK}`)
-    // An image would tell its server who reads the pull request.
-    .replace(/!(?=\[)/g, `!${BREAK}`)
-    .split("\n");
-  let fenced = false;
-  return lines
-    .map((line) => {
-      if (/^\s*(```|~~~)/.test(line)) fenced = !fenced;
-      return `> ${fenced ? line : line.replace(/^#{1,4} /, "##### ")}`.trimEnd();
-    })
-    .join("\n");
-}

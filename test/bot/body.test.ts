@@ -25,6 +25,7 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
     diff,
     risks: risksOf(diff, { before: [], after: [] }),
     gaps: [],
+    doubts: [],
     faults: [],
   };
   const description = { update, review, verdict: judgeUpdate(update, review), notes: [{ name: "app", versions }] };
@@ -50,7 +51,7 @@ describe("a pull request's body", () => {
         fix: "",
       })),
       objects: times(300, (index) => configMap(`c${index}`, "line\n".repeat(100))),
-      versions: times(200, (index) => ({ version: `1.0.${index}`, markdown: "- a change\n".repeat(100) })),
+      versions: times(60, (index) => ({ version: `1.0.${index}`, markdown: `- ${"a change ".repeat(300)}` })),
     });
     expect(body.length).toBeLessThanOrEqual(BODY_LIMIT);
     expect(shownText(render(body))).toMatch(

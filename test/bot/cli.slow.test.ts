@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { mirrorFlags } from "../support/chart-server";
+import { lacksRelease, openRelease, RELEASED_COMMITS } from "../support/released";
 import { tempDir } from "../support/repo";
 import { lacks, which } from "../support/tools";
 import { useWorlds, WEB, WEB_BRANCH, type WorldOptions } from "./world";
@@ -73,6 +74,20 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("bump --pr", () =
     for (const output of [stderr, summary()]) expect(output).toContain(words);
     expect(stderr).not.toMatch(/^\s+at /m);
   });
+
+  for (const commit of RELEASED_COMMITS) {
+    it.skipIf(lacksRelease(commit))(`knows the pull request that ${commit.slice(0, 7)} opened`, async () => {
+      const { github, repo, env, mirrors, publish, actions } = await start({ updates: automerge, checks: "blocked" });
+      const release = await openRelease(commit);
+      await release.cli(["bump", "--pr", ...mirrorFlags(mirrors)], { cwd: repo.dir, env });
+      expect(github.pulls).toMatchObject([{ autoMerge: "squash" }]);
+      github.takeWrites();
+      expect([await actions(), github.takeWrites()]).toEqual([["web-1.x unchanged"], []]);
+      publish("1.1.0");
+      expect(await actions()).toEqual(["web-1.x updated"]);
+      expect(github.pulls).toMatchObject([{ autoMerge: null }]);
+    });
+  }
 
   it("says which part it lacks without helm and kustomize, and does not merge", async () => {
     const { github, bump, show } = await start({ updates: automerge });

@@ -1,10 +1,14 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { refuse } from "../support/github";
 import { reply, serve } from "../support/http-server";
 import { lacks } from "../support/tools";
-import { actionsOf, AGENT, BROKEN, useWorlds, WEB, WEB_BRANCH, webFile } from "./world";
+import { actionsOf, AGENT, BROKEN, releaseFile, useWorlds, WEB, WEB_BRANCH, webFile } from "./world";
+
+vi.mock(import("../../src/base/program"), async (original) =>
+  (await import("./programs")).shareProgramRuns(await original()),
+);
 
 describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's life", () => {
   const startWorld = useWorlds();
@@ -109,6 +113,67 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     expect(await actions()).toEqual(["web-1.x left-alone"]);
     push((clone) => clone.edit(WEB, "1.0.0", "1.2.0"));
     expect([await actions(), github.takeWrites()]).toEqual([["web-1.x left-alone"], []]);
+  });
+
+  it.each(["merge", "rebase"])('is still the bot\'s after a %s by "Update branch"', async (how) => {
+    const { github, publish, push, actions, show } = await withPull();
+    push((clone) => clone.write({ [WEB]: `# newer\n${webFile()}` }));
+    const clone = github.clone(WEB_BRANCH);
+    clone.git(how, "-q", "origin/main");
+    clone.git("push", "-qf");
+    expect([await actions(), github.takeWrites()]).toEqual([["web-1.x unchanged"], []]);
+    publish("1.2.0");
+    expect(await actions()).toEqual(["web-1.x updated"]);
+    expect(show(WEB_BRANCH, WEB)).toMatch(/# newer[^]*1\.2\.0/);
+  });
+
+  it("is left alone after a merge of the base that also holds someone's edit", async () => {
+    const { github, push, actions } = await withPull();
+    push((clone) => clone.write({ "notes.md": "" }));
+    push((clone) => {
+      clone.git("merge", "-q", "--no-commit", "origin/main");
+      clone.edit(WEB, "values: {}", "values: { greeting: hi }");
+    }, WEB_BRANCH);
+    expect([await actions(), github.takeWrites()]).toEqual([["web-1.x left-alone"], []]);
+  });
+
+  it("is left alone while its source cannot be read, and closed once a rule ignores it", async () => {
+    const [source, release] = webFile().split("---\n") as [string, string];
+    const SOURCE = "clusters/prod/source.yaml";
+    const files = { [SOURCE]: source, [WEB]: release, "old.yaml": "{ never parsed" };
+    const { github, push, actions } = await withPull({ files });
+    for (const typed of [`${source}  x: {`, source.replace("HelmRepository", "HelmRepositry")]) {
+      push((clone) => clone.write({ [SOURCE]: typed }));
+      expect([await actions(), github.takeWrites()]).toEqual([["web-1.x left-alone"], []]);
+    }
+    push((clone) =>
+      clone.write({ [SOURCE]: source, "gitops.yaml": "updates: { rules: [{ match: web, ignore: true }] }" }),
+    );
+    expect(await actions()).toEqual(["web-1.x closed"]);
+  });
+
+  it("keeps the member of its group whose file does not parse", async () => {
+    const other = releaseFile("other", "1.0.0", { url: "https://charts.example.com" });
+    const updates = { rules: [{ match: "*", group: "all" }] };
+    const { github, charts, publish, push, actions } = await startWorld({ updates, files: { [AGENT]: other } });
+    for (const version of ["1.0.0", "1.1.0"]) charts.publish({ name: "other", version });
+    publish("1.1.0");
+    await actions();
+    github.takeWrites();
+    push((clone) => clone.edit(AGENT, "url:", "url: {"));
+    expect([await actions(), github.takeWrites()]).toEqual([["all left-alone"], []]);
+  });
+
+  it("is not opened for a pin that decides nothing", async () => {
+    const { github, publish, run } = await startWorld({
+      files: {
+        "clusters/prod/kustomization.yaml": "resources: [agent.yaml]\n",
+        [AGENT]: releaseFile("other", "1.0.0", { url: "https://charts.example.com" }),
+      },
+    });
+    publish("1.1.0");
+    const { updates } = await run({ only: ["web"] });
+    expect([updates.filter(({ pullRequest }) => pullRequest.action !== "left-alone"), github.pulls]).toEqual([[], []]);
   });
 
   it("does not overwrite a commit that is pushed during the run", async () => {

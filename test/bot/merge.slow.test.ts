@@ -1,8 +1,12 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { refuse } from "../support/github";
 import { reply } from "../support/http-server";
 import { lacks } from "../support/tools";
 import { AGENT, BROKEN, useWorlds, WEB, WEB_BRANCH, webFile, type WorldOptions } from "./world";
+
+vi.mock(import("../../src/base/program"), async (original) =>
+  (await import("./programs")).shareProgramRuns(await original()),
+);
 
 describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("merging", () => {
   const startWorld = useWorlds();

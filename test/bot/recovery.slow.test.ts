@@ -57,7 +57,7 @@ const SCENARIOS: Record<string, Scenario> = {
 function visible(github: FakeGitHub) {
   return {
     pulls: github.pulls.map(({ head, tested, body, ...pull }) => ({ ...pull, body: body.replaceAll(head, "HEAD") })),
-    trees: [...github.branches()].map(([name, sha]) => `${name} ${github.git(["rev-parse", `${sha}^{tree}`])}`),
+    trees: github.git(["for-each-ref", "--format=%(refname) %(tree)", "refs/heads"]),
   };
 }
 
@@ -66,8 +66,9 @@ function checkpoint(github: FakeGitHub) {
   const [pulls, heads] = [structuredClone(github.pulls), github.branches()];
   return () => {
     github.pulls.splice(0, Infinity, ...structuredClone(pulls));
-    for (const name of github.branches().keys()) github.git(["update-ref", "-d", `refs/heads/${name}`]);
-    for (const [name, sha] of heads) github.git(["update-ref", `refs/heads/${name}`, sha]);
+    const names = new Set([...github.branches().keys(), ...heads.keys()]);
+    const updates = [...names].map((name) => `update refs/heads/${name} ${heads.get(name) ?? "0".repeat(40)}\n`);
+    github.git(["update-ref", "--stdin"], updates.join(""));
     github.takeWrites();
   };
 }

@@ -41,6 +41,16 @@ describe("release notes", () => {
     expect(await texts(change(releases))).toEqual(["notes of app-1.2.0", ""]);
   });
 
+  it("are read without the token from an organization with an IP allow list", async () => {
+    publish("v1.2.0", "v1.1.1", "v1.1.0");
+    github.settings.allowLists = ["up"];
+    const server = { apiUrl: github.url, graphqlUrl: "", token: github.settings.token };
+    const read = releaseReader(connectPublic({ env: {}, second: 1 }, server));
+    const [notes] = await readReleaseNotes([change([{ version: "1.1.0" }])], read);
+    expect(notes!.versions).toMatchObject([{ markdown: "notes of v1.1.0" }]);
+    expect(github.exchanges.map(({ status }) => status)).toEqual([403, 200, 403, 200]);
+  });
+
   it("come from Artifact Hub's annotation too", async () => {
     const annotations = { "artifacthub.io/changes": "- kind: added\n  description: A probe\n- A plain line" };
     expect(await texts(change([{ version: "1.1.0", annotations }]))).toEqual(["- added: A probe\n- A plain line"]);

@@ -6,11 +6,12 @@ import { amiReleases } from "../../src/remote/github/ami";
 import * as branches from "../../src/remote/github/branches";
 import { connect } from "../../src/remote/github/client";
 import { keepComment } from "../../src/remote/github/comment";
+import * as merging from "../../src/remote/github/merging";
 import * as pulls from "../../src/remote/github/pulls";
 import { releaseReader } from "../../src/remote/github/releases";
 import { readRepository } from "../../src/remote/github/repository";
 import { ROUTES, startGitHub, type FakeGitHub } from "../support/github";
-import { MUTATION, MUTATIONS } from "../support/github/graphql";
+import { MUTATION, MUTATIONS, QUERY } from "../support/github/graphql";
 import { tempRepo } from "../support/repo";
 import { setting } from "../support/tools";
 
@@ -30,7 +31,7 @@ beforeAll(async () => {
   const client = connect(options);
   const refused = (work: Promise<unknown>) => expect(work).rejects.toThrow("on GitHub");
 
-  await readRepository(client);
+  await merging.listMergeMethods(client, await readRepository(client), "main");
   const { sha: commit, tree } = await branches.readCommit(client, await branches.branchHead(client, "main"));
   const make = (bytes: string) =>
     branches.createCommit(
@@ -51,16 +52,22 @@ beforeAll(async () => {
   await pulls.addLabels(client, 1, ["dependencies"]);
   await pulls.requestReviews(client, 1, ["reviewer", "acme/platform", "stranger"]);
   for (const draft of [false, true, false]) await pulls.setDraft(client, pull, draft);
-  await pulls.enableAutoMerge(client, pull, second, "squash");
-  await pulls.readPull(client, 1);
-  await pulls.disableAutoMerge(client, pull);
+  await merging.enableAutoMerge(client, pull, second, "squash");
+  await merging.cancelMerge(client, await pulls.readPull(client, 1));
+  github.pulls[0]!.reviews = [["reviewer", "CHANGES_REQUESTED"]];
+  await merging.listObjectors(client, 1);
+  Object.assign(github.settings, { mergeQueue: true, checks: "clean" });
+  await merging.enqueuePull(client, pull, second);
+  await merging.cancelMerge(client, pull);
+  await merging.listMergeMethods(client, await readRepository(client), "main");
+  Object.assign(github.settings, { mergeQueue: false, checks: "blocked" });
   for (const markdown of ["one", "two"]) await keepComment({ ...options, pullRequest: 1, markdown });
   github.settings.user = { login: "person", type: "User" };
   await keepComment({ ...options, pullRequest: 1, markdown: "three" });
-  await refused(pulls.mergePull(client, 1, second, "squash"));
+  await refused(merging.mergePull(client, 1, second, "squash"));
   github.settings.checks = "clean";
-  await refused(pulls.mergePull(client, 1, first, "squash"));
-  await pulls.mergePull(client, 1, second, "squash");
+  await refused(merging.mergePull(client, 1, first, "squash"));
+  await merging.mergePull(client, 1, second, "squash");
   await pulls.listPulls(client, "closed", "bot/a");
   for (let times = 0; times < 2; times++) await branches.deleteBranch(client, "bot/a", second);
   for (const repo of ["app", "gone"]) await releaseReader(client.api)({ owner: "up", repo }, () => false);
@@ -125,6 +132,13 @@ describe.skipIf(!REST)("against GitHub's OpenAPI description", () => {
 });
 
 describe.skipIf(!GRAPHQL)("against GitHub's GraphQL schema", () => {
+  it("a pull request has the fields that the client asks for", () => {
+    const introspection = JSON.parse(readFileSync(GRAPHQL!, "utf8"));
+    const { fields } = (introspection.data ?? introspection).__schema.types.find(({ name }) => name === "PullRequest");
+    const { query } = github.exchanges.find(({ body }) => QUERY.test(body?.query ?? ""))!.body;
+    expect(fields.map(({ name }) => name)).toEqual(expect.arrayContaining(QUERY.exec(query)![1]!.split(" ")));
+  });
+
   it.each(Object.keys(MUTATIONS))("%s", (name) => {
     const introspection = JSON.parse(readFileSync(GRAPHQL!, "utf8"));
     const named = (list, wanted: string) => list.find((item) => item.name === wanted);

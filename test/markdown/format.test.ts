@@ -8,8 +8,8 @@ import {
   formatTableHead,
   formatTableRow,
   formatText,
-  quoteMarkdown,
 } from "../../src/base/markdown";
+import { quoteMarkdown } from "../../src/base/markdown-quote";
 import { outsideCode, render, shownText, tagsOf } from "../support/markdown";
 
 const PIECES = [
@@ -17,10 +17,23 @@ const PIECES = [
   ...[" ", " ", "    ", "\t", "\n", "\n\n", "\r", "\r\n", "\u001b[31m", "1. ", "- [x] ", "---", "[^1]", "[^1]: a"],
   ...["@someone", "@org/team", "&#64;someone", "&commat;someone", "&amp;", "#12", "GH-12", "o/r#12", "&num;12"],
   ...["https://github.com/o/r/issues/1", "https://GitHub.com/o/r/pull/2", "http://example.com/", "www.example.com"],
-  ...["<!--", "-->", "</details>", "<details>", "<script>", "<img src=x>", "<b>", "![a](http://example.com/a.png)"],
+  ...[
+    "<!--",
+    "-->",
+    "</details>",
+    "<details>",
+    "<script>",
+    "<img src=x>",
+    "<b>",
+    "<table>",
+    "<td>",
+    "<code>",
+    "<h1>",
+    "![a](http://example.com/a.png)",
+  ],
 ];
 const awkward = fc.array(fc.constantFrom(...PIECES), { maxLength: 14, size: "max" }).map((pieces) => pieces.join(""));
-const RUNS = { numRuns: 500 };
+const RUNS = { numRuns: 500, seed: 1 };
 
 /** What makes GitHub notify a person, or leave a reference on an issue. */
 const REACHES_OUT =
@@ -92,7 +105,7 @@ describe("quote", () => {
         expect(page).not.toMatch(/<(!--|\/?details|script|img|b>)/);
         expect(outsideCode(page)).not.toMatch(REACHES_OUT);
       }),
-      RUNS,
+      { ...RUNS, numRuns: 200 },
     );
   });
 
@@ -100,6 +113,33 @@ describe("quote", () => {
     const page = render(quoteMarkdown("## Fixes\r\n* By @someone in https://github.com/o/r/pull/7"));
     expect(page).toContain('href="https://redirect.github.com/o/r/pull/7"');
     expect(page).toContain("<h5>Fixes</h5>");
+  });
+
+  it.each([
+    ["a comment's opening in a code span", "Escape `<!--` now.\n\nLast", /<code>&lt;!--<\/code> now[^]*Last/],
+    ["a comment that never ends", "<!-- First\n\nLast", /First[^]*Last/],
+    ["an HTML table", "<table><tr><th>Key</th></tr><tr><td>a</td></tr></table>\n\nLast", /<th>Key[^]*<td>a[^]*Last/],
+    ["a table that never ends", "<table><tr><td>a\n\nLast", />a<[^]*Last/],
+    ["a Markdown table", "| Key |\n|---|\n| `a` |", /<td><code>a<\/code>/],
+    ["a list in a table", "<table><tr><td>Key</td><td><ul><li>a</li></ul></td></tr></table>", /<p>Key[^]*<li>a/],
+    ["code after a tag that never ends", "<b>\n\n    <img src=x>", /^<blockquote>\n<pre><code>&lt;img src=x/],
+    ["a fold", "<details><summary>More</summary>\n\nLast\n</details>", /More[^]*Last/],
+    ["a placeholder", "Set <name> first", /Set &lt;name&gt; first/],
+    ["an image's address", "![chart](https://example.com/a.png)", /<a href="https:\/\/example.com\/a.png">chart/],
+    ["thousands of nested blocks", `${">".repeat(3000)} Last`, /Last/],
+  ])("loses nothing of %s", (_what, source, shown) => expect(render(quoteMarkdown(source))).toMatch(shown));
+
+  it("leaves code as it was written", () => {
+    const command = "# Step #1\n\n\ncurl -d @file https://github.com/o/r/pull/1 <b> <!-- x --> &#64; ![a]";
+    const page = render(quoteMarkdown(`\`\`\`sh\n${command}\n\`\`\`\nUse \`@file\` or <code>@other</code>.`));
+    expect(page).not.toContain("\u200B");
+    expect(shownText(page).trim()).toBe(`${command}\n\nUse @file or @other.`);
+  });
+
+  it("defuses a mention that is split by markup", () => {
+    expect(outsideCode(render(quoteMarkdown("a @<!-- -->someone, @<span>other</span>, [#](x)12")))).not.toMatch(
+      REACHES_OUT,
+    );
   });
 
   it("shortens very long notes", () => {

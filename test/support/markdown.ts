@@ -13,5 +13,6 @@ const decoded = (html: string) => html.replace(/&(lt|gt|quot|amp);/g, (entity) =
 /** What a reader sees. */
 export const shownText = (html: string) => decoded(html.replace(/<[^>]*>/g, "")).replaceAll("\u200B", "");
 
-/** The text and link targets in which GitHub looks for mentions and references. */
-export const outsideCode = (html: string) => decoded(html.replace(/<code[^>]*>[^]*?<\/code>/g, " "));
+/** The text, and the targets of links to GitHub, in which it looks for mentions and references. */
+export const outsideCode = (html: string) =>
+  decoded(html.replace(/<code[^>]*>[^]*?<\/code>| href="https?:\/\/(?!(?:www\.)?github\.com)[^"]*"/gi, " "));

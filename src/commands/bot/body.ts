@@ -13,8 +13,8 @@ import {
   formatTableHead,
   formatTableRow,
   formatText,
-  quoteMarkdown,
 } from "../../base/markdown";
+import { quoteMarkdown } from "../../base/markdown-quote";
 import { identifyOffer, identifyVersions } from "./identity";
 import { formatFooter, type Memo } from "./memo";
 import type { ChangeNotes } from "./release-notes";
@@ -40,6 +40,7 @@ function formatHeadline({ findings, checked }: UpdateReview): string {
   const errors = findings.filter(({ severity }) => severity === "error").length;
   if (errors > 0) return `> [!CAUTION]\n> \`check\` reports ${count(errors, "new error")}. Do not merge this as it is.`;
   if (findings.length > 0) return `> [!WARNING]\n> \`check\` reports ${count(findings.length, "new warning")}.`;
+  if (checked === "touched") return "`check` reports nothing new. It left out only releases that this does not touch.";
   if (checked === "full") return "`check` ran in full and reports nothing new.";
   return `> [!WARNING]\n> \`check\` ${checked === "no" ? "did not run" : "ran only in part; that part reports nothing new"}.`;
 }
@@ -58,7 +59,7 @@ function formatNotes(level: Note["level"], { notes }: Update): string[] {
 }
 
 function describeRisks({ update, review, verdict }: UpdateDescription): ReportSection[] {
-  const { findings, risks, gaps } = review;
+  const { findings, risks, gaps, doubts } = review;
   const steps = formatNotes("step", update);
   const errorsFirst = findings.toSorted((a, b) => Number(b.severity === "error") - Number(a.severity === "error"));
   return [
@@ -66,6 +67,7 @@ function describeRisks({ update, review, verdict }: UpdateDescription): ReportSe
     makeParagraph(formatHeadline(review)),
     ...(steps.length > 0 ? [makeParagraph("> [!IMPORTANT]\n> Read the upgrade steps below before you merge.")] : []),
     ...makeList("New findings", errorsFirst.map(formatFinding), RUN_CHECK),
+    ...makeList("Doubtful downloads", doubts.map(formatText), ""),
     ...makeList("Effects of merging", formatNotes("risk", update), ""),
     ...makeList("Lost placement", risks.placement.map(formatText), RUN_CHECK),
     ...makeList("New privileges and RBAC", risks.privileges.map(formatText), RUN_DIFF),
@@ -100,7 +102,7 @@ function describeVersions({ update, verdict }: UpdateDescription): ReportSection
   const heading = `### Versions${update.cluster === null ? "" : ` in ${formatCode(update.cluster)}`}`;
   const title = `${heading}\n\n${formatTableHead("Name", "From", "To", "Step", "Published", "Used by")}`;
   const merging = verdict.mayMerge
-    ? "A rule lets this merge itself. To stop that, convert it to a draft."
+    ? "A rule lets this merge itself. To stop that, convert it to a draft or request changes."
     : verdict.obstacle && `A rule would let this merge itself, but ${verdict.obstacle}.`;
   return [
     { title, blocks: update.changes.map(formatVersionRow), rows: true, rest: "The commit has them all." },

@@ -12,8 +12,24 @@ export function composeCommitMessage(update: Update, parent: string, tree: strin
   return `${update.title}\n\n${changes.join("\n")}\n\n${TRAILER}: ${identifyEdit(update)} ${computeDigest([parent, tree])}`;
 }
 
-/** The `identifyEdit` of a commit that is exactly as the bot made it. Authors prove nothing: a token may be a person's. */
-export function readOwnEdit({ message, parents, tree }: Commit): string | undefined {
-  const [, edit, seal] = new RegExp(`^${TRAILER}: (\\w+) (\\w+)$`, "m").exec(message) ?? [];
-  return seal === computeDigest([...parents, tree]) ? edit : undefined;
+/** What the bot put on a branch. */
+export interface OwnWork {
+  commit: string;
+  /** The commit of the base branch that the edit stands on. */
+  base: string;
+  /** The edit's digest, from `identifyEdit`. */
+  edit: string;
+  /** The charts, modules and AMIs that it updates. */
+  names: string[];
+}
+
+const TRAILER_LINE = new RegExp(`^${TRAILER}: (\\w+) (\\w+)$`, "m");
+
+export const hasTrailer = ({ message }: Commit): boolean => TRAILER_LINE.test(message);
+
+/** Reads a commit that is exactly as the bot made it. Its author proves nothing, since a token may be a person's. */
+export function readOwnWork({ sha, message, parents, tree }: Commit): OwnWork | undefined {
+  const [, edit, seal] = TRAILER_LINE.exec(message) ?? [];
+  if (!edit || !parents[0] || seal !== computeDigest([...parents, tree])) return undefined;
+  return { commit: sha, base: parents[0], edit, names: message.match(/(?<=^- )\S+(?=: )/gm) ?? [] };
 }

@@ -2,17 +2,32 @@
 import { isUndecided } from "../bump/branch";
 import type { Plan, Update } from "../bump/plan";
 import type { MergeState, PullRequest } from "../../remote/github/pulls";
+import type { OwnWork } from "./commit";
 import { identifyEdit, identifyOffer, identifyVersions } from "./identity";
 import { asksForRebase, readMemo, type Memo } from "./memo";
 import type { Verdict } from "./verdict";
 
+export interface BranchHead {
+  sha: string;
+  /** It is absent when the branch holds someone else's work. */
+  own: OwnWork | undefined;
+}
+
+export interface OpenPullRequest extends PullRequest {
+  mergeState: MergeState;
+  /** GitHub will merge it by itself, by auto-merge or from the merge queue. */
+  isPending: boolean;
+  /** A review requests changes. Reviews are read only where the bot might merge. */
+  hasObjection: boolean;
+}
+
 /** One of the bot's branches, as GitHub has it. */
 export interface BranchState {
   branch: string;
-  /** Absent when there is no such branch. `edit` is absent when the commit is not the bot's. */
-  head?: { sha: string; parent: string | undefined; edit: string | undefined };
-  open?: PullRequest & { mergeState: MergeState };
-  /** Newest first. While one is open, they may be left unread. */
+  /** It is absent when there is no such branch. */
+  head?: BranchHead;
+  open?: OpenPullRequest;
+  /** The newest comes first. While one is open, they may be left unread. */
   closed: PullRequest[];
 }
 
@@ -65,7 +80,7 @@ export function findRefusal(
   const declined = open ? undefined : closed.find((pull) => belongsTo(base, pull) && turnsDown(update, pull));
   if (declined) return { action: "silenced", reason: "closed unmerged; reopen it to get this version", pull: declined };
   const spent = closed.some((pull) => pull.state === "merged" && pull.head === head?.sha);
-  if (head && !head.edit && !spent) {
+  if (head && !head.own && !spent) {
     const reason = "the branch has someone else's commit; the bot takes over again once it is merged or deleted";
     return { action: "left-alone", reason, pull: open };
   }
@@ -104,8 +119,8 @@ export function decideWrites(
   pending: PendingWork,
 ): Decision {
   const { head, open } = state;
-  const sameEdit = head?.edit === identifyEdit(update);
-  const onBase = head?.parent === base.commit;
+  const sameEdit = head?.own?.edit === identifyEdit(update);
+  const onBase = head?.own?.base === base.commit;
   if (!open) {
     const { announce } = pending;
     const writes = listWrites({ push: !sameEdit || !onBase, announce, describe: announce, merge: verdict.mayMerge });
@@ -115,12 +130,14 @@ export function decideWrites(
   const memo = readMemo(open.body);
   const stuck = open.mergeState === "dirty" || (open.mergeState === "behind" && verdict.mayMerge);
   const push = !sameEdit || asksForRebase(open.body) || (stuck && !onBase);
-  const stale = push || !memo || memo.commit !== head?.sha || saysSomethingNew(memo, verdict);
+  const stale = push || !memo || memo.commit !== head?.own?.commit || saysSomethingNew(memo, verdict);
   const ready = stale && open.draft && memo?.draft === true && !verdict.newErrors && !verdict.impaired;
   const draft = stale && verdict.newErrors ? true : open.draft && !ready;
-  // Whoever turned auto-merge on agreed to the edit that was there. Ours also ends with the rule or the clean check.
-  const withdrawn = memo?.automerge === true && !verdict.mayMerge && (stale || !update.automerge);
-  const stop = open.autoMerge && (!sameEdit || withdrawn);
+  // Whoever turned auto-merge on agreed to the edit that was there. Ours also ends with the rule or the clean check,
+  // unless only an outage keeps this run from repeating the check of the same base. A queued branch takes no push.
+  const isOutage = !stale && onBase && update.automerge && !open.hasObjection;
+  const withdrawn = memo?.automerge === true && !verdict.mayMerge && !isOutage;
+  const stop = open.isPending && (!sameEdit || withdrawn || (push && !open.autoMerge));
   const describe = stale || memo.unannounced || (pending.newNotes && !verdict.impaired);
   const writes = listWrites({
     "stop-auto-merge": stop,
@@ -134,6 +151,12 @@ export function decideWrites(
   return { action: push && sameEdit ? "rebased" : describe || stop ? "updated" : "unchanged", writes, draft };
 }
 
+/** For a pull request that this run does not review, tells whether the merge that the bot set up must be called off. */
+export function mustWithdraw({ head, open }: BranchState, base: BaseBranch, judgesBase: boolean): boolean {
+  if (!open?.isPending || !belongsTo(base, open) || !readMemo(open.body)?.automerge) return false;
+  return open.hasObjection || !head?.own || (judgesBase && head.own.base !== base.commit);
+}
+
 export type Tidying = "close" | "delete-branch" | "left-alone";
 
 /** An update asks for this branch, or might if its lookup had been made. */
@@ -143,8 +166,8 @@ export function isWanted(plan: Plan, branch: string): boolean {
 
 /** What to do about a branch that is not wanted. */
 export function decideTidying({ head, open, closed }: BranchState, base: BaseBranch): Tidying | undefined {
-  if (open) return belongsTo(base, open) ? (head?.edit ? "close" : "left-alone") : undefined;
-  if (!head?.edit) return undefined;
+  if (open) return belongsTo(base, open) ? (head?.own ? "close" : "left-alone") : undefined;
+  if (!head?.own) return undefined;
   // These are what a run that died leaves behind. After a person's merge or close, the branch is theirs to delete.
   const last = closed.find((pull) => pull.head === head.sha);
   const memo = last && readMemo(last.body);

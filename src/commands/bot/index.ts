@@ -7,20 +7,27 @@ import { commitTree } from "../../base/tree";
 import { located, NOWHERE } from "../../base/located";
 import { composeBody, composeMemo, type UpdateDescription } from "./body";
 import { belongsTo, decideWrites, findRefusal, findRejection, type BranchState } from "./decide";
+import { identifyEdit } from "./identity";
 import { readMemo } from "./memo";
 import { readReleaseNotes } from "./release-notes";
-import { makeOutcome, type BotReport, type Outcome } from "./result";
+import { BASE_MOVED, makeOutcome, type Action, type BotReport, type Outcome } from "./result";
 import { guardPullRequest, makePlace, startRound, warn, type BotOptions, type Round } from "./round";
 import { readBase, surveyBranches, type BranchSurvey } from "./survey";
-import { tidyBranches } from "./tidy";
-import { judgeUpdate, NO_EFFECT } from "./verdict";
-import { carryOutDecision, type WriteTarget } from "./write";
+import { tidyBranches, watchUndecided } from "./tidy";
+import { findUnreadableInput } from "./unreadable";
+import { judgeUpdate, NO_EFFECT, OBJECTION } from "./verdict";
+import { carryOutDecision, withdrawUncheckedMerge, type WriteTarget } from "./write";
 import { startRun, type Run, type RunOptions } from "../../model/run";
 
 export type { BotOptions } from "./round";
 export type { Action, BotReport, KeptUpdate, Obsolete, Outcome } from "./result";
 
 const MAX_OPEN = 10;
+
+/** On a base that never rests, the merges wait for a later run. */
+const MOST_RESTARTS = 2;
+
+const REWRITES: Action[] = ["updated", "rebased"];
 
 function previewOutcome(description: UpdateDescription, folder: string, commit = ""): Partial<Outcome> {
   const draft = description.verdict.newErrors;
@@ -37,11 +44,23 @@ async function keepUpdate(
 ): Promise<Outcome> {
   const { base, labels, reviewers } = target;
   const { dryRun } = round.report;
+  const leave = async (outcome: Outcome): Promise<Outcome> => {
+    if (!dryRun) await withdrawUncheckedMerge(target, state);
+    return outcome;
+  };
   const refused = findRefusal(update, state, base, room);
-  if (refused) return makeOutcome(refused.action, refused.pull, { reason: refused.reason });
+  if (refused) return leave(makeOutcome(refused.action, refused.pull, { reason: refused.reason }));
+  // A group whose other member cannot be read looks like a smaller update.
+  const isSameEdit = state.head?.own?.edit === identifyEdit(update);
+  const unreadable = isSameEdit ? undefined : await findUnreadableInput(target, round.plan, state);
+  if (unreadable) return leave(makeOutcome("left-alone", state.open, { reason: unreadable }));
 
   const review = await round.review(update);
-  const verdict = judgeUpdate(update, review, findRejection(update, state, base));
+  const verdict = judgeUpdate(
+    update,
+    review,
+    state.open?.hasObjection ? OBJECTION : findRejection(update, state, base),
+  );
   if (verdict.hasNoEffect && !state.open) return makeOutcome("left-alone", undefined, { reason: NO_EFFECT });
   const retryNotes = readMemo(state.open?.body ?? "")?.lacksNotes === true;
   const retried = retryNotes ? await readReleaseNotes(update.changes, round.readReleases) : undefined;
@@ -57,27 +76,50 @@ async function keepUpdate(
   return makeOutcome(decision.action, state.open, previewOutcome(description, base.folder, state.head?.sha));
 }
 
-/** Stops at a merge and returns true: the base has moved, so the rest must be planned and checked against it. */
-async function keepUpdates(round: Round, target: WriteTarget, found: BranchSurvey): Promise<boolean> {
+/** These were checked on an earlier head of the base, and may still merge onto the present one. */
+function needsRecheck({ autoMerge, reason }: Outcome): boolean {
+  return autoMerge === true || reason === BASE_MOVED;
+}
+
+/** When an update is handled twice in a run, the report keeps what the first round did to its pull request. */
+function recordOutcome(report: BotReport, update: Update, outcome: Outcome): void {
+  const earlier = report.updates.find(({ branch }) => branch === update.branch);
+  const first = earlier?.pullRequest.action;
+  const keepsFirst = outcome.action === "unchanged" || (first === "created" && REWRITES.includes(outcome.action));
+  const entry = { ...reportUpdate(update), pullRequest: first && keepsFirst ? { ...outcome, action: first } : outcome };
+  if (earlier) Object.assign(earlier, entry);
+  else report.updates.push(entry);
+}
+
+/** Stops when the base has moved, and says who moved it. The rest must be planned and checked against the new head. */
+async function keepUpdates(
+  round: Round,
+  target: WriteTarget,
+  found: BranchSurvey,
+  mayRestart: boolean,
+): Promise<"bot" | "other" | undefined> {
   const { plan, report } = round;
   const closed = report.obsolete.filter(({ pullRequest }) => pullRequest.action === "closed");
   const open = found.open.filter(
     (pull) => belongsTo(target.base, pull) && !closed.some(({ branch }) => branch === pull.branch),
   );
   let room = (plan.config?.settings.updates?.maxOpen ?? MAX_OPEN) - open.length;
-  const left = plan.updates.filter(({ branch }) => !report.updates.some((done) => done.branch === branch));
-  for (const update of left) {
+  const isDone = ({ branch }: Update): boolean =>
+    report.updates.some((done) => done.branch === branch && !needsRecheck(done.pullRequest));
+  for (const update of plan.updates.filter((each) => !isDone(each))) {
     const { branch, automerge, pins, name } = update;
-    const pullRequest = await guardPullRequest(report, pins[0] ?? makePlace(name), async () =>
+    const outcome = await guardPullRequest(report, pins[0] ?? makePlace(name), async () =>
       keepUpdate(round, target, update, await found.readState(branch, automerge), room),
     );
-    if (!pullRequest) continue;
-    report.updates.push({ ...reportUpdate(update), pullRequest });
-    if (pullRequest.action === "merged") return update !== left.at(-1);
+    if (!outcome) continue;
+    recordOutcome(report, update, outcome);
+    if (outcome.reason === BASE_MOVED && mayRestart) return "other";
+    if (outcome.reason === BASE_MOVED) target.warn(`#${outcome.number} did not merge itself: ${BASE_MOVED}`, "");
+    if (outcome.action === "merged") return plan.updates.every(isDone) ? undefined : "bot";
     // A request that failed may have opened one all the same.
-    if (["created", "failed"].includes(pullRequest.action) && !open.some((pull) => pull.branch === branch)) room--;
+    if (["created", "failed"].includes(outcome.action) && !open.some((pull) => pull.branch === branch)) room--;
   }
-  return false;
+  return undefined;
 }
 
 async function previewWorkTree(run: Run, options: BotOptions): Promise<BotReport> {
@@ -113,6 +155,7 @@ export async function keepPullRequests(given: RunOptions, options: BotOptions = 
   const named = connect({ ...remotes.github, progress, second: options.second });
   const repository = await readRepository(named);
   const github: GitHub = { ...named, name: repository.name };
+  let restarts = 0;
   for (let earlier: BotReport | undefined; ;) {
     const base = await readBase(github, repository, root, config);
     const tree = commitTree(root, base.commit);
@@ -129,9 +172,12 @@ export async function keepPullRequests(given: RunOptions, options: BotOptions = 
       reviewers,
       warn: (message, fix) => warn(report, located(NOWHERE, message, fix)),
     };
-    const found = await surveyBranches(github);
-    if (!earlier) await tidyBranches(round, target, found);
-    if (!(await keepUpdates(round, target, found))) return report;
+    const found = await surveyBranches(target);
+    if (!earlier || restarts > 0) await tidyBranches(round, target, found);
+    await watchUndecided(round, target, found);
+    const movedBy = await keepUpdates(round, target, found, restarts < MOST_RESTARTS);
+    if (!movedBy) return report;
+    if (movedBy === "other") restarts++;
     earlier = report;
   }
 }

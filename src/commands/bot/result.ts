@@ -24,6 +24,8 @@ export interface Outcome extends PullRequestResult {
   body?: string;
 }
 
+export const BASE_MOVED = "its base moved while it was checked";
+
 export function makeOutcome(action: Action, pull: PullRequest | undefined, details: Partial<Outcome> = {}): Outcome {
   return { number: pull?.number ?? null, url: pull?.url ?? null, action, ...details };
 }

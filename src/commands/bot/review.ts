@@ -1,20 +1,21 @@
 // Runs `check` and `diff` on an update, and judges it.
 import { editsFor, type Update } from "../bump";
-import { check, newFindings, type CheckOptions, type CheckResult, type Finding, type RuleId } from "../check";
+import { check, type CheckOptions, type CheckResult, type Finding, type RuleId } from "../check";
 import { compareRuns } from "../../repository/change";
 import type { RepositoryDiff } from "../../repository/change/model";
 import { oncePerKey } from "../../base/once";
 import { editedTree } from "../../base/tree";
 import { InputError, type Located } from "../../base/located";
 import { unique } from "../../base/data";
+import { findNewFindings } from "../../judge/step/findings";
 import { risksOf, withEachCrdOnce, type Risks } from "../../judge/step/risks";
 import { offlineRun, runOn, type Run } from "../../model/run";
 
 export interface UpdateReview {
   /** What `check` reports with the update, and not without it. */
   findings: Finding[];
-  /** `partial` left rules or releases out. */
-  checked: "full" | "partial" | "no";
+  /** With `touched`, only releases that the update does not touch were left out. With `partial`, more was. */
+  checked: "full" | "touched" | "partial" | "no";
   /** Undefined when it could not run. */
   diff: RepositoryDiff | undefined;
   risks: Risks;
@@ -22,8 +23,11 @@ export interface UpdateReview {
   gaps: string[];
   /** Why `check` or `diff` could not run, such as a missing `helm`. */
   faults: Located[];
-  /** A chart could not be downloaded, so another run may see more. */
+  /** A chart that the update touches could not be downloaded, so another run may see more. */
   downloadFailed: boolean;
+  otherDownloadFailed: boolean;
+  /** Why a downloaded chart may not be what its publisher listed, as plain text. */
+  doubts: string[];
 }
 
 async function attempt<T>(work: Promise<T>): Promise<T | InputError> {
@@ -35,23 +39,25 @@ async function attempt<T>(work: Promise<T>): Promise<T | InputError> {
   }
 }
 
-interface Checked {
+interface CheckAttempt {
   result: CheckResult | undefined;
   fault: InputError | undefined;
 }
 
 /** Without `helm`, the rules that need no chart can still run. */
-async function checkWhatCan(run: Run, options: CheckOptions): Promise<Checked> {
+async function checkWhatCan(run: Run, options: CheckOptions): Promise<CheckAttempt> {
   const full = await attempt(check(run, options));
   if (!(full instanceof InputError)) return { result: full, fault: undefined };
   const offline = await attempt(check(offlineRun(run), options));
   return { result: offline instanceof InputError ? undefined : offline, fault: full };
 }
 
-/** The findings that mean a part of the cluster went unchecked. */
-const UNREAD: RuleId[] = ["build-failed", "chart-missing", "path-missing", "render-failed", "source-missing"];
+const UNBUILT: RuleId[] = ["build-failed", "path-missing"];
 
-function listCheckGaps(before: Checked, after: Checked): string[] {
+/** These findings mean that a part of the cluster went unchecked. */
+const UNREAD: RuleId[] = [...UNBUILT, "chart-missing", "render-failed", "source-missing"];
+
+function listCheckGaps(before: CheckAttempt, after: CheckAttempt): string[] {
   const fault = after.fault ?? before.fault;
   if (fault) return [`\`check\` ${before.result && after.result ? "read no chart" : "did not run"}: ${fault.message}`];
   const short = [after.result, before.result].find((result) => !result?.complete);
@@ -66,9 +72,34 @@ function listDiffGaps(diff: RepositoryDiff | InputError): string[] {
   return diff.skipped.map(({ name, reason }) => `\`${name}\`: ${reason}`);
 }
 
+/** `diff` renders exactly the releases that a change touches, and names each one that it could not compare. */
+function comparesAllTouched({ failed, skipped, releases }: RepositoryDiff): boolean {
+  const compared = releases.map(({ cluster, namespace, name }) => `${cluster}: HelmRelease/${namespace}/${name}`);
+  return !failed && skipped.every(({ name }) => !name.includes(": HelmRelease/") || compared.includes(name));
+}
+
+function judgeCoverage(sides: CheckAttempt[], diff: RepositoryDiff | undefined): UpdateReview["checked"] {
+  if (sides.some(({ result }) => !result)) return "no";
+  if (sides.every(({ result }) => result?.complete)) return "full";
+  // What a failed build holds is unknown, so the update may well touch it.
+  const isBlind = sides.some(
+    ({ result, fault }) => fault ?? result?.findings.some(({ rule }) => UNBUILT.includes(rule)),
+  );
+  return !isBlind && diff && comparesAllTouched(diff) ? "touched" : "partial";
+}
+
+/** Only an HTTP repository has an index. The registry client already holds each archive that `check` rendered. */
+async function listDoubts({ remotes }: Run, { changes }: Update): Promise<string[]> {
+  const charts = changes.filter(({ type, repository }) => type === "chart" && /^https?:/i.test(repository));
+  const archives = await Promise.all(
+    charts.map(({ repository, name, to }) => attempt(remotes.registry().archive({ repository, name }, to))),
+  );
+  return unique(archives.flatMap((archive) => (archive instanceof InputError ? [] : (archive.warning ?? []))));
+}
+
 /** Reviews updates of one tree, which is itself checked once for each cluster. */
 export function createReviewer(run: Run): (update: Update) => Promise<UpdateReview> {
-  const baselines = oncePerKey<Promise<Checked>>();
+  const baselines = oncePerKey<Promise<CheckAttempt>>();
   return async (update) => {
     const edited = runOn(run, editedTree(run.tree, editsFor(run.tree, update)));
     const scope = { clusters: update.cluster === null ? undefined : [update.cluster] };
@@ -77,16 +108,19 @@ export function createReviewer(run: Run): (update: Update) => Promise<UpdateRevi
     const compared = await attempt(compareRuns(run, edited));
     const diff = compared instanceof InputError ? undefined : withEachCrdOnce(compared);
     const both = before.result && after.result && ([before.result, after.result] as const);
+    const downloadFailed = both?.some((result) => result.downloadFailed) ?? false;
     return {
-      findings: both ? newFindings(...both) : [],
-      checked: !both ? "no" : both.every(({ complete }) => complete) ? "full" : "partial",
+      findings: both ? findNewFindings(both[0].findings, both[1].findings) : [],
+      checked: judgeCoverage([before, after], diff),
       diff,
       risks: risksOf(diff, { before: both?.[0].placement ?? [], after: both?.[1].placement ?? [] }),
       gaps: unique([...listCheckGaps(before, after), ...listDiffGaps(compared)]),
       faults: [before.fault, after.fault, compared].flatMap((fault) =>
         fault instanceof InputError ? fault.errors : [],
       ),
-      downloadFailed: both?.some(({ downloadFailed }) => downloadFailed) ?? false,
+      downloadFailed: downloadFailed && diff?.failed === true,
+      otherDownloadFailed: downloadFailed && !diff?.failed,
+      doubts: await listDoubts(run, update),
     };
   };
 }

@@ -19,6 +19,8 @@ export interface BotOptions {
 /** The work on one tree. */
 export interface Round {
   plan: Plan;
+  /** `--only` left updates out of the plan. */
+  isNarrowed: boolean;
   report: BotReport;
   review(update: Update): Promise<UpdateReview>;
   readReleases: ReadReleases;
@@ -47,15 +49,16 @@ export async function startRound(run: Run, options: BotOptions, base?: string, e
     progress(`Checking ${update.branch}`);
     const found = await reviewer(update);
     for (const fault of found.faults) warn(report, fault);
+    for (const doubt of found.doubts) warn(report, located(NOWHERE, doubt, ""));
     const incomplete = `the review of ${update.branch} is incomplete: ${found.gaps.join("; ")}`;
     // Another chart's download is not this update's failure. It may be a private one that a rule ignores.
-    if (found.downloadFailed && found.diff?.failed)
-      recordFailure(report, update.pins[0] ?? makePlace(update.name), incomplete);
-    else if (found.downloadFailed) warn(report, located(NOWHERE, incomplete, ""));
+    if (found.downloadFailed) recordFailure(report, update.pins[0] ?? makePlace(update.name), incomplete);
+    else if (found.otherDownloadFailed) warn(report, located(NOWHERE, incomplete, ""));
     return found;
   }
   return {
     plan,
+    isNarrowed: Boolean(only?.length),
     report,
     review,
     readReleases: releaseReader(connectPublic({ ...remotes.publicGitHub, progress, second })),

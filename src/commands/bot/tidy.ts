@@ -1,44 +1,30 @@
+// Looks after the branches that the plan has no update for.
 import { deleteBranch } from "../../remote/github/branches";
 import { editPull } from "../../remote/github/pulls";
-import { readText, type Tree } from "../../base/tree";
-import { InputError } from "../../base/located";
-import { parseYaml } from "../../base/yaml";
-import { isWanted, decideTidying, type BranchState } from "./decide";
-import { readMemo, composeObsoleteBody } from "./memo";
+import { decideTidying, isWanted, type BranchState } from "./decide";
+import { composeObsoleteBody, readMemo } from "./memo";
 import { makeOutcome, type Outcome } from "./result";
 import { guardPullRequest, makePlace, type Round } from "./round";
 import type { BranchSurvey } from "./survey";
-import type { WriteTarget } from "./write";
-import { openTerraform } from "../../repository/terraform";
-
-/** A typing error hides a file's pins, which does not make their updates obsolete. */
-async function isBroken(tree: Tree, file: string): Promise<boolean> {
-  if (/\.(tf|tofu)(\.json)?$/.test(file)) {
-    const folders = await openTerraform(tree).foldersIn();
-    return folders.some(({ problems }) => problems.some((problem) => problem.file === file));
-  }
-  try {
-    if (/\.ya?ml$/.test(file)) parseYaml(file, readText(tree, file) ?? "");
-    return false;
-  } catch (error) {
-    if (error instanceof InputError) return true;
-    throw error;
-  }
-}
+import { findUnreadableInput } from "./unreadable";
+import { withdrawUncheckedMerge, type WriteTarget } from "./write";
 
 async function tidyBranch(
-  { report }: Round,
-  { github, base, tree }: WriteTarget,
+  { plan, report }: Round,
+  target: WriteTarget,
   state: BranchState,
 ): Promise<Outcome | undefined> {
+  const { github, base } = target;
   const { branch, open, head } = state;
   const tidying = decideTidying(state, base);
-  if (tidying === "left-alone") return makeOutcome(tidying, open, { reason: "the branch has someone else's commit" });
-  for (const file of (tidying && readMemo(open?.body ?? "")?.files) ?? []) {
-    if (await isBroken(tree, file))
-      return makeOutcome("left-alone", open, { reason: `${file} does not parse on ${base.branch}` });
+  if (!tidying) return undefined;
+  const reason =
+    tidying === "left-alone" ? "the branch has someone else's commit" : await findUnreadableInput(target, plan, state);
+  if (reason) {
+    if (!report.dryRun) await withdrawUncheckedMerge(target, state);
+    return makeOutcome("left-alone", open, { reason });
   }
-  if (tidying && !report.dryRun) {
+  if (!report.dryRun) {
     if (open) await editPull(github, open.number, { state: "closed", body: composeObsoleteBody(base.folder) });
     if (head) await deleteBranch(github, branch, head.sha);
   }
@@ -52,7 +38,24 @@ export async function tidyBranches(round: Round, target: WriteTarget, found: Bra
     const pullRequest = await guardPullRequest(report, makePlace(branch), async () =>
       tidyBranch(round, target, await found.readState(branch)),
     );
+    if (!pullRequest) continue;
+    // An earlier round of this run may have reported on the branch, for another head of the base.
+    report.updates = report.updates.filter((update) => update.branch !== branch);
+    report.obsolete = report.obsolete.filter((entry) => entry.branch !== branch);
     const title = found.open.find((pull) => pull.branch === branch)?.title ?? branch;
-    if (pullRequest) report.obsolete.push({ branch, title, pullRequest });
+    report.obsolete.push({ branch, title, pullRequest });
+  }
+}
+
+/** A failed lookup, or `--only`, leaves a pull request unreviewed, and GitHub would go on to merge it. */
+export async function watchUndecided(round: Round, target: WriteTarget, found: BranchSurvey): Promise<void> {
+  const { plan, report, isNarrowed } = round;
+  for (const { branch, body } of report.dryRun ? [] : found.open) {
+    const isReviewed = plan.updates.some((update) => update.branch === branch);
+    if (isReviewed || !isWanted(plan, branch) || !readMemo(body)?.automerge) continue;
+    await guardPullRequest(report, makePlace(branch), async () => {
+      await withdrawUncheckedMerge(target, await found.readState(branch), !isNarrowed);
+      return undefined;
+    });
   }
 }

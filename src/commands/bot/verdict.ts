@@ -18,6 +18,7 @@ export interface Verdict {
   impaired: boolean;
 }
 
+export const OBJECTION = "a review requests changes";
 export const NO_EFFECT = "it changes no object that Flux applies";
 
 /** Terraform's files are not built, so an empty diff says nothing about an edit there. */
@@ -25,17 +26,18 @@ function showsNoChange({ pins }: Update, { diff }: UpdateReview): boolean {
   return diff !== undefined && !diff.failed && isEmpty(diff) && !pins.some(({ file }) => isTerraformFile(file));
 }
 
-function findObstacle({ findings, checked, diff, risks }: UpdateReview): string | undefined {
+function findObstacle({ findings, checked, diff, risks, doubts }: UpdateReview): string | undefined {
   if (findings.length > 0) return "`check` has new findings";
-  if (checked !== "full") return "`check` did not run in full";
+  if (checked === "partial" || checked === "no") return "`check` did not run in full";
   if (!diff || diff.failed) return "the diff is incomplete";
+  if (doubts.length > 0) return "a chart differs from what its repository's index lists";
   if (risks.placement.length > 0) return "a workload loses placement";
   if (risks.privileges.length > 0) return "it grants new privileges";
   if (risks.immutable.length > 0) return "an immutable field changes";
   return risks.breakingCrds.length > 0 ? "a CRD change can break existing objects" : undefined;
 }
 
-/** `rejection` says how someone has rejected one of its versions before. */
+/** `rejection` says how a person objects to it, or has rejected one of its versions before. */
 export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): Verdict {
   const { findings, risks, checked, diff } = review;
   const unchanged = showsNoChange(update, review);
@@ -43,9 +45,11 @@ export function judgeUpdate(update: Update, review: UpdateReview, rejection?: st
   const mayMerge = update.automerge && obstacle === undefined;
   // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.
   const said = findings.map(({ rule, severity, file, message }) => [rule, severity, file, message]);
+  // An outage of a registry that the update does not use must not rewrite the body.
+  const coverage = checked === "touched" ? "full" : checked;
   const changed = diff?.releases.map(({ objects, defaults }) => [objects.map(({ id }) => id), defaults]);
   return {
-    digest: computeDigest([said, risks, checked, changed, update.notes, mayMerge, obstacle]),
+    digest: computeDigest([said, risks, coverage, changed, update.notes, mayMerge, obstacle]),
     newErrors: findings.some(({ severity }) => severity === "error"),
     hasNoEffect: unchanged && diff?.skipped.length === 0,
     mayMerge,

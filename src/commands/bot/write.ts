@@ -4,17 +4,19 @@ import type { Update } from "../bump/plan";
 import { createBranch, createCommit, deleteBranch, moveBranch } from "../../remote/github/branches";
 import type { GitHub } from "../../remote/github/client";
 import { GitHubError, refusedWith } from "../../remote/github/errors";
-import { addLabels, createPull, disableAutoMerge, editPull, requestReviews, setDraft } from "../../remote/github/pulls";
+import { addLabels, createPull, editPull, requestReviews, setDraft } from "../../remote/github/pulls";
+import { cancelMerge } from "../../remote/github/merging";
 import type { PullRequest } from "../../remote/github/pulls";
 import type { Repository } from "../../remote/github/repository";
 import { gitOutput } from "../../base/git";
 import type { Tree } from "../../base/tree";
 import { composeBody, composeMemo, type UpdateDescription } from "./body";
-import type { BaseBranch, BranchState, Decision, Write } from "./decide";
+import { mustWithdraw, type BaseBranch, type BranchState, type Decision, type Write } from "./decide";
 import { composeCommitMessage } from "./commit";
 import { amendMemo, readMemo } from "./memo";
 import { mergeWhenReady } from "./merge";
-import { makeOutcome, type Outcome } from "./result";
+import { BASE_MOVED, makeOutcome, type Outcome } from "./result";
+import { OBJECTION } from "./verdict";
 
 /** Where the writes go. `tree` is the base's. */
 export interface WriteTarget {
@@ -59,6 +61,47 @@ async function announcePull({ github, labels, reviewers, warn }: WriteTarget, { 
   }
 }
 
+/** Calls off the bot's merge of a pull request that this run does not review, where it is no longer what was checked. */
+export async function withdrawUncheckedMerge(
+  target: WriteTarget,
+  state: BranchState,
+  judgesBase = true,
+): Promise<void> {
+  const { github, base, warn } = target;
+  const { open } = state;
+  if (!open || !mustWithdraw(state, base, judgesBase)) return;
+  await cancelMerge(github, open);
+  // From here on, an auto-merge on this pull request is a person's own.
+  await editPull(github, open.number, { body: amendMemo(open.body, { automerge: false, verdict: "" }) });
+  const why = open.hasObjection ? OBJECTION : "its branch or its base has changed since it was checked";
+  warn(`#${open.number} no longer merges itself: ${why}`, "");
+}
+
+/** This account opens the pull requests of Actions' own token. */
+const ACTIONS_LOGIN = "github-actions[bot]";
+
+async function mergeUpdate(target: WriteTarget, pull: PullRequest, head: string, outcome: Outcome): Promise<Outcome> {
+  const { github, warn } = target;
+  const result = await mergeWhenReady(target, pull.number, head);
+  if (result.state === "base-moved") return { ...outcome, autoMerge: false, reason: BASE_MOVED };
+  if (result.state === "open") warn(`#${pull.number} did not merge itself: ${result.reason}`, "");
+  if (result.state !== "merged") {
+    if (result.needsChecks && pull.author === ACTIONS_LOGIN) {
+      warn(
+        `a required check on #${pull.number} does not start by itself, since Actions' own token opened it`,
+        "Approve its workflow runs by hand. To merge unattended, give the workflow a GitHub App or a personal token (GITOPS_BOT_TOKEN).",
+      );
+    }
+    return { ...outcome, autoMerge: result.state === "waiting" };
+  }
+  // It is merged whatever becomes of the branch, and the other updates must be checked against the new base.
+  await deleteBranch(github, pull.branch, head).catch((error: unknown) => {
+    if (!refusedWith(error, 422)) throw error;
+    warn(error.message, "Delete it yourself, or let the token do so under Settings > Rules.");
+  });
+  return makeOutcome("merged", pull);
+}
+
 /** The order is such that a run which stops after any write leaves nothing unsafe, and the next sees what is left. */
 export async function carryOutDecision(
   target: WriteTarget,
@@ -66,20 +109,22 @@ export async function carryOutDecision(
   decision: Decision,
   description: UpdateDescription,
 ): Promise<Outcome> {
-  const { github, repository, base, warn } = target;
+  const { github, base } = target;
   const { update } = description;
   const { title, branch } = update;
   const { open } = state;
   const wants = (write: Write): boolean => decision.writes.includes(write);
 
-  if (open && wants("stop-auto-merge")) await disableAutoMerge(github, open);
-  // Noted first: afterwards, a run that died here could not be told from a person who holds the pull request.
+  if (open && wants("stop-auto-merge")) await cancelMerge(github, open);
+  // The draft is noted first. Afterwards, a run that died here could not be told from a person who holds the pull request.
   if (open && wants("make-draft") && readMemo(open.body)?.draft === false) {
     await editPull(github, open.number, { body: amendMemo(open.body, { draft: true }) });
   }
   const drafted = open && wants("make-draft") && (await setDraft(github, open, true));
-  const commit = wants("push") ? await pushUpdate(target, update, state) : state.head?.sha;
-  if (!commit) return makeOutcome("left-alone", open, { reason: "someone pushed to the branch during this run" });
+  const head = wants("push") ? await pushUpdate(target, update, state) : state.head?.sha;
+  const commit = wants("push") ? head : state.head?.own?.commit;
+  if (!head || !commit)
+    return makeOutcome("left-alone", open, { reason: "someone pushed to the branch during this run" });
 
   // A draft that a person asked for is not the bot's to make ready.
   const draft = decision.draft && (!open?.draft || readMemo(open.body)?.draft === true);
@@ -92,15 +137,6 @@ export async function carryOutDecision(
   if (wants("describe")) await editPull(github, pull.number, { title, body: body(false) });
 
   const details = { draft: drafted === true || (pull.draft && !wants("make-ready")) };
-  if (!wants("merge")) return makeOutcome(decision.action, pull, details);
-  const merging = await mergeWhenReady(github, repository, pull.number, commit);
-  if (merging.state === "open") warn(`#${pull.number} did not merge itself: ${merging.reason}`, "");
-  if (merging.state !== "merged")
-    return makeOutcome(decision.action, pull, { ...details, autoMerge: merging.state === "waiting" });
-  // It is merged whatever becomes of the branch, and the other updates must be checked against the new base.
-  await deleteBranch(github, branch, commit).catch((error: unknown) => {
-    if (!refusedWith(error, 422)) throw error;
-    warn(error.message, "Delete it yourself, or let the token do so under Settings > Rules.");
-  });
-  return makeOutcome("merged", pull);
+  const outcome = makeOutcome(decision.action, pull, details);
+  return wants("merge") ? mergeUpdate(target, pull, head, outcome) : outcome;
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { refusal } from "../../base/located";
 import { everyItem, type GitHub } from "./client";
 import { asking, refusedWith } from "./errors";
 
@@ -73,6 +74,11 @@ export function createCommit(
   });
 }
 
+async function findClashingBranch(github: GitHub, branch: string): Promise<string | undefined> {
+  const others = await listBranches(github, branch.replace(/\/.*/, ""));
+  return [...others.keys()].find((other) => branch.startsWith(`${other}/`) || other.startsWith(`${branch}/`));
+}
+
 export async function createBranch(github: GitHub, branch: string, sha: string): Promise<void> {
   const { api, name } = github;
   try {
@@ -82,7 +88,14 @@ export async function createBranch(github: GitHub, branch: string, sha: string):
   } catch (error) {
     // A retry meets the branch that its first try made.
     const refused = refusedWith(error, 422) || refusedWith(error, 409);
-    if (!refused || (await headIfAny(github, branch)) !== sha) throw error;
+    if (!refused) throw error;
+    if ((await headIfAny(github, branch)) === sha) return;
+    const other = await findClashingBranch(github, branch);
+    if (!other) throw error;
+    throw refusal(
+      `could not create the branch ${branch} on GitHub: the branch ${other} is in its way`,
+      `Rename or delete ${other}. Git cannot use one name for both a branch and a folder of branches.`,
+    );
   }
 }
 

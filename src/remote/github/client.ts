@@ -5,9 +5,9 @@ import { Octokit } from "@octokit/rest";
 import { createFetch } from "../http/fetch";
 import { MOST_PAGES } from "../http/limits";
 import { refusal } from "../../base/located";
-import { listAt } from "../../base/data";
+import { dig, isRecord, listAt } from "../../base/data";
 import { VERSION } from "../../base/build-version";
-import { asking, headerOf, isRateLimit } from "./errors";
+import { asking, GitHubError, headerOf, isRateLimit, statusOf } from "./errors";
 import { ownServer, publicServer, repositoryName } from "./settings";
 import type { RepositoryName, Server, GitHubSettings } from "./settings";
 
@@ -82,6 +82,12 @@ function createApi(server: Server, { retries, longestWait }: RetryPolicy, option
       }
     }
   });
+  api.hook.after("request", ({ status, data }) => {
+    if (status === 204 || isRecord(data) || Array.isArray(data)) return;
+    const message = `${new URL(server.apiUrl).host} did not answer as GitHub's API: it sent a page that is not JSON`;
+    const fix = "Check the proxy, and GITHUB_API_URL. For Enterprise Server, it is https://HOST/api/v3.";
+    throw new GitHubError(message, fix, status, "the answer is not JSON", true);
+  });
   return api;
 }
 
@@ -106,8 +112,16 @@ export function connect(options: ClientOptions): GitHub {
 }
 
 /** github.com, for reading other projects. */
-export function connectPublic(options: ClientOptions): Octokit {
-  return createApi(publicServer(options), PUBLIC, options);
+export function connectPublic(options: ClientOptions, server = publicServer(options)): Octokit {
+  const api = createApi(server, PUBLIC, options);
+  if (!server.token) return api;
+  const anonymous = createApi({ ...server, token: undefined }, PUBLIC, options);
+  // An organization's IP allow list or single sign-on refuses a token what anyone may read without one.
+  api.hook.error("request", (error, { method, url, ...parameters }) => {
+    if (statusOf(error) !== 403 || isRateLimit(error)) throw error;
+    return anonymous.request(`${method} ${url}`, { ...parameters, headers: {}, request: {} });
+  });
+  return api;
 }
 
 /** Every item of a list. It fails rather than return a part. */
@@ -122,13 +136,22 @@ export async function everyItem<T>(pages: AsyncIterable<{ data: T[] }>): Promise
   return items;
 }
 
+/** Returns the answer's `data`. Call it inside `asking`, since GraphQL refuses with the status 200. */
+export async function askGraphql(github: GitHub, query: string, variables: object): Promise<unknown> {
+  // Octokit's own `graphql` would derive another URL than the one that the settings give.
+  const response = await github.api.request({ method: "POST", url: github.graphqlUrl, query, variables });
+  if (listAt(response.data, "errors").length > 0) throw Object.assign(new Error("GraphQL refused"), { response });
+  return dig(response.data, "data");
+}
+
 /** Runs a mutation on a pull request; `name` is as in `enablePullRequestAutoMerge`. */
-export function mutate(github: GitHub, doing: string, name: string, input: Record<string, string>): Promise<void> {
+export async function mutate(
+  github: GitHub,
+  doing: string,
+  name: string,
+  input: Record<string, string>,
+): Promise<void> {
   const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
   const query = `mutation ($input: ${type}!) { ${name}(input: $input) { clientMutationId } }`;
-  return asking(doing, "pull-requests: write", async () => {
-    // Not `api.graphql`, which derives its own URL.
-    const response = await github.api.request({ method: "POST", url: github.graphqlUrl, query, variables: { input } });
-    if (listAt(response.data, "errors").length > 0) throw Object.assign(new Error(doing), { response });
-  });
+  await asking(doing, "pull-requests: write", () => askGraphql(github, query, { input }));
 }

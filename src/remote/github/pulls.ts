@@ -1,12 +1,12 @@
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import { everyItem, mutate, type GitHub } from "./client";
 import { ALLOW_PULLS, asking, GitHubError, refusedWith } from "./errors";
-import type { MergeMethod } from "./repository";
 
 export interface PullRequest {
   number: number;
   nodeId: string;
   url: string;
+  author: string | undefined;
   title: string;
   body: string;
   state: "open" | "closed" | "merged";
@@ -30,6 +30,7 @@ function pullRequestOf(pull: Published): PullRequest {
     number: pull.number,
     nodeId: pull.node_id,
     url: pull.html_url,
+    author: pull.user?.login,
     title: pull.title,
     body: pull.body ?? "",
     state: pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed",
@@ -153,30 +154,5 @@ export async function requestReviews(github: GitHub, number: number, names: stri
     const refused = [];
     for (const name of names) refused.push(...(await requestReviews(github, number, [name])));
     return refused;
-  }
-}
-
-export function enableAutoMerge(github: GitHub, pull: PullRequest, commit: string, method: MergeMethod): Promise<void> {
-  const input = { pullRequestId: pull.nodeId, expectedHeadOid: commit, mergeMethod: method.toUpperCase() };
-  return mutate(github, `turn on auto-merge for #${pull.number}`, "enablePullRequestAutoMerge", input);
-}
-
-export async function disableAutoMerge(github: GitHub, pull: PullRequest): Promise<void> {
-  const doing = `turn off auto-merge for #${pull.number}`;
-  try {
-    await mutate(github, doing, "disablePullRequestAutoMerge", { pullRequestId: pull.nodeId });
-  } catch (error) {
-    if (!refusedWith(error, 200) || (await readPull(github, pull.number)).autoMerge) throw error;
-  }
-}
-
-/** GitHub refuses when the branch is no longer at `commit`. */
-export async function mergePull(github: GitHub, number: number, commit: string, method: MergeMethod): Promise<void> {
-  try {
-    await asking(`merge #${number}`, "contents: write", () =>
-      github.api.rest.pulls.merge({ ...github.name, pull_number: number, sha: commit, merge_method: method }),
-    );
-  } catch (error) {
-    if (!refusedWith(error, 405) || (await readPull(github, number)).state !== "merged") throw error;
   }
 }

@@ -13,7 +13,8 @@ export interface Repository {
   cloneUrl: string;
   /** Undefined when the token may not see the setting. */
   allowsAutoMerge: boolean | undefined;
-  mergeMethod: MergeMethod;
+  /** The preferred one comes first. */
+  mergeMethods: MergeMethod[];
 }
 
 export async function readRepository({ api, name }: GitHub): Promise<Repository> {
@@ -22,13 +23,13 @@ export async function readRepository({ api, name }: GitHub): Promise<Repository>
   );
   if (!data.default_branch)
     throw refusal("GITHUB_API_URL did not answer as GitHub's API", "It is https://HOST/api/v3.");
-  const otherMethod = data.allow_merge_commit === false ? "rebase" : "merge";
+  const allowed = { squash: data.allow_squash_merge, merge: data.allow_merge_commit, rebase: data.allow_rebase_merge };
   return {
     name: { owner: data.owner.login, repo: data.name },
     defaultBranch: data.default_branch,
     cloneUrl: data.clone_url,
     allowsAutoMerge: data.allow_auto_merge,
-    mergeMethod: data.allow_squash_merge === false ? otherMethod : "squash",
+    mergeMethods: (["squash", "merge", "rebase"] as const).filter((method) => allowed[method] !== false),
   };
 }
 
@@ -52,8 +53,8 @@ function credentials({ apiUrl, token }: GitHub): NodeJS.ProcessEnv {
   return env;
 }
 
-/** Brings a branch's head into the local object store. No ref, index or file of the checkout changes. */
-export function fetchHead(github: GitHub, repository: Repository, root: string, branch: string, sha: string): void {
+/** Brings a commit that `ref` leads to into the local object store. No ref, index or file of the checkout changes. */
+export function fetchCommit(github: GitHub, repository: Repository, root: string, ref: string, sha: string): void {
   const present = (): boolean => tryGit(root, ["cat-file", "-e", `${sha}^{commit}`]).ok;
   const { owner, repo } = repository.name;
   const named = remotesOf(root).find((remote) => `${remote.owner}/${remote.repo}` === `${owner}/${repo}`)?.name;
@@ -70,16 +71,11 @@ export function fetchHead(github: GitHub, repository: Repository, root: string, 
   let said = "there is no remote";
   for (const source of [remote, cloneUrl]) {
     if (!source || present()) continue;
-    said = tryGit(
-      root,
-      ["fetch", ...flags, "--", source, `refs/heads/${branch}`],
-      undefined,
-      credentials(github),
-    ).stderr;
+    said = tryGit(root, ["fetch", ...flags, "--", source, ref], undefined, credentials(github)).stderr;
   }
   if (present()) return;
   throw refusal(
-    `this checkout lacks ${sha.slice(0, 7)}, the head of ${branch} in ${owner}/${repo}, and could not fetch it: ${said}`,
-    `Fetch ${branch} yourself, and run the command again.`,
+    `this checkout lacks ${sha.slice(0, 7)}, the head of ${ref} in ${owner}/${repo}, and could not fetch it: ${said}`,
+    `Fetch ${ref} yourself, and run the command again.`,
   );
 }

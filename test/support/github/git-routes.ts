@@ -1,10 +1,14 @@
 import { join } from "node:path";
-import { notFound, Refusal, REPO, type Route, type State } from "./state";
+import { oncePerKey } from "../../../src/base/once";
+import { notFound, Refusal, REPO, type Call, type Route, type State } from "./state";
 
 const refOf = (branch: string, sha: string) => ({ ref: `refs/heads/${branch}`, object: { type: "commit", sha } });
 
+const commits = oncePerKey<string>();
+
 function commitOf(state: State, sha: string) {
-  const [tree, parents, message] = state.git(["show", "-s", "--format=%T%x00%P%x00%B", sha]).split("\0");
+  const fields = commits(sha, () => state.git(["show", "-s", "--format=%T%x00%P%x00%B", sha]));
+  const [tree, parents, message] = fields.split("\0");
   return { sha, tree: { sha: tree }, parents: (parents?.match(/\w+/g) ?? []).map((sha) => ({ sha })), message };
 }
 
@@ -19,6 +23,27 @@ const noSuchRef = () => new Refusal(422, "Reference does not exist");
 const writeBlob = (state: State, bytes: string | Buffer) => state.git(["hash-object", "-w", "--stdin"], bytes);
 
 let serial = 0;
+
+/** Tests that repeat a run ask for the same tree many times. */
+const trees = oncePerKey<{ sha: string }>();
+
+function writeTree({ state, body }: Call) {
+  const index = { GIT_INDEX_FILE: join(state.home, `index-${++serial}`) };
+  if (body.base_tree) {
+    if (!state.has("tree", body.base_tree)) throw new Refusal(422, "base_tree is not a valid tree oid");
+    state.git(["read-tree", body.base_tree], "", index);
+  }
+  for (const { path, mode, content, sha } of body.tree) {
+    if (path.startsWith(".github/workflows/")) throw new Refusal(403, "Resource not accessible by integration");
+    if (/(^|\/)(\.\.?|\.git)?(\/|$)/.test(path))
+      throw new Refusal(422, "tree.path contains a malformed path component");
+    if ((content === undefined) === (sha === undefined))
+      throw new Refusal(422, "Must supply either tree.sha or tree.content");
+    if (sha && !state.has("blob", sha)) throw new Refusal(422, `tree.sha ${sha} is not a valid blob`);
+    state.git(["update-index", "--add", "--cacheinfo", mode, sha ?? writeBlob(state, content), path], "", index);
+  }
+  return { sha: state.git(["write-tree"], "", index) };
+}
 
 export const GIT_ROUTES: Route[] = [
   {
@@ -53,23 +78,7 @@ export const GIT_ROUTES: Route[] = [
     name: `POST ${REPO}/git/trees`,
     needs: "contents",
     status: 201,
-    answer({ state, body }) {
-      const index = { GIT_INDEX_FILE: join(state.home, `index-${++serial}`) };
-      if (body.base_tree) {
-        if (!state.has("tree", body.base_tree)) throw new Refusal(422, "base_tree is not a valid tree oid");
-        state.git(["read-tree", body.base_tree], "", index);
-      }
-      for (const { path, mode, content, sha } of body.tree) {
-        if (path.startsWith(".github/workflows/")) throw new Refusal(403, "Resource not accessible by integration");
-        if (/(^|\/)(\.\.?|\.git)?(\/|$)/.test(path))
-          throw new Refusal(422, "tree.path contains a malformed path component");
-        if ((content === undefined) === (sha === undefined))
-          throw new Refusal(422, "Must supply either tree.sha or tree.content");
-        if (sha && !state.has("blob", sha)) throw new Refusal(422, `tree.sha ${sha} is not a valid blob`);
-        state.git(["update-index", "--add", "--cacheinfo", mode, sha ?? writeBlob(state, content), path], "", index);
-      }
-      return { sha: state.git(["write-tree"], "", index) };
-    },
+    answer: (call) => trees(call.state.dir + JSON.stringify(call.body), () => writeTree(call)),
   },
   {
     name: `POST ${REPO}/git/commits`,
@@ -109,6 +118,9 @@ export const GIT_ROUTES: Route[] = [
     answer({ state, params, body }) {
       const { branch, sha } = existingHead(state, params.ref!, noSuchRef());
       if (!state.has("commit", body.sha)) throw new Refusal(422, "Object does not exist");
+      if (state.pulls.some((pull) => pull.queued && pull.branch === branch)) {
+        throw new Refusal(422, "Branches that are queued for merging cannot be updated.");
+      }
       if (!body.force && !state.contains(body.sha, sha)) throw new Refusal(422, "Update is not a fast forward");
       state.git(["update-ref", `refs/heads/${branch}`, body.sha]);
       return refOf(branch, body.sha);

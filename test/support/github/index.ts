@@ -4,7 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { reply, serve, type Handler } from "../http-server";
 import { folderAt, tempDir, type Repo } from "../repo";
 import { GIT_ROUTES } from "./git-routes";
-import { answerGraphql } from "./graphql";
+import { answerGraphql, QUERY } from "./graphql";
 import { PULL_ROUTES } from "./pull-routes";
 import { createState, notFound, Refusal, REPO, type Call, type Route, type Settings } from "./state";
 
@@ -29,6 +29,18 @@ export const ROUTES: Route[] = [
       allow_squash_merge: settings.allowSquash,
       allow_merge_commit: true,
     }),
+  },
+  {
+    name: `GET ${REPO}/rules/branches/{branch}`,
+    needs: "token",
+    paged: true,
+    answer({ state: { settings } }) {
+      if (!settings.hasRulesets) throw new Refusal(403, "Upgrade to GitHub Pro or make this repository public.");
+      return [
+        { type: "pull_request", parameters: { allowed_merge_methods: settings.rulesetMethods } },
+        ...(settings.mergeQueue ? [{ type: "merge_queue" }] : []),
+      ];
+    },
   },
   {
     name: "GET /user",
@@ -95,6 +107,9 @@ export async function startGitHub({ enterprise = false, ...overrides }: FakeOpti
     if (authorization && authorization.replace(/^(token|bearer) /i, "") !== settings.token) {
       throw new Refusal(401, "Bad credentials");
     }
+    if (authorization && settings.allowLists.includes(params.owner!)) {
+      throw new Refusal(403, `The \`${params.owner}\` organization has an IP allow list enabled.`);
+    }
     if (needs === "public") return;
     if (!authorization) throw params.owner ? notFound() : new Refusal(401, "Requires authentication");
     if (params.owner && `${params.owner}/${params.repo}`.toLowerCase() !== "acme/infra") throw notFound();
@@ -139,7 +154,8 @@ export async function startGitHub({ enterprise = false, ...overrides }: FakeOpti
     const { route, params } = found;
     const body = sent.length > 0 ? JSON.parse(sent.toString()) : undefined;
     const call: Call = { state, web: served.url, params, query: url.searchParams, body };
-    const exchange: Exchange = { route: route.name, query: call.query, body, write: request.method !== "GET" };
+    const write = request.method !== "GET" && !QUERY.test(body?.query ?? "");
+    const exchange: Exchange = { route: route.name, query: call.query, body, write };
     exchanges.push(exchange);
 
     function apply() {

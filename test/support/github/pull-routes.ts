@@ -8,6 +8,7 @@ function pullOf({ state, web }: Call, pull: Pull) {
     number: pull.number,
     node_id: `PR_${pull.number}`,
     html_url: `${web}/${home}/pull/${pull.number}`,
+    user: state.settings.user,
     title: pull.title,
     body: pull.body || null,
     state: pull.state,
@@ -121,12 +122,23 @@ export const PULL_ROUTES: Route[] = [
       if (body.merge_method === "squash" && !state.settings.allowSquash) {
         throw new Refusal(405, "Squash merges are not allowed on this repository.");
       }
+      const { mergeQueue, rulesetMethods, refusedMethods } = state.settings;
+      if (mergeQueue) throw new Refusal(405, "Changes must be made through the merge queue");
+      if (!rulesetMethods.includes(body.merge_method) || refusedMethods.includes(body.merge_method)) {
+        throw new Refusal(405, "Repository rule violations found");
+      }
       return {
         sha: state.merge(pull, body.merge_method ?? "merge"),
         merged: true,
         message: "Pull Request successfully merged",
       };
     },
+  },
+  {
+    name: `GET ${REPO}/pulls/{pull_number}/reviews`,
+    needs,
+    paged: true,
+    answer: (call) => (named(call).reviews ?? []).map(([login, state]) => ({ user: { login }, state })),
   },
   {
     name: `POST ${REPO}/pulls/{pull_number}/requested_reviewers`,

@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { memoize } from "../../../src/base/once";
 import { tempDir } from "../repo";
 
 /** An answer other than success. */
@@ -36,6 +38,9 @@ export interface Pull {
   fork?: string;
   labels: string[];
   reviewers: string[];
+  /** Oldest first, each as a login and a state such as `APPROVED`. */
+  reviews?: [string, string][];
+  queued?: boolean;
   /** The commits for which GitHub has worked out whether it can merge. */
   tested?: string;
 }
@@ -50,13 +55,22 @@ export interface Comment {
 const defaultSettings = () => ({
   token: "ghs_test0123456789",
   /** A `User` has a personal token; a `Bot` has that of Actions or of an App. */
-  user: { login: "github-actions[bot]", type: "Bot" } as User,
+  user: { login: "bumps[bot]", type: "Bot" } as User,
   permissions: { contents: "write", "pull-requests": "write" },
   defaultBranch: "main",
   actionsMayOpenPulls: true,
   allowAutoMerge: true,
   allowSquash: true,
   allowDrafts: true,
+  mergeQueue: false,
+  /** What a ruleset on the default branch allows. */
+  rulesetMethods: ["merge", "squash", "rebase"],
+  /** What branch protection refuses, which the token cannot read. */
+  refusedMethods: [] as string[],
+  /** A private repository on GitHub Free has no rulesets. */
+  hasRulesets: true,
+  /** Organizations whose IP allow list refuses every token. */
+  allowLists: [] as string[],
   /** `blocked`: a required check has not passed. `unstable`: another check has not. */
   checks: "clean" as "clean" | "blocked" | "unstable",
   collaborators: ["reviewer"],
@@ -85,15 +99,21 @@ export function createState(owner: string, repo: string, overrides: Partial<Sett
   }
   spawnSync("git", ["init", "-q", "--bare", "-b", settings.defaultBranch, dir]);
 
+  /** Every request asks for these, and reading the loose refs costs far less than starting git. */
   function branches() {
-    const rows = git(["for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"]).split("\n");
-    return new Map(rows.filter(Boolean).map((row) => row.split(" ") as [string, string]));
+    const folder = join(dir, "refs/heads");
+    const names = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
+    const refs = names.filter((name) => statSync(join(folder, name)).isFile());
+    return new Map(refs.map((name) => [name, readFileSync(join(folder, name), "utf8").trim()]));
   }
   const contains = (commit: string, ancestor: string) => tryGit(["merge-base", "--is-ancestor", ancestor, commit]).ok;
 
+  const mergeCommits = memoize((commits) => tryGit(["merge-tree", "--write-tree", ...commits.split(" ")]));
+  const findType = memoize((sha) => tryGit(["cat-file", "-t", sha]).text);
+
   /** Undefined on a conflict. */
   function mergedTree({ base, head }: Pull) {
-    const { ok, text } = tryGit(["merge-tree", "--write-tree", base, head]);
+    const { ok, text } = mergeCommits(`${branches().get(base)} ${head}`);
     return ok ? text : undefined;
   }
 
@@ -113,8 +133,7 @@ export function createState(owner: string, repo: string, overrides: Partial<Sett
     branches,
     contains,
     mergedTree,
-    has: (type: string, sha: unknown) =>
-      /^[\da-f]{40}$/.test(`${sha}`) && tryGit(["cat-file", "-t", `${sha}`]).text === type,
+    has: (type: string, sha: unknown) => /^[\da-f]{40}$/.test(`${sha}`) && findType(`${sha}`) === type,
 
     /** Pull requests follow their branches, and close when a branch is deleted or has nothing left to merge. */
     follow() {
@@ -123,6 +142,7 @@ export function createState(owner: string, repo: string, overrides: Partial<Sett
       for (const pull of open) {
         const head = heads?.get(pull.branch);
         if (!head || (head !== pull.head && contains(pull.base, head))) pull.state = "closed";
+        if (pull.state === "closed") pull.queued = false;
         pull.head = head ?? pull.head;
       }
     },
