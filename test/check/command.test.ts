@@ -45,7 +45,8 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("gitops-init chec
           ),
           helmRelease("efa", { chartRef: { kind: "OCIRepository", name: "efa" } }),
         ],
-        { "terraform/eks.tf": eksModule(GROUPS).replace('"1.35"', '"1.99"') },
+        // Any version that is written out would get a warning on some day.
+        { "terraform/eks.tf": eksModule(GROUPS).replace('"1.35"', "data.external.version.result") },
       ),
     );
 

@@ -8,7 +8,7 @@ it("docs/check.md lists every rule as the catalog has it", () => {
   const rows = readFileSync(join(PROJECT, "docs/check.md"), "utf8")
     .split("\n")
     .map((line) => line.split("|").map((cell) => cell.trim()))
-    .filter(([, , severity]) => severity === "error" || severity === "warning")
+    .filter(([, rule, severity]) => rule?.startsWith("`") && (severity === "error" || severity === "warning"))
     .map((cells) => cells.slice(1, -1));
   expect(rows).toEqual(
     Object.entries(RULES).map(([id, { severity, charts, finds }]) => [
