@@ -11,7 +11,9 @@ import { CHARTS, checkOffline, eksModule, found, prod, release, workloadChart } 
 const GROUPS = {
   system: { instance_types: ["m6i.large"] },
   hpc: {
-    ...{ instance_types: ["c5n.18xlarge"], enable_efa_support: true, labels: { efa: "attached" } },
+    instance_types: ["c5n.18xlarge"],
+    enable_efa_support: true,
+    labels: { efa: "attached" },
     taints: [{ key: "team", value: "hpc", effect: "NO_SCHEDULE" }],
   },
 };
@@ -71,8 +73,12 @@ No findings in 1 cluster.
     expect(result.code).toBe(1);
     expect(result.json().findings).toEqual([
       {
-        ...{ rule: "plugin-missing", severity: "error", cluster: "prod", file: "clusters/prod/objects.yaml" },
-        ...{ line: expect.any(Number), column: expect.any(Number) },
+        rule: "plugin-missing",
+        severity: "error",
+        cluster: "prod",
+        file: "clusters/prod/objects.yaml",
+        line: expect.any(Number),
+        column: expect.any(Number),
         message: expect.stringContaining("team=hpc:NoSchedule"),
         fix: expect.stringContaining("key: team"),
       },

@@ -228,7 +228,9 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
 
 describe.skipIf(lacks("kustomize"))("Flux's own controllers", () => {
   const patch = yaml({
-    ...{ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "all" } },
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "all" },
     spec: { template: { spec: { tolerations: ANY_TAINT } } },
   });
   const patches = [{ target: { kind: "Deployment", labelSelector: "app.kubernetes.io/part-of=flux" }, patch }];

@@ -45,7 +45,11 @@ export function addonWorkloads(eks: Instance): Workload[] {
     const spec = { tolerations: set("tolerations") ?? tolerations, nodeSelector: set("nodeSelector") };
     return [
       {
-        ...{ id: `Deployment/kube-system/${deployment}`, kind: "Deployment", role, from: undefined, doubtful: false },
+        id: `Deployment/kube-system/${deployment}`,
+        kind: "Deployment",
+        role,
+        from: undefined,
+        doubtful: false,
         pod: podOf({ spec: { ...spec, affinity: set("affinity") } }, false),
         replicas: 1,
         setting: (field) => ({

@@ -72,7 +72,10 @@ function workloadOf(object: KubeObject, { from, doubtful, setting }: Origin): Wo
   const replicas = dig(value, "spec", "replicas");
   return [
     {
-      ...{ id, kind, from, doubtful },
+      id,
+      kind,
+      from,
+      doubtful,
       pod: podOf(template, kind === "DaemonSet"),
       replicas: typeof replicas === "number" ? replicas : 1,
       role: roleOf(object, template, from?.chart.name),

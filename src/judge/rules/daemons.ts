@@ -23,7 +23,10 @@ interface Plugin {
 const PLUGINS: Plugin[] = [
   { device: "efa", name: "EFA", hardware: "EFA interface", chart: "aws-efa-k8s-device-plugin", alternatives: /dranet/ },
   {
-    ...{ device: "nvidia", name: "NVIDIA", hardware: "NVIDIA GPU", chart: "nvidia-device-plugin" },
+    device: "nvidia",
+    name: "NVIDIA",
+    hardware: "NVIDIA GPU",
+    chart: "nvidia-device-plugin",
     alternatives: /gpu-operator|nvidia\S*-dra|dra-driver-nvidia|^hami/,
   },
   {

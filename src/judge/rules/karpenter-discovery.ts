@@ -36,11 +36,16 @@ function selectors({ root, eks }: ClusterTerraform): Selector[] {
   const groupModules = root.instances.filter(({ source }) => source?.includes("security-group"));
   return [
     {
-      ...{ field: "subnetSelectorTerms", things: "subnets", owner: vpcs[0], argument: "private_subnet_tags" },
+      field: "subnetSelectorTerms",
+      things: "subnets",
+      owner: vpcs[0],
+      argument: "private_subnet_tags",
       values: [...tagged(vpcs, ...subnetArguments, "tags"), ...tagged(ofType("aws_subnet"), "tags"), ...loose],
     },
     {
-      ...{ field: "securityGroupSelectorTerms", things: "security groups", argument: "node_security_group_tags" },
+      field: "securityGroupSelectorTerms",
+      things: "security groups",
+      argument: "node_security_group_tags",
       owner: eks.get("create_node_security_group") === false ? undefined : eks,
       values: [
         ...tagged([eks], ...groupArguments),
