@@ -70,8 +70,13 @@ describe("a version that changes no built object", () => {
 
   it("keeps its pull request while the build is broken", async () => {
     const broken = await plan(cluster(overlay({ resources: ["app.yaml", "gone.yaml"] })));
+    const garbled = await plan(cluster({ "apps/kustomization.yaml": "resources: [app.yaml\n" }));
     const unlisted = await plan(cluster(overlay({ resources: [] })));
-    expect([broken, unlisted].map((one) => isUndecided(one, "gitops-init/app-1.x"))).toEqual([true, false]);
+    expect([broken, garbled, unlisted].map((one) => isUndecided(one, "gitops-init/app-1.x"))).toEqual([
+      true,
+      true,
+      false,
+    ]);
   });
 
   it("is not confused with a manifest that no root says anything about", async () => {

@@ -5,7 +5,7 @@ import type { ClusterConfig, Config } from "../../model/config/load";
 import { typeWholeFile } from "../declared/kustomize/documents";
 import { findSlot, type Slot } from "../declared/kustomize/typed";
 import { AMI_SOURCE, readAmiRelease } from "./ami";
-import { readExactVersion, skipOf, slotId, type Findings, type PinType, type Skip, type Source } from "./pin";
+import { readExactVersion, skipOf, slotId, type FoundPins, type PinType, type Skip, type Source } from "./pin";
 
 interface GeneratedPinKind {
   type: PinType;
@@ -49,7 +49,7 @@ function listVersionSettings({ settings }: ClusterConfig): VersionSetting[] {
 const SEEDS = "a version under defaults, or shared through an alias, only seeds new clusters";
 
 /** `inFiles`, with the config's own pins added. */
-export function withConfigPins(inFiles: Findings, config: Config, text: string): Findings {
+export function withConfigPins(inFiles: FoundPins, config: Config, text: string): FoundPins {
   const typed = typeWholeFile(config.document, text);
   const pins = new Set(inFiles.pins);
   const skipped = new Map<string, Skip>();

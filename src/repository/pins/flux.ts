@@ -5,7 +5,7 @@ import { describeDoubt, findDoubt, listIdentities, type Manifest } from "../decl
 import { findSlot, findTyped, type Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster, Repository } from "../declared/repository";
 import { listPatchedVersions } from "./idle-patches";
-import { slotId, type Findings, type Pin, type Skip } from "./pin";
+import { slotId, type FoundPins, type Pin, type Skip } from "./pin";
 import { placeManifests, type Batch, type Placement } from "./placements";
 import { explainUnversioned, PINNING_KINDS, type Reading } from "./readings";
 import { createSourceFinder, identifyManifest, readSourceName, type FindSource } from "./references";
@@ -69,10 +69,9 @@ function sightObject(placement: Placement, users: string[], findSource: FindSour
       const outcome = `no cluster runs this version: the patch at ${showPlace(replacedBy)} replaces it`;
       return holdsVersion ? [{ ...sighting, outcome, inert: true }] : [];
     }
-    if (idle) return [{ ...sighting, outcome: idle, inert: true }];
+    if (idle && !(batch.leftOut && batch.failure)) return [{ ...sighting, outcome: idle, inert: true }];
     if (typeof reading.outcome === "string") return [sighting];
-    if (doubt) return [{ ...sighting, outcome: describeDoubt(doubt) }];
-    if (!batch.failure) return [sighting];
+    if (!batch.failure) return [doubt ? { ...sighting, outcome: describeDoubt(doubt) } : sighting];
     const outcome = `kustomize cannot build it: ${batch.failure.message} (${showPlace(batch.failure)})`;
     return [{ ...sighting, outcome, isTemporary: true }];
   });
@@ -120,7 +119,7 @@ export async function findFluxPins(
   repository: Repository,
   clusters: DeclaredCluster[],
   paths: string[],
-): Promise<Findings> {
+): Promise<FoundPins> {
   const { files, unread } = surveyFiles(repository, paths);
   const placements = await placeManifests(repository, clusters, files);
   const findSource = createSourceFinder(placements.placed, unread);

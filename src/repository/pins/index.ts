@@ -10,17 +10,17 @@ import { openRepository, type DeclaredCluster, type Repository } from "../declar
 import { isTerraformFile } from "../terraform";
 import { withConfigPins } from "./config";
 import { findFluxPins } from "./flux";
-import { byPlace, skipOf, type Findings, type Pin } from "./pin";
+import { byPlace, skipOf, type FoundPins, type Pin } from "./pin";
 import { findModulePins } from "./terraform";
 
-export interface Inventory extends Findings {
+export interface Inventory extends FoundPins {
   /** The clusters that run these pins. One that no root reaches is for the cluster whose folder holds it, or else any. */
   listClusters(pins: Pin[]): DeclaredCluster[];
   /** The Kubernetes minors of those clusters, as far as the files tell. */
   listKubernetes(pins: Pin[]): Promise<string[]>;
 }
 
-async function findInFiles(repository: Repository, clusters: DeclaredCluster[], paths: string[]): Promise<Findings> {
+async function findInFiles(repository: Repository, clusters: DeclaredCluster[], paths: string[]): Promise<FoundPins> {
   const { tree } = repository.run;
   preload(
     tree,
@@ -43,7 +43,7 @@ export async function findClusterPins(run: Run, tree: Tree, key: string): Promis
 }
 
 /** Pins in a file that would not survive being decoded and written back, such as one in Latin-1, become skips. */
-function keepEditable({ pins, skipped }: Findings, repository: Repository): Findings {
+function keepEditable({ pins, skipped }: FoundPins, repository: Repository): FoundPins {
   const isLossy = memoize((file) => {
     const bytes = repository.files().read(file);
     return !isUtf8(bytes) && !encode(decode(bytes)).equals(bytes);

@@ -77,7 +77,8 @@ export interface Skip extends SkippedPin {
 /** It stands for a file that could not be read, so nothing tells which release or module it is. */
 export const isUnread = ({ users, inert }: Skip): boolean => users.length === 0 && !inert;
 
-export interface Findings {
+/** Every place that holds a version: those that can be moved, and those that cannot. */
+export interface FoundPins {
   pins: Pin[];
   skipped: Skip[];
 }

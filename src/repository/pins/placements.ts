@@ -23,9 +23,9 @@ export interface Batch {
   /** The repository says that Flux starts at `root`, so what is built from there is what runs. */
   isProven: boolean;
   /** Why Flux never applies these objects. */
-  leftOut: string | undefined;
-  /** Why kustomize would refuse to build them. */
-  failure: Located | undefined;
+  leftOut?: string;
+  /** Why kustomize would refuse to build them, or the unreadable file that may be why they are left out. */
+  failure?: Located;
   /** Looks an object up as the cluster would. */
   find: (reference: Reference) => Manifest | undefined;
 }
@@ -45,7 +45,7 @@ export interface Placements {
   external: Manifest[];
 }
 
-type Origin = Pick<Batch, "root" | "cluster" | "isProven" | "leftOut">;
+type Origin = Pick<Batch, "root" | "cluster" | "isProven" | "leftOut" | "failure">;
 
 /** A kustomization or a manifest that no cluster reaches. */
 interface LooseStart {
@@ -85,11 +85,14 @@ function listLooseStarts({ files, manifestFiles }: Repository, loose: string[], 
 }
 
 /** Says why a file that no cluster reaches is left out, when a kustomization above it decides so. */
-function explainLeftOut(walks: DeclaredWalk[]): (file: string) => string | undefined {
-  const lists = new Map<string, string>();
-  for (const { artifact, kustomizations, files } of walks.flatMap((walk) => [...walk.inputs.values()])) {
-    for (const { file } of kustomizations.values()) {
-      if (files.has(file)) lists.set(posix.dirname(artifact.origin(file)), artifact.origin(file));
+function explainLeftOut(walks: DeclaredWalk[]): (file: string) => Pick<Origin, "leftOut" | "failure"> {
+  const lists = new Map<string, { file: string; failure: Located | undefined }>();
+  for (const { inputs, problems } of walks) {
+    const failure = problems.find(({ kind }) => kind === "invalid-file");
+    for (const { artifact, kustomizations, files } of inputs.values()) {
+      const written = [...kustomizations.values()].filter(({ file }) => files.has(file));
+      for (const file of written.map((one) => artifact.origin(one.file)))
+        lists.set(posix.dirname(file), { file, failure });
     }
   }
   // Another source, such as an OCI artifact, may be published from a folder of this repository.
@@ -98,8 +101,8 @@ function explainLeftOut(walks: DeclaredWalk[]): (file: string) => string | undef
   return (file) => {
     const folders = listFoldersAbove(file);
     const list = folders.map((folder) => lists.get(folder)).find(Boolean);
-    if (!list || folders.some((folder) => published.has(folder))) return undefined;
-    return `no cluster applies it: ${list} does not lead to ${file}`;
+    if (!list || folders.some((folder) => published.has(folder))) return {};
+    return { leftOut: `no cluster applies it: ${list.file} does not lead to ${file}`, failure: list.failure };
   };
 }
 
@@ -121,7 +124,7 @@ export async function placeManifests(
       return object && walk.manifests.get(object);
     };
     for (const [kustomization, build] of walk.builds) {
-      const batch = { ...origin, id: batches++, find, failure: origin.isProven ? build.failures[0] : undefined };
+      const batch = { ...origin, id: batches++, find, failure: origin.isProven ? build.failures[0] : origin.failure };
       for (const file of kustomization.files) reached.add(file);
       for (const manifest of kustomization.objects.flatMap((object) => walk.manifests.get(object) ?? [])) {
         result.placed.push({ manifest, batch });
@@ -129,7 +132,7 @@ export async function placeManifests(
       for (const { manifest, by } of build.dropped) result.placed.push({ manifest, batch, droppedBy: by });
       for (const manifest of build.manifests.filter(({ typed }) => !kubeObject(typed.value))) {
         const leftOut = "its name is not text, so the file is a template or not a valid manifest";
-        result.placed.push({ manifest, batch: { ...batch, leftOut } });
+        result.placed.push({ manifest, batch: { ...batch, leftOut, failure: undefined } });
       }
       result.builds.push(build);
     }
@@ -145,7 +148,7 @@ export async function placeManifests(
     const { root } = cluster;
     // The last guess at a root is the whole repository, which would take each base for an object that runs.
     if (root.guessed && root.path === root.top) continue;
-    const walk = await place(root, { root: root.path, cluster, isProven: !root.guessed, leftOut: undefined });
+    const walk = await place(root, { root: root.path, cluster, isProven: !root.guessed });
     if (!root.guessed) proven.push(walk);
   }
 
@@ -156,7 +159,7 @@ export async function placeManifests(
   // Outermost first, so that nothing is taken for a root while something else includes it.
   for (const { file, root } of starts.sort((a, b) => a.depth - b.depth)) {
     if (reached.has(file)) continue;
-    await place(root, { root: root.path, cluster: undefined, isProven: false, leftOut: findLeftOut(file) });
+    await place(root, { root: root.path, cluster: undefined, isProven: false, ...findLeftOut(file) });
   }
 
   for (const file of unreached.filter((one) => !artifact.isFile(one))) {
@@ -168,7 +171,6 @@ export async function placeManifests(
       cluster: undefined,
       isProven: false,
       leftOut,
-      failure: undefined,
       find: () => undefined,
     };
     for (const manifest of repository.manifestFiles.readManifests(artifact, file).manifests)

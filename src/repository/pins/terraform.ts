@@ -1,7 +1,7 @@
 import { moduleAddress } from "../../remote/registry";
 import type { Tree } from "../../base/tree";
 import { moduleCalls, openTerraform, type ModuleCall } from "../terraform";
-import { readExactVersion, type ClusterOf, type Findings, type Pin, type Skip } from "./pin";
+import { readExactVersion, type ClusterOf, type FoundPins, type Pin, type Skip } from "./pin";
 
 function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefined {
   const written = call.source?.value;
@@ -37,7 +37,7 @@ function readCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefine
   };
 }
 
-export async function findModulePins(tree: Tree, clusterOf: ClusterOf): Promise<Findings> {
+export async function findModulePins(tree: Tree, clusterOf: ClusterOf): Promise<FoundPins> {
   const folders = await openTerraform(tree).foldersIn();
   const found = folders.flatMap(moduleCalls).flatMap((call) => readCall(call, clusterOf) ?? []);
   const unread = folders.flatMap(({ path, problems }) =>

@@ -25,7 +25,7 @@ export const sourceId = ({ type, repository, name }: Source): string => `${type}
 
 export function createCatalog(publishers: Publishers): Catalog {
   const { registry } = publishers;
-  const listings = oncePerKey<Promise<Listing>>();
+  const pending = new Map<string, Promise<Listing>>();
 
   const parsed = oncePerKey<Version | undefined>();
 
@@ -50,5 +50,11 @@ export function createCatalog(publishers: Publishers): Catalog {
     };
   }
 
-  return (source) => listings(sourceId(source), () => listingOf(source));
+  // Every pin asks at the start, so a listing is shared only while it is pending, and freed when its pins are decided.
+  return (source) => {
+    const id = sourceId(source);
+    const listing = pending.get(id) ?? listingOf(source).finally(() => pending.delete(id));
+    pending.set(id, listing);
+    return listing;
+  };
 }

@@ -13,7 +13,7 @@ import {
   upgradeNotes,
   type IamNeed,
 } from "../../../model/facts/karpenter";
-import { isUnread, type Findings, type Pin } from "../../../repository/pins/pin";
+import { isUnread, type FoundPins, type Pin } from "../../../repository/pins/pin";
 import type { Objection } from "./objection";
 
 export const KARPENTER = "karpenter";
@@ -38,7 +38,7 @@ export const isKarpenter = ({ source }: Pin): boolean =>
 /** A version is held for whatever `check` would call an error in it. */
 export function karpenterObjections(
   pinGroup: MovingPins,
-  { skipped }: Findings,
+  { skipped }: FoundPins,
   kubernetesVersion?: string,
   nodePools: DescribedPool[] = [],
 ): Objection[] {
@@ -78,7 +78,7 @@ function listed(needs: IamNeed[]): string {
     .join("; ");
 }
 
-function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: Findings): KarpenterNote[] {
+function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: FoundPins): KarpenterNote[] {
   const modules = pins.filter((pin) => pin.cluster === cluster && pin.submodule === "modules/karpenter");
   const module = modules.find((one) => !modules.some((other) => isBefore(other.version.text, one.version.text)));
   const needs = module
@@ -95,7 +95,7 @@ function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: Finding
   return [{ level, text }];
 }
 
-export function karpenterNotes(pinGroup: MovingPins, to: string, findings: Findings): KarpenterNote[] {
+export function karpenterNotes(pinGroup: MovingPins, to: string, findings: FoundPins): KarpenterNote[] {
   const charts = unique(pinGroup.pins.filter(isKarpenter).map(({ name }) => name));
   if (charts.length === 0) return [];
   const notes = iamNotes(pinGroup, to, findings);

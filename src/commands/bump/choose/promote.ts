@@ -6,7 +6,7 @@ import { commitTree } from "../../../base/tree";
 import { kubernetesFolderOf, terraformFolderOf } from "../../../model/layout/paths";
 import type { Run } from "../../../model/run";
 import { findClusterPins } from "../../../repository/pins";
-import { isUnread, type Findings, type Pin, type Skip } from "../../../repository/pins/pin";
+import { isUnread, type FoundPins, type Pin, type Skip } from "../../../repository/pins/pin";
 import { compareVersions, type Version } from "../../../base/versions";
 import { spanOf } from "./age";
 import type { PinGroup } from "./pin-groups";
@@ -68,7 +68,7 @@ export interface Predecessor {
 export async function promotionOf(
   pinGroup: PinGroup,
   { from, after }: Predecessor,
-  { pins, skipped }: Findings,
+  { pins, skipped }: FoundPins,
   history: History,
   now: number,
 ): Promise<Promotion | undefined> {
