@@ -1,7 +1,7 @@
 // Traps in how many nodes a set has, and in how they are bought.
 import { byPosition } from "../../base/located";
 import { describeNodeSet, UNTOLD, type DescribedGroup, type DescribedPool } from "../../model/cluster/node-set";
-import type { Gravity, Verdict } from "./verdict";
+import { bindVerdicts, type Gravity, type Verdict } from "./verdict";
 
 type Size = "minSize" | "desiredSize" | "maxSize";
 
@@ -29,13 +29,7 @@ export function* judgeSizes(group: DescribedGroup): Generator<Verdict> {
 
 export function* judgeGroupCapacity(group: DescribedGroup): Generator<Verdict> {
   const { capacityType, capacityReservation, launchTemplate, instanceTypes = [], zones = [] } = group;
-  const say = (severity: Gravity, key: string, message: string, fix: string): Verdict => ({
-    rule: "node-capacity",
-    severity,
-    at: group.at([key]),
-    message,
-    fix,
-  });
+  const say = bindVerdicts("node-capacity", group);
   if (!group.owned || capacityReservation === UNTOLD) return;
   if (capacityType === "capacity-block" && !capacityReservation && !launchTemplate) {
     yield say("failure", "capacityType", "a capacity block needs its reservation", "Add `capacityReservation: cr-…`.");

@@ -2,7 +2,7 @@
 import { minorOf } from "../../base/versions";
 import type { DescribedGroup, DescribedNodeSet } from "../../model/cluster/node-set";
 import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
-import type { Gravity, Verdict } from "./verdict";
+import { bindVerdicts, type Verdict } from "./verdict";
 
 const SMALLEST_VOLUME = 20;
 const BASELINE_IOPS = 3000;
@@ -15,13 +15,7 @@ const IOPS_PER_GIB = new Map([
 export function* judgeVolume(set: DescribedNodeSet): Generator<Verdict> {
   if (!set.volume) return;
   const { size, type, iops, throughput } = set.volume;
-  const say = (severity: Gravity, key: string, message: string, fix: string): Verdict => ({
-    rule: "node-volume",
-    severity,
-    at: set.at([key]),
-    message,
-    fix,
-  });
+  const say = bindVerdicts("node-volume", set);
   if (size !== undefined && size < SMALLEST_VOLUME) {
     const severity = set.amiFamily === "al2023" ? "failure" : "hazard";
     yield say(severity, "volumeSize", `${size} GiB is smaller than the node image`, `Use at least ${SMALLEST_VOLUME}.`);

@@ -1,5 +1,6 @@
 // What the judges of a cluster say, and how much it weighs for each command.
 import type { Position } from "../../base/located";
+import type { DescribedNodeSet } from "../../model/cluster/node-set";
 import type { RuleId, Severity } from "../findings/catalog";
 
 interface Weight {
@@ -38,4 +39,12 @@ export interface Verdict {
   fix: string;
   /** The fields that Karpenter's CRDs may refuse for the same cause, in one pool or in all. */
   fields?: { pool?: string; names: string[] };
+}
+
+/** Makes one rule's verdicts about a node set, each placed at one of its keys. */
+export function bindVerdicts(
+  rule: RuleId,
+  set: Pick<DescribedNodeSet, "at">,
+): (severity: Gravity, key: string, message: string, fix: string) => Verdict {
+  return (severity, key, message, fix) => ({ rule, severity, at: set.at([key]), message, fix });
 }
