@@ -3,7 +3,10 @@
 # With the default token, turn on Settings > Actions > General > "Allow GitHub Actions to create and approve pull
 # requests". Other workflows do not start by themselves on that token's pull requests. To have them run, set either
 # the secret GITOPS_BOT_TOKEN, or a GitHub App's variable GITOPS_APP_CLIENT_ID and secret GITOPS_APP_PRIVATE_KEY.
-# Both need write access to contents and pull requests.
+# Both need write access to contents and pull requests. With a required check or a merge queue, no pull request merges
+# unattended without one of them.
+#
+# GitHub starts a schedule only from the default branch, so keep this file there too.
 name: gitops-bump
 
 on:
@@ -23,7 +26,8 @@ jobs:
     name: bump
     runs-on: ubuntu-24.04
     timeout-minutes: 55 # an App's token lasts an hour
-    # Keep the secrets in this environment and limit it to the base branch, so that no other branch can read them.
+    # Keep the secrets in this environment and limit it to the default branch, so that no other branch can read them.
+    # A private repository on GitHub Free has no environments; use repository secrets there.
     environment: gitops-bump
     permissions:
       contents: write # branches and merges

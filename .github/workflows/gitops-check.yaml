@@ -5,11 +5,13 @@ on:
   pull_request:
     branches:
       - main
+  # A merge queue waits for this check on the very commit that it will merge.
+  merge_group:
 
 permissions: {}
 
 concurrency:
-  group: gitops-check-${{ github.event.pull_request.number }}
+  group: gitops-check-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -49,7 +51,7 @@ jobs:
           "$RUNNER_TEMP/tool/node_modules/.bin/gitops-init" check
 
       - name: Comment with the diff
-        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository }}
         env:
           GITHUB_TOKEN: ${{ github.token }}
           PULL_REQUEST: ${{ github.event.pull_request.number }}
@@ -58,6 +60,6 @@ jobs:
 
       # The token of a pull request from a fork cannot comment.
       - name: Show the diff in the job summary
-        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name != github.repository }}
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
         run: |
           "$RUNNER_TEMP/tool/node_modules/.bin/gitops-init" diff --base HEAD^1 --format markdown >> "$GITHUB_STEP_SUMMARY"

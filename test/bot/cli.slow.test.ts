@@ -77,7 +77,8 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("bump --pr", () =
 
   for (const commit of RELEASED_COMMITS) {
     it.skipIf(lacksRelease(commit))(`knows the pull request that ${commit.slice(0, 7)} opened`, async () => {
-      const { github, repo, env, mirrors, publish, actions } = await start({ updates: automerge, checks: "blocked" });
+      const updates = { rules: [{ match: "web", automerge: "patch" }] };
+      const { github, repo, env, mirrors, publish, actions } = await start({ updates, checks: "blocked" });
       const release = await openRelease(commit);
       await release.cli(["bump", "--pr", ...mirrorFlags(mirrors)], { cwd: repo.dir, env });
       expect(github.pulls).toMatchObject([{ autoMerge: "squash" }]);

@@ -7,6 +7,7 @@ import {
   actionsOf,
   BROKEN,
   releaseFile,
+  offerPatch,
   useWorlds,
   WEB,
   WEB_BRANCH,
@@ -25,12 +26,7 @@ const STRICT = {
 
 describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("consent", () => {
   const startWorld = useWorlds();
-
-  async function withPatch(options: WorldOptions = {}) {
-    const world = await startWorld({ updates: { rules: [{ match: "*", automerge: "patch" }] }, ...options });
-    world.publish("1.0.1");
-    return world;
-  }
+  const withPatch = (options?: WorldOptions) => offerPatch(startWorld, options);
 
   /** Does something once, just after the bot has opened its pull request. */
   function onceOpened({ github }: World, act: () => unknown) {

@@ -2,7 +2,7 @@ import { describe, expect, it, vi } from "vitest";
 import { refuse } from "../support/github";
 import { reply } from "../support/http-server";
 import { lacks } from "../support/tools";
-import { AGENT, BROKEN, useWorlds, WEB, WEB_BRANCH, webFile, type WorldOptions } from "./world";
+import { AGENT, BROKEN, offerPatch, useWorlds, WEB, WEB_BRANCH, webFile, type WorldOptions } from "./world";
 
 vi.mock(import("../../src/base/program"), async (original) =>
   (await import("./programs")).shareProgramRuns(await original()),
@@ -10,12 +10,7 @@ vi.mock(import("../../src/base/program"), async (original) =>
 
 describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("merging", () => {
   const startWorld = useWorlds();
-
-  async function withPatch(options: WorldOptions = {}) {
-    const world = await startWorld({ updates: { rules: [{ match: "*", automerge: "patch" }] }, ...options });
-    world.publish("1.0.1");
-    return world;
-  }
+  const withPatch = (options?: WorldOptions) => offerPatch(startWorld, options);
 
   it("merges at the checked commit, and checks the next update against the result", async () => {
     const { github, publishAgent, actions, show } = await withPatch({ agent: true, allowSquash: false });

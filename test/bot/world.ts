@@ -96,3 +96,10 @@ export function useWorlds() {
 }
 
 export type World = Awaited<ReturnType<ReturnType<typeof useWorlds>>>;
+
+/** Starts a world whose rule lets patches merge themselves, and publishes one. */
+export async function offerPatch(startWorld: ReturnType<typeof useWorlds>, options: WorldOptions = {}) {
+  const world = await startWorld({ updates: { rules: [{ match: "*", automerge: "patch" }] }, ...options });
+  world.publish("1.0.1");
+  return world;
+}

@@ -48,6 +48,7 @@ describe.skipIf(lacks("actionlint", "zizmor"))("the generated workflows", () => 
       cwd: repo.dir,
     });
     const [bump, check] = [workflowOf(repo, "bump"), workflowOf(repo, "check")];
+    expect(check.on).toHaveProperty("merge_group");
     expect([bump.on.schedule, bump.jobs.bump.steps[0].with.ref, check.on.pull_request.branches]).toEqual([
       [{ cron }],
       branch,
@@ -90,7 +91,7 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
     return clone;
   }
 
-  it("open a pull request, check it, and comment on it unless it is from a fork", async () => {
+  it("open a pull request, check it, and comment on it unless it is from a fork or in a merge queue", async () => {
     const { github, token, env } = await start();
     const bump = await runJob(github.clone(), "bump", { github: { token } }, env);
     expect(bump.steps).toMatchObject([{ name: "Open pull requests", code: 0 }]);
@@ -104,7 +105,7 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
       const check = await runJob(
         checkoutOfMerge(github),
         "check",
-        { github: { token, event, repository: "acme/infra" } },
+        { github: { token, event, event_name: "pull_request", repository: "acme/infra" } },
         env,
       );
       expect(check.steps).toMatchObject([
@@ -114,6 +115,10 @@ describe.skipIf(lacks("helm", "kustomize"))("the workflows' commands, in a fresh
       expect(check.summary).toMatch(/^\+ +release: "?1\.1\.0/m);
       expect(github.comments).toHaveLength(comments);
     }
+
+    const queue = { token, event: { merge_group: {} }, event_name: "merge_group", repository: "acme/infra" };
+    const { steps } = await runJob(checkoutOfMerge(github), "check", { github: queue }, env);
+    expect(steps).toMatchObject([{ name: "Check", code: 0 }]);
   });
 
   it("install the build that `tool` names, and prefer the optional token", async () => {
