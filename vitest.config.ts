@@ -2,8 +2,7 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
-// The import from eksctl is judged with Terraform's providers, which only the slow tier installs.
-const SLOW = ["test/**/*.slow.test.ts", "test/init/eksctl/init.test.ts"];
+const SLOW = ["test/**/*.slow.test.ts"];
 
 const defineTier = (name: string, include: string[], exclude: string[] = []) => ({
   define: { BUILD_FOLDER: JSON.stringify(join(import.meta.dirname, "dist")) },

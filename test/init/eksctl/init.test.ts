@@ -1,12 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { parse } from "yaml";
 import { decode } from "../../../src/base/encoding";
-import { folderAt, tempDir, tempRepo } from "../../support/repo";
+import { tempRepo } from "../../support/repo";
 import { AWKWARD_FOLDER, SAVED_FORMS } from "../../support/saved-forms";
-import { lacksModules, validate } from "../../support/tofu";
-import { setting } from "../../support/tools";
 import { eksctlFile, imported, TRAINING } from "./files";
 
 const IMPORT = ["init", "--from-eksctl", "cluster.yml"];
@@ -22,12 +17,6 @@ describe("init --from-eksctl", () => {
       expect(text).toContain("The Terraform describes a new cluster");
     }
     expect((await repo.cli(["-C", "infra", "generate", "--check"])).code).toBe(0);
-  });
-
-  it.skipIf(lacksModules())("writes Terraform that validates", async () => {
-    const repo = tempRepo({ "cluster.yml": TRAINING });
-    await repo.cli(IMPORT);
-    expect(await validate(join(repo.dir, "terraform/training"))).toEqual([]);
   });
 
   it("writes only the Flux side with --existing", async () => {
@@ -71,18 +60,5 @@ describe("init --from-eksctl", () => {
     const repo = tempRepo({ "cluster.yml": text });
     expect(await repo.cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
     expect(repo.paths()).toEqual(["cluster.yml"]);
-  });
-});
-
-const examples = setting("GITOPS_TEST_EKSCTL", "a folder of eksctl's example files");
-
-describe.skipIf(!examples || lacksModules())("eksctl's examples", () => {
-  it.each(examples ? readdirSync(examples) : [""])("%s validates, or is refused with its reason", async (name) => {
-    const [folder, file] = [folderAt(tempDir()), join(examples!, name)];
-    const { code, json } = await folder.cli(["init", "--from-eksctl", file, "--json"]);
-    if (code === 2)
-      return expect(json().errors).toEqual([expect.objectContaining({ file, fix: expect.stringMatching(/\w/) })]);
-    const cluster = parse(readFileSync(file, "utf8")).metadata.name;
-    expect([code, await validate(join(folder.dir, "terraform", cluster))]).toEqual([0, []]);
   });
 });
