@@ -14,8 +14,13 @@ import { judgeKubernetesVersion } from "./cluster/kubernetes-version";
 import { judgeNodeSets } from "./cluster/node-sets";
 import { WEIGHTS, type Verdict } from "./cluster/verdict";
 
+export interface RunningPlace extends Position {
+  /** A patch there sets this version, whatever the config and our own files say. */
+  patchedTo?: string;
+}
+
 /** Where a cluster's files hold a running version. `path` is `["kubernetesVersion"]` or `["apps", name, "version"]`. */
-export type LocateRunning = (cluster: string, path: KeyPath) => Position | undefined;
+export type LocateRunning = (cluster: string, path: KeyPath) => RunningPlace | undefined;
 
 /** A fault under `defaults` is met once for each cluster, and told once. */
 function distinct(faults: Located[]): Located[] {
@@ -36,7 +41,11 @@ function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: 
     (dig(written.settings, ...path) === version ? undefined : locateRunning?.(cluster.key, path)) ?? cluster.at(path);
   const { kubernetesVersion } = cluster;
   const ofApps = cluster.apps.flatMap(({ name, repository, version }) => {
-    const placeChart = (): ChartVersion => ({ version, at: locate(["apps", name, "version"], version) });
+    const placeChart = (): ChartVersion => {
+      const path = ["apps", name, "version"];
+      const running = locateRunning?.(cluster.key, path);
+      return running?.patchedTo ? { version: running.patchedTo, at: running } : { version, at: locate(path, version) };
+    };
     if (name === KARPENTER && isAwsKarpenter(name, repository)) return judgeKarpenterApp(cluster, placeChart());
     return name === EFA_PLUGIN ? [...judgeEfaChart(cluster, placeChart())] : [];
   });

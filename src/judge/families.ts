@@ -12,10 +12,12 @@ import { readingRules } from "./rules/reading";
 import { resourceRules } from "./rules/resources";
 import { postRendererRules } from "./rules/unused-patches";
 import { valueRules } from "./rules/values";
+import { terraformSyntaxRules } from "./rules/terraform-syntax";
 
 /** The rules that look at one cluster at a time. */
 export const FAMILIES: Rules[] = [
   readingRules,
+  terraformSyntaxRules,
   dependencyRules,
   duplicateRules,
   namespaceRules,

@@ -20,7 +20,7 @@ import { checkRoles } from "./cluster/roles";
 import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
 import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
 import { resolveTerraform, warnOfUnusedSettings } from "./cluster/terraform";
-import { kubernetesVersionOf } from "./cluster/versions";
+import { DEFAULT_KUBERNETES } from "./facts/kubernetes";
 import { resolveLocation } from "./cluster/zones";
 
 const LONGEST_CLUSTER_NAME = 100;
@@ -47,7 +47,7 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
     scope.error(["name"], message, "Give the cluster a name that starts otherwise.");
   }
   const location = resolveLocation(scope, settings);
-  const kubernetesVersion = kubernetesVersionOf(scope, settings.kubernetesVersion, running.kubernetes());
+  const kubernetesVersion = settings.kubernetesVersion ?? running.kubernetes() ?? DEFAULT_KUBERNETES;
   const tags = resolveTags(scope, builds ? { [CLUSTER_TAG]: name } : {}, settings.tags);
   const surroundings = { ...location, name, kubernetesVersion, tags, builds, settings, running };
   warnOfUnusedSettings(scope, settings);

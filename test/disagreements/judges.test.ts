@@ -12,7 +12,18 @@ import { NOTHING_RUNNING } from "../../src/model/cluster/model";
 import { parseConfig } from "../../src/model/config/load";
 import { isAwsKarpenter } from "../../src/model/facts/karpenter";
 import { readCluster } from "../../src/repository/cluster/cluster";
-import { checkOffline, eksModule, found, lineOf, nodeClass, nodePool, prod, release, TODAY } from "../check/cluster";
+import {
+  checkOffline,
+  eksModule,
+  found,
+  lineOf,
+  nodeClass,
+  nodePool,
+  prod,
+  release,
+  TODAY,
+  workload,
+} from "../check/cluster";
 import { chartSpec, helmRepository, treeOf } from "../flux/manifests";
 import { faultsIn, refusalsOf, rendered, resolve } from "../support/config";
 import type { Files } from "../support/repo";
@@ -119,6 +130,28 @@ describe("a pool whose size and vCPUs leave only GPU types", () => {
       "nvidia-device-plugin",
     ]);
     expect(warnings).toEqual([]);
+  });
+
+  it.skipIf(lacks("kustomize"))("is reached by that plugin where its image labels no GPU", async () => {
+    const older = writeConfig({ kubernetesVersion: "1.34", nodePools: { p: { requirements } } });
+    const { affinity } = resolve(older).cluster.apps.find(({ name }) => name === "nvidia-device-plugin").values;
+    const files = generateFiles(older);
+    const index = "kubernetes/c/apps/kube-system/nvidia-device-plugin/app/kustomization.yaml";
+    files[index] += "  - plugin.yaml\n";
+    files[index.replace("kustomization", "plugin")] = stringify(workload("DaemonSet", "plugin", { affinity }));
+    const { placement } = await checkFiles(files);
+    expect(placement.find((row) => row.workload.endsWith("/plugin"))).toEqual({
+      cluster: "c",
+      workload: "DaemonSet/default/plugin",
+      runsOn: ["nodePool/p"],
+    });
+  });
+
+  it("adds to the Neuron plugin's list of types when its own are of that kind", () => {
+    const nodePools = { p: { requirements: [family, requireIn(`${AWS}size`, "32xlarge")] } };
+    const { cluster } = resolve(writeConfig({ nodeGroups: { g: { instanceTypes: ["inf2.xlarge"] } }, nodePools }));
+    const { values } = cluster.apps.find(({ name }) => name === "neuron-device-plugin");
+    expect(values.neuronInstances).toEqual(["inf2.xlarge", "trn1.32xlarge"]);
   });
 
   it("gets no label, taint, volume or expiry that would replace its nodes", () => {

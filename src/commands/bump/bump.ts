@@ -2,6 +2,7 @@ import { planBump, type PlanOptions } from "./planner";
 import { reportOf, type BumpReport } from "./report";
 import { pinsToWrite, writePins } from "./write";
 import type { Run } from "../../model/run";
+import { withoutUnmet } from "./prerequisites";
 
 export interface BumpOptions extends Pick<PlanOptions, "only"> {
   /** Edit the work tree. */
@@ -14,7 +15,7 @@ export interface BumpOptions extends Pick<PlanOptions, "only"> {
 export async function bump(run: Run, { write = false, major = false, only }: BumpOptions = {}): Promise<BumpReport> {
   const plan = await planBump(run, { only });
   if (!write) return reportOf(plan);
-  const pins = pinsToWrite(plan.updates, major);
+  const pins = withoutUnmet(pinsToWrite(plan.updates, major));
   await writePins(run, pins);
   return reportOf(plan, new Set(pins));
 }

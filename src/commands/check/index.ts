@@ -58,8 +58,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
       downloadFailed ||= failure.cause === "download";
     }
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
-    const { found: terraform, problems } = await declared.terraform();
-    for (const { file, line, column, message } of problems) report.skip(`${file}:${line}:${column}`, message);
+    const { found: terraform } = await declared.terraform();
     const rendered = renderings.filter((rendering) => rendering.ok);
     const subject = { repository, declared, cluster, terraform, rendered, offline };
     for (const rules of FAMILIES) await rules(subject, report);

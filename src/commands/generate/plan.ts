@@ -21,6 +21,7 @@ import { seedFromPredecessors } from "./seeds";
 import { LIST_ATTRIBUTES, MARKER, markerFiles, readState, recordFiles, recordPath, type State } from "./state";
 import { readSteps } from "./step";
 import { judgeVersionMoves } from "./version-moves";
+import { locateInstalled } from "./installed";
 
 export interface Plan extends Drift {
   /** In the order in which to take them. */
@@ -60,7 +61,8 @@ export async function plan(repository: Repository, config: Config, options: Plan
   const state = readState(tree);
   const renames = findRenames(tree, state);
   const running = await readRunning(repository, state, renames);
-  const { clusters, warnings } = judgeConfig(config, seedFromPredecessors(config, running));
+  const installed = await locateInstalled(repository, renames);
+  const { clusters, warnings } = judgeConfig(config, seedFromPredecessors(config, running), installed);
   const rendered = renderRepository(config, clusters);
   const files = [...rendered.filter(({ path }) => !isState(path)), ...(clusters.length > 0 ? [LIST_ATTRIBUTES] : [])];
   const remembered = remember(clusters);
@@ -87,7 +89,7 @@ export async function plan(repository: Repository, config: Config, options: Plan
     const cluster = clusters.find(({ key }) => key === step.key);
     return cluster ? [...rolloutWarnings(cluster, step), ...orderWarnings(cluster, step)] : [];
   });
-  const versions = judgeVersionMoves(config, files, { tree, state, running, renames }, decisions);
+  const versions = judgeVersionMoves(config, files, { tree, state, running, renames }, decisions, installed);
   const unapplied = [...versions.unapplied, ...decisions.unapplied];
   return {
     files: decisions.files.sort((a, b) => byText(a.path, b.path)),

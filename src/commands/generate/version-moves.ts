@@ -6,6 +6,7 @@ import { slot, type GeneratedFile } from "./file";
 import { clusterFolderOf } from "../../model/layout/paths";
 import type { VersionMove } from "./result";
 import type { Decisions, Ground } from "./decisions";
+import type { LocateRunning } from "../../judge/config";
 
 function nameOf(id: string): string {
   const [kind, name] = id.split(":");
@@ -33,6 +34,7 @@ export function judgeVersionMoves(
   files: GeneratedFile[],
   ground: Ground,
   decisions: Decisions,
+  installed: LocateRunning,
 ): VersionMoves {
   const { state, running, renames } = ground;
   const clusters = new Map(config.clusters.map((cluster) => [cluster.key, cluster]));
@@ -46,12 +48,19 @@ export function judgeVersionMoves(
   for (const places of groupBy(slots, ({ key, id }) => `${key}/${id}`).values()) {
     const [{ key, id, to, path }] = places;
     const [cluster, from] = [clusters.get(key), running.get(key)?.slot(id)];
-    if (!cluster || from === to) continue;
+    if (!cluster) continue;
     const isWritten = places.some((place) => settled.has(renames.get(place.path) ?? place.path));
     const pin = pinOf(cluster, id);
     const refuse = (why: string, fix: string): void =>
       void result.unapplied.push(located(cluster.at(pin ?? []), `this version has no effect, because ${why}`, fix));
-    if (from !== undefined && isWritten) result.moves.push({ cluster: key, name: nameOf(id), from, to });
+    const patch = pin && installed(key, pin);
+    if (patch?.patchedTo !== undefined && patch.patchedTo !== to) {
+      refuse(
+        `${nameOf(id)} stays on ${patch.patchedTo}, which ${patch.file}:${patch.line} sets`,
+        "Change or remove the version there.",
+      );
+    } else if (from === to) continue;
+    else if (from !== undefined && isWritten) result.moves.push({ cluster: key, name: nameOf(id), from, to });
     else if (from !== undefined) {
       refuse(
         `${path} is not written, and ${nameOf(id)} stays on ${from}`,

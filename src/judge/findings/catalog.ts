@@ -57,6 +57,7 @@ export const RULES = {
   "resource-before-crd": inCharts(error("A custom resource that Flux applies before its CRD exists")),
 
   "manifest-invalid": error("A file or Flux object that Flux cannot read"),
+  "terraform-invalid": error("A Terraform file in which git has left conflict markers"),
   "build-failed": error("A Flux Kustomization that `kustomize build` refuses"),
   "path-missing": error("A Flux Kustomization or in-repository chart whose path does not exist"),
   "source-missing": error("A reference to a source that nothing defines"),

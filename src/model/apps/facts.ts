@@ -1,9 +1,10 @@
 // What `${fact:NAME}` stands for in a chart.json. No fact may depend on a chart's version: a bump changes only version text.
 import { isDataMap, unique, type Data, type DataMap } from "../../base/data";
 import type { Infrastructure, Toleration } from "../cluster/model";
+import { listAllowedTypes } from "../cluster/pool-types";
 import { DEVICE_LABELS, NFD_LABELS } from "../facts/labels";
 import { eksImageRegistry, partitionOf } from "../facts/regions";
-import { DEVICE_NODES, EVERY_TAINT, selectNodeSets, tolerateNodes, type DeviceNodes } from "./reach";
+import { DEVICE_NODES, EVERY_TAINT, isUnlabelledPool, selectNodeSets, tolerateNodes, type DeviceNodes } from "./reach";
 
 /** A fact that is undefined does not hold in this cluster, and the key that takes it is left out. */
 export type FactTable<Subject> = Record<string, (subject: Subject) => Data | undefined>;
@@ -19,7 +20,9 @@ export const listDeviceLabels = (cluster: Infrastructure, device: keyof typeof N
   cluster.terraform ? [DEVICE_LABELS[device]] : [DEVICE_LABELS[device], NFD_LABELS[device]];
 
 function listInstanceTypes(cluster: Infrastructure, nodes: DeviceNodes): string[] | undefined {
-  const lists = selectNodeSets(cluster, nodes).map(({ instanceTypes }) => instanceTypes);
+  const lists = selectNodeSets(cluster, nodes).map((set) =>
+    isUnlabelledPool(set) ? listAllowedTypes(set.requirements).map(({ name }) => name) : set.instanceTypes,
+  );
   const complete = cluster.terraform && lists.length > 0 && lists.every((types) => types.length > 0);
   return complete ? unique(lists.flat()).sort() : undefined;
 }

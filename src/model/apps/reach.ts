@@ -1,6 +1,7 @@
 // The nodes that an app can say it must reach.
 import { hasBuiltInNvidiaPlugin, tolerationsFor } from "../cluster/labels";
-import type { Infrastructure, NodeSet, Toleration } from "../cluster/model";
+import type { Infrastructure, NodePool, NodeSet, Toleration } from "../cluster/model";
+import { DEVICE_LABELS } from "../facts/labels";
 
 export const DEVICE_NODES = ["efa", "nvidia", "nvidiaWithoutPlugin", "neuron"] as const;
 
@@ -19,6 +20,10 @@ const MEMBERSHIP: Record<DeviceNodes, (set: NodeSet) => boolean> = {
 
 export const selectNodeSets = ({ nodeGroups, nodePools }: ClusterNodes, nodes: DeviceNodes): NodeSet[] =>
   [...nodeGroups, ...nodePools].filter(MEMBERSHIP[nodes]);
+
+/** Such a pool never got our label for its accelerator, and giving it one now would make Karpenter replace its nodes. */
+export const isUnlabelledPool = (set: NodeSet): set is NodePool =>
+  set.kind === "nodePool" && set.accelerator !== undefined && !(DEVICE_LABELS[set.accelerator] in set.labels);
 
 /** Nodes that we did not create may have taints that the config does not tell. */
 export const tolerateNodes = (cluster: Infrastructure, nodes: DeviceNodes): Toleration[] =>

@@ -1,5 +1,4 @@
 // Which version runs: the cluster's own setting, else the one in its files, else a seed, else the build's.
-import { DEFAULT_KUBERNETES } from "../facts/kubernetes";
 import type { KeyPath } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
 import { isBefore } from "../../base/versions";
@@ -22,12 +21,4 @@ export function chooseVersion(
     scope.warn(path, message, "To move a cluster, set the version in that cluster, or merge the bot's pull request.");
   }
   return running;
-}
-
-export function kubernetesVersionOf(
-  _scope: ConfigLocation,
-  written: string | undefined,
-  running: string | undefined,
-): string {
-  return written ?? running ?? DEFAULT_KUBERNETES;
 }
