@@ -1,6 +1,5 @@
 import { relative, sep } from "node:path";
-import { readText, type Tree } from "../base/tree";
-import { CONFIG_LIMITS } from "../base/yaml-limits";
+import { memoize } from "../base/once";
 import { examples, repeatable, type DefineCommand } from "./command";
 import type { Context, ExitCode } from "./context";
 
@@ -10,20 +9,11 @@ interface Flags {
   path?: string[];
 }
 
-const CREDENTIAL = /:\/\/[^\s/]+@|(?:pas+w(?:or)?d|token|secret|api_?key)\w*["']?\s*[:=]/i;
-
-/** No line is quoted from a file that may hold a Secret's data, nor one that looks like a credential. */
-function quotable(tree: Tree, file: string): string | undefined {
-  if (!/\.(ya?ml|tf)$/.test(file) || (tree.size(file) ?? 0) > CONFIG_LIMITS.bytes) return undefined;
-  const text = readText(tree, file);
-  if (!text || /\bSecret\b|secretGenerator/.test(text)) return undefined;
-  return text.replace(/.+/g, (line) => (CREDENTIAL.test(line) ? "" : line));
-}
-
 async function runCheck(context: Context, { offline, strict, path: paths }: Flags): Promise<ExitCode> {
   const { check } = await import("../commands/check");
   const { checkText, mergedFindings } = await import("../commands/check/text");
   const { annotation, withoutCommands } = await import("../commands/check/annotations");
+  const { readQuotable } = await import("../commands/check/excerpt");
   const run = context.startRun({ offline, paths });
   const { root, tree, env } = run;
   const result = await check(run);
@@ -34,7 +24,7 @@ async function runCheck(context: Context, { offline, strict, path: paths }: Flag
     ? mergedFindings(result).map((one) => annotation(one, folder.startsWith("..") ? "" : folder))
     : [];
   context.result(result, () => {
-    const text = checkText(result, context.paint, (file) => quotable(tree, file));
+    const text = checkText(result, context.paint, memoize((file) => readQuotable(tree, file)));
     return inActions ? [...annotations, withoutCommands(text)].join("\n") : text;
   });
   // The runner reads commands from stderr too, which leaves stdout to the document.

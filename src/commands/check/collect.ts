@@ -4,6 +4,10 @@ import { byText } from "../../base/data";
 import { nearest } from "../../base/nearest";
 import { RULE_IDS, RULES, type RuleId } from "../../judge/findings/catalog";
 import type { CheckResult } from "../../judge/findings/findings";
+import type { FluxCluster } from "../../repository/flux/model";
+import { secretDataIn } from "../../repository/change/hide";
+import { hiderOf } from "../../repository/flux/secrets";
+import { findDerived } from "../../repository/flux/stand-ins";
 import type { Report } from "../../judge/subject/rule";
 
 /** The rules in `check.ignore`. A mistyped id is refused, or the rule would go on failing with no hint why. */
@@ -24,20 +28,38 @@ type Collected = Pick<CheckResult, "findings" | "placement" | "nodeSets" | "skip
 export interface Collector {
   /** `""` stands for the repository as a whole. */
   reportFor: (cluster: string) => Report;
+  /** Keeps these texts out of all that is collected, earlier or later. */
+  conceal(secrets: string[]): void;
   collected(): Collected;
 }
 
 const distinct = <T>(items: T[]): T[] => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
-/** `hide` takes Secret data out of a text: helm and kustomize quote their input when they fail. */
-export function createCollector(ignored: Set<RuleId>, hide: (text: string) => string): Collector {
+/** The secret text in a cluster's own objects, which a rule's message may quote. */
+export function listSecrets({ secrets, objects }: FluxCluster): string[] {
+  const derived = objects.flatMap((object) => (object.standIn ? findDerived(object.value, object.standIn) : []));
+  return [...secrets, ...secretDataIn(objects), ...derived];
+}
+
+function hideSecrets({ findings, placement, nodeSets, skipped }: Collected, secrets: Set<string>): Collected {
+  const hide = hiderOf([...secrets]);
+  return {
+    findings: findings.map((finding) => ({ ...finding, message: hide(finding.message), fix: hide(finding.fix) })),
+    placement: placement.map((row) => ({ ...row, workload: hide(row.workload) })),
+    nodeSets,
+    skipped: skipped.map(({ name, reason }) => ({ name: hide(name), reason: hide(reason) })),
+  };
+}
+
+export function createCollector(ignored: Set<RuleId>): Collector {
+  const secrets = new Set<string>();
   const all: Collected = { findings: [], placement: [], nodeSets: [], skipped: [] };
   const reports = new Map<string, Report>();
   const create = (cluster: string): Report => ({
     find(rule, at, message, fix, severity = RULES[rule].severity) {
-      if (!ignored.has(rule)) all.findings.push({ rule, severity, cluster, ...located(at, hide(message), hide(fix)) });
+      if (!ignored.has(rule)) all.findings.push({ rule, severity, cluster, ...located(at, message, fix) });
     },
-    skip: (name, reason) => void all.skipped.push({ name, reason: hide(reason) }),
+    skip: (name, reason) => void all.skipped.push({ name, reason }),
     place(names, rows) {
       all.nodeSets.push({ cluster, names });
       all.placement.push(...rows.map((row) => ({ cluster, ...row })));
@@ -49,13 +71,16 @@ export function createCollector(ignored: Set<RuleId>, hide: (text: string) => st
       reports.set(cluster, report);
       return report;
     },
-    collected: () => ({
-      ...all,
-      findings: distinct(all.findings).sort(
+    conceal(more) {
+      for (const secret of more) secrets.add(secret);
+    },
+    collected() {
+      const shown = hideSecrets(all, secrets);
+      const findings = distinct(shown.findings).sort(
         (a, b) =>
           byText(a.severity, b.severity) || byPosition(a, b) || byText(a.rule, b.rule) || byText(a.cluster, b.cluster),
-      ),
-      skipped: distinct(all.skipped),
-    }),
+      );
+      return { ...shown, findings, skipped: distinct(shown.skipped) };
+    },
   };
 }

@@ -1,13 +1,12 @@
 import type { FluxCluster } from "../../repository/flux/model";
-import { hiderOf } from "../../repository/flux/secrets";
 import type { Rendering } from "../../repository/render/model";
 import { refusal } from "../../base/located";
 import { RULE_IDS, RULES } from "../../judge/findings/catalog";
-import { createCollector, ignoredRules } from "./collect";
+import { createCollector, ignoredRules, listSecrets } from "./collect";
 import { FAMILIES } from "../../judge/families";
 import type { CheckResult } from "../../judge/findings/findings";
 import { configDrift, openAccess } from "./config";
-import { reportRenderFailure } from "../../judge/rules/reading";
+import { reportRendering } from "./renderings";
 import { unusedManifests } from "../../judge/rules/unused-manifests";
 import { unusedPatches } from "../../judge/rules/unused-patches";
 import { hasFailedBuild } from "../../judge/subject/unread";
@@ -37,7 +36,8 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     throw refusal("there is nothing for Flux here", "Run this in a Flux repository, or name its root with --path.");
   }
   const clusters = built.filter(({ name }) => options.clusters?.includes(name) ?? true);
-  const collector = createCollector(ignored, hiderOf(clusters.flatMap(({ secrets }) => secrets)));
+  const collector = createCollector(ignored);
+  collector.conceal(clusters.flatMap(listSecrets));
   const { reportFor } = collector;
 
   async function render(cluster: FluxCluster): Promise<Rendering[]> {
@@ -48,14 +48,15 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
 
   let complete = !offline && !clusters.some(hasFailedBuild);
   let downloadFailed = false;
-  // One cluster at a time, so that memory holds one cluster's charts however large the fleet is.
+  // One cluster at a time, so that memory holds one cluster's objects however large the fleet is.
   for (const cluster of clusters) {
     const report = reportFor(cluster.name);
     const renderings = await render(cluster);
-    for (const failure of renderings.filter((rendering) => !rendering.ok)) {
-      reportRenderFailure(failure, report);
-      complete = false;
-      downloadFailed ||= failure.cause === "download";
+    for (const rendering of renderings) {
+      reportRendering(rendering, report);
+      if (rendering.ok) collector.conceal(rendering.secrets ?? []);
+      complete &&= rendering.ok;
+      downloadFailed ||= !rendering.ok && rendering.cause === "download";
     }
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
     const { found: terraform } = await declared.terraform();

@@ -1,7 +1,6 @@
 import type { ProblemKind } from "../../repository/flux/model";
-import type { RenderFailure } from "../../repository/render/model";
 import type { RuleId } from "../findings/catalog";
-import type { Report, Rules } from "../subject/rule";
+import type { Rules } from "../subject/rule";
 import { hasFailedBuild, hasOutsideObjects } from "../subject/unread";
 
 /** Undefined where Flux can read what we cannot. */
@@ -35,14 +34,3 @@ export const readingRules: Rules = ({ cluster }, report) => {
       );
   }
 };
-
-export function reportRenderFailure(failure: RenderFailure, report: Report): void {
-  const { cause, release, message, fix } = failure;
-  // An unresolved release is among the cluster's problems already.
-  if (cause === "unresolved") return;
-  if (cause === "not-found") report.find("chart-missing", failure, message, fix);
-  else if (cause === "download") report.skip(release.object.id, `${message}. ${fix}`.trim());
-  else if (release.partialValues)
-    report.skip(release.object.id, `some values are not in the repository, and ${message}`);
-  else report.find("render-failed", failure, message, fix);
-}

@@ -4,9 +4,9 @@ import { assembleCluster } from "../flux/cluster";
 import type { FluxCluster, FluxObject, Kustomization, Problem, ProblemKind, Release } from "../flux/model";
 import type { Root } from "../flux/roots";
 import { kustomizationId } from "../flux/walk";
-import { renderRelease, type Rendering } from "../render";
+import { describePrivateChart, renderRelease, type Rendering } from "../render";
 import { localChart } from "../render/local";
-import type { Located } from "../../base/located";
+import { located, type Located } from "../../base/located";
 import { dig } from "../../base/data";
 import { readAffected } from "./affected";
 import type { Edits } from "./edits";
@@ -100,11 +100,12 @@ export async function compareCluster(comparison: Comparison, name: string, roots
   const breaks = (side: number, { kind }: Problem): boolean =>
     side === AFTER && !BEYOND_US.includes(kind) && !(kind === "remote-base" && reader.run.remotes.offline);
 
-  async function render(side: 0 | 1, release: Release | undefined): Promise<Rendering | undefined> {
+  async function render(side: 0 | 1, release: Release | undefined, forDisplay = true): Promise<Rendering | undefined> {
     const cluster = clusters[side];
     if (!release || !cluster) return undefined;
-    const target = { ...cluster, kubernetesVersion: await versionAt(side) };
-    return renderRelease(sides[side].run, target, release);
+    // A value that is secret on one side of the change is secret on both.
+    const target = { ...cluster, secrets: diff.secrets, kubernetesVersion: await versionAt(side) };
+    return renderRelease(sides[side].run, target, release, forDisplay);
   }
 
   async function compareRelease(
@@ -117,8 +118,22 @@ export async function compareCluster(comparison: Comparison, name: string, roots
     const result = { id: release.object.id, renderings: [before, after] satisfies Pair<Rendering> };
     if (before?.ok === false || after?.ok === false) return [result];
     return [
-      { ...result, changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER])) },
+      { ...result, changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false)) },
     ];
+  }
+
+  function noteRendering(side: number, id: string, rendering: Rendering | undefined): void {
+    if (rendering?.ok) {
+      diff.secrets.push(...secretDataIn(rendering.objects));
+      const { release, withheld, warnings = [] } = rendering;
+      if (withheld) skip(side, id, located(release.object.at(), withheld, ""), false);
+      for (const warning of side === AFTER ? warnings : []) skip(side, id, located(release.versionAt(), warning, ""), false);
+    } else if (rendering?.cause === "private") {
+      skip(side, id, { ...rendering, message: describePrivateChart(rendering) }, false);
+    } else if (rendering && rendering.cause !== "unresolved") {
+      const excused = side === BEFORE || (rendering.cause === "template" && rendering.release.partialValues);
+      skip(side, id, rendering, rendering.cause === "download" || !excused);
+    }
   }
 
   const isComparable = comparable(clusters);
@@ -138,13 +153,7 @@ export async function compareCluster(comparison: Comparison, name: string, roots
       if (isConcerned || failed.includes(problem.name))
         skip(side, problem.name, problem, isConcerned && breaks(side, problem));
     }
-    for (const { id, renderings } of results) {
-      const rendering = renderings[side];
-      if (rendering?.ok) diff.secrets.push(...secretDataIn(rendering.objects));
-      if (!rendering || rendering.ok || rendering.cause === "unresolved") continue;
-      const excused = side === BEFORE || (rendering.cause === "template" && rendering.release.partialValues);
-      skip(side, id, rendering, rendering.cause === "download" || !excused);
-    }
+    for (const { id, renderings } of results) noteRendering(side, id, renderings[side]);
   }
   diff.releases = withAppliers(results.flatMap(({ changes }) => changes ?? [])).filter(
     ({ from, to, objects, crds, defaults }) => from !== to || objects.length + crds.length + defaults.length > 0,

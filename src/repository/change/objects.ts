@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { KubeObject } from "../flux/model";
 import { groupOf } from "../flux/object";
 import { dig, isDataMap, put, type Data, type DataMap } from "../../base/data";
+import { concealChange } from "./conceal";
 import type { ObjectChange } from "./model";
 import { pairsOf } from "./pairs";
 
@@ -21,7 +22,10 @@ export function objectChanges(
     const object = now ?? old;
     if (!object || (old?.text !== undefined && old.text === now?.text)) return [];
     const change = { id: object.id, kind: object.kind, before: old && tidyBefore(old), after: now && tidyAfter(now) };
-    return isDeepStrictEqual(change.before, change.after) ? [] : [change];
+    if (isDeepStrictEqual(change.before, change.after)) return [];
+    const tidyStandIn = (side: KubeObject | undefined, tidy: Tidy): DataMap | undefined =>
+      side?.standIn && tidy({ ...side, value: side.standIn });
+    return [concealChange(change, [tidyStandIn(old, tidyBefore), tidyStandIn(now, tidyAfter)])];
   });
 }
 

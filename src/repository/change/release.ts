@@ -25,11 +25,14 @@ function withheldBy({ object }: Release, isNew: boolean, change: ObjectChange): 
     : `${step}.crds is ${policy}`;
 }
 
-function crdChange(change: ObjectChange, crd: RenderedCrd | undefined, release: Release, isNew: boolean): CrdChange {
-  const { summary, breaking } = summarizeCrd(change.before, change.after);
+function crdChange(change: ObjectChange, [old, now]: Pair<RenderedCrd>, release: Release, isNew: boolean): CrdChange {
+  const crd = now ?? old;
+  // A field that is hidden must not be taken for one that is gone.
+  const real: Pair<DataMap> = [old?.value ?? change.before, now?.value ?? change.after];
+  const { summary, breaking } = summarizeCrd(...real);
   if (!change.after) {
     const kept =
-      crd?.fromCrdsFolder || textAt(change.before, "metadata", "annotations", "helm.sh/resource-policy") === "keep";
+      crd?.fromCrdsFolder || textAt(real[0], "metadata", "annotations", "helm.sh/resource-policy") === "keep";
     if (kept)
       return { ...change, summary: ["the chart no longer has it, and Helm leaves it on the cluster"], breaking: false };
   }
@@ -75,7 +78,10 @@ export async function compareRenderings(
       withoutNoise(steady(object, object.value), `${side?.chart.name}-${side?.chart.version.replace("+", "_")}`);
   const changesIn = (part: "objects" | "crds"): ObjectChange[] =>
     objectChanges(before?.[part] ?? [], after?.[part] ?? [], [tidy(before), tidy(after)]);
-  const shipped = new Map([...(before?.crds ?? []), ...(after?.crds ?? [])].map((crd) => [crd.id, crd]));
+  const shipped = (wanted: string): Pair<RenderedCrd> => [
+    before?.crds.findLast(({ id }) => id === wanted),
+    after?.crds.findLast(({ id }) => id === wanted),
+  ];
   return {
     cluster: release.cluster,
     namespace: release.namespace,
@@ -84,7 +90,7 @@ export async function compareRenderings(
     from: before?.chart.version ?? null,
     to: after?.chart.version ?? null,
     objects: changesIn("objects"),
-    crds: changesIn("crds").map((change) => crdChange(change, shipped.get(change.id), release, !before)),
+    crds: changesIn("crds").map((change) => crdChange(change, shipped(change.id), release, !before)),
     defaults: before && after ? chartDefaultChanges(before.chart, after.chart, release.values) : [],
   };
 }

@@ -10,6 +10,8 @@ export interface KubeObject {
   name: string;
   /** The whole object. It may be shared between clusters and trees, so never change it. */
   readonly value: DataMap;
+  /** The same object made from stand-ins, when a secret went into it. Only what both have may be printed. */
+  standIn?: DataMap;
 }
 
 /** An object as Flux would apply it: after kustomize, patches and substitution. */

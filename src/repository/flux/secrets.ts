@@ -7,7 +7,7 @@ const SHORTEST_PART = 4;
 /** A secret of many lines may be quoted in part, but its short lines are any YAML file's. */
 const SHORTEST_LINE = 16;
 
-/** The spellings that a chart or an error message may give a secret. */
+/** The spellings that our own messages may give a secret. What a chart makes of one is found with stand-ins. */
 function spellingsOf(secret: string): string[] {
   const base64 = Buffer.from(secret).toString("base64");
   const lines = secret
@@ -21,7 +21,9 @@ function spellingsOf(secret: string): string[] {
 /** A password in any URL, or a token in place of a web address's user. */
 const URL_LOGIN = /(?<=:\/\/[^\s/:@]{0,100}:)[^\s/]+(?=@)|(?<=https?:\/\/)[^\s/:@]+(?=@)/gi;
 
-const withoutLogins = (text: string): string => (text.includes("@") ? text.replace(URL_LOGIN, HIDDEN) : text);
+export function replaceLogins(text: string, replace: (login: string) => string): string {
+  return text.includes("@") ? text.replace(URL_LOGIN, (login) => replace(login)) : text;
+}
 
 /** Returns a function that takes each of `secrets`, and any URL's password, out of a text. */
 export function hiderOf(secrets: string[]): (text: string) => string {
@@ -34,6 +36,6 @@ export function hiderOf(secrets: string[]): (text: string) => string {
     const present = parts.filter((part) => text.includes(part));
     // NUL stands in until the end, so that a later secret cannot match inside the marker.
     const marked = present.reduce((rest, part) => rest.replaceAll(part, "\0"), text);
-    return withoutLogins(present.length > 0 ? marked.replace(/\0+/g, HIDDEN) : text);
+    return replaceLogins(present.length > 0 ? marked.replace(/\0+/g, HIDDEN) : text, () => HIDDEN);
   };
 }

@@ -1,6 +1,7 @@
 import { located } from "../../base/located";
 import { dig, isDataMap, listAt, mapAt, mergeMaps, put, textAt, type Data, type DataMap } from "../../base/data";
 import type { Lookup } from "./applied";
+import { mapScalars, type Scalar } from "./credentials";
 import type { FluxObject, Problem, ProblemKind } from "./model";
 import { entriesOf, isCiphertext, objectId, referenceIn } from "./object";
 import { parseValues } from "./parse";
@@ -73,8 +74,25 @@ export interface ReleaseValues {
   problems: Problem[];
 }
 
-/** Merges a HelmRelease's values as helm-controller does. */
-export function valuesOf(release: FluxObject, find: Lookup): ReleaseValues {
+type Replace = (secret: Scalar, keys: string[]) => Scalar;
+
+/** Reads one entry of `valuesFrom`. With a target path, the result includes `under`. */
+function readEntry(entry: unknown, text: string, under: DataMap, replace: Replace | undefined): DataMap | undefined {
+  const targetPath = textAt(entry, "targetPath");
+  if (!targetPath) {
+    const values = parseValues(text);
+    return values && replace ? (mapScalars(values, replace) as DataMap) : values;
+  }
+  const values = withTargetPath(under, targetPath, text, dig(entry, "literal") === true);
+  if (!values || !replace) return values;
+  // What follows a comma in a secret becomes further keys, which are left out here.
+  const keys = keysOf(targetPath);
+  const names = keys.filter((key) => typeof key === "string");
+  return withValueAt(under, keys, mapScalars((dig(values, ...keys) ?? null) as Data, replace, names)) as DataMap;
+}
+
+/** Merges a HelmRelease's values as helm-controller does. `replace` is given each value that comes from a Secret. */
+export function valuesOf(release: FluxObject, find: Lookup, replace?: Replace): ReleaseValues {
   const inline = mapAt(release.value, "spec", "values") as DataMap;
   const result: ReleaseValues = { values: {}, partial: release.encrypted, secrets: [], problems: [] };
   for (const [index, entry] of listAt(release.value, "spec", "valuesFrom").entries()) {
@@ -105,9 +123,7 @@ export function valuesOf(release: FluxObject, find: Lookup): ReleaseValues {
     }
     const targetPath = textAt(entry, "targetPath");
     // An entry with a target path wins over the inline values so far, which are then merged in again.
-    const read = targetPath
-      ? withTargetPath(mergeMaps(result.values, inline), targetPath, text, dig(entry, "literal") === true)
-      : parseValues(text);
+    const read = readEntry(entry, text, mergeMaps(result.values, inline), reference.kind === "Secret" ? replace : undefined);
     if (reference.kind === "Secret")
       result.secrets.push(...(targetPath ? [text, ...leavesOf(withTargetPath({}, targetPath, text))] : leavesOf(read)));
     if (read) result.values = targetPath ? read : mergeMaps(result.values, read);

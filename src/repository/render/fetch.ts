@@ -1,35 +1,81 @@
 import { readFileSync } from "node:fs";
-import type { ChartSource, Release } from "../flux/model";
+import { resolve } from "node:path";
+import type { ChartSource, KubeObject, Release } from "../flux/model";
 import { parseValues } from "../flux/parse";
 import { DownloadError, ociChart, unpackChart, type Registry } from "../../remote/registry";
+import type { ChartArchive } from "../../remote/registry/chart";
 import type { Tree } from "../../base/tree";
 import { mergeMaps, type DataMap } from "../../base/data";
-import { textIn, type ChartFiles } from "./chart";
+import { oncePerKey } from "../../base/once";
+import { chartOf, textIn, type ChartFiles } from "./chart";
 import { localChart } from "./local";
+import type { Chart } from "./model";
 import { resolveVersion } from "./version";
 
-async function archiveOf(registry: Registry, source: Exclude<ChartSource, { type: "local" }>): Promise<Buffer> {
+/** A chart that is ready for helm. All the releases that use it in one run share it. */
+export interface LoadedChart {
+  chart: Chart;
+  /** The archive in the cache, when it holds exactly the chart's files. */
+  archive?: string;
+  /** The CRDs that it has rendered so far, by their text. */
+  crds: Map<string, KubeObject[]>;
+  warnings: string[];
+}
+
+/** Keyed by the run's registry client or by a tree, so that the charts go when the run does. */
+const loaded = new WeakMap<Registry | Tree, ReturnType<typeof oncePerKey<Promise<LoadedChart>>>>();
+
+function loadOnce(owner: Registry | Tree, key: string, load: () => Promise<LoadedChart>): Promise<LoadedChart> {
+  const once = loaded.get(owner) ?? oncePerKey<Promise<LoadedChart>>();
+  loaded.set(owner, once);
+  return once(key, load);
+}
+
+async function loadFiles(files: ChartFiles, warnings: string[] = []): Promise<LoadedChart> {
+  return { chart: await chartOf(files), crds: new Map(), warnings };
+}
+
+async function fetchArchive(registry: Registry, source: Exclude<ChartSource, { type: "local" }>): Promise<ChartArchive> {
   const oci = source.type === "oci" ? source : undefined;
   const chart = oci ? ociChart(oci.url, oci.insecure) : { repository: source.url, name: source.name };
   const pinned = oci?.digest ?? (oci?.tag ? oci.version : undefined);
-  const version = pinned ?? (await resolveVersion(registry, chart, source.version, oci?.semverFilter));
-  return readFileSync((await registry.archive(chart, version)).path);
+  return registry.archive(chart, pinned ?? (await resolveVersion(registry, chart, source.version, oci?.semverFilter)));
 }
 
-export async function fetchChart(tree: Tree, registry: Registry, source: ChartSource): Promise<ChartFiles> {
-  const packed = source.type === "local" ? tree.read(source.path) : await archiveOf(registry, source);
-  if (packed || source.type !== "local") return unpackChart(packed ?? Buffer.alloc(0), `chart ${source.name}`);
+async function loadLocal(tree: Tree, registry: Registry, source: ChartSource & { type: "local" }): Promise<LoadedChart> {
+  const packed = tree.read(source.path);
+  if (packed) return loadFiles(await unpackChart(packed, `chart ${source.name}`));
   const { files, remote } = await localChart(tree, source.path);
+  const warnings: string[] = [];
   for (const { folder, version, ...chart } of remote) {
-    const { path } = await registry.archive(chart, await resolveVersion(registry, chart, version));
+    const { path, warning } = await registry.archive(chart, await resolveVersion(registry, chart, version));
     files.set(`${folder}/${chart.name}.tgz`, readFileSync(path));
+    if (warning) warnings.push(warning);
   }
-  return files;
+  return loadFiles(files, warnings);
 }
 
-/** source-controller merges `valuesFiles` and packs them in place of values.yaml. */
-export function withValuesFiles(tree: Tree, release: Release, files: ChartFiles): ChartFiles {
-  if (release.valuesFiles.length === 0) return files;
+async function loadSource(tree: Tree, registry: Registry, source: ChartSource): Promise<LoadedChart> {
+  if (source.type === "local") return loadOnce(tree, source.path, () => loadLocal(tree, registry, source));
+  const { path, digest, warning } = await fetchArchive(registry, source);
+  const shared = await loadOnce(registry, digest, async () =>
+    loadFiles(await unpackChart(readFileSync(path), `chart ${source.name}`)),
+  );
+  return { ...shared, archive: resolve(path), warnings: warning ? [warning] : [] };
+}
+
+/** Rejects with a DownloadError. */
+export async function loadChart(tree: Tree, registry: Registry, release: Release, source: ChartSource): Promise<LoadedChart> {
+  const found = await loadSource(tree, registry, source);
+  if (release.valuesFiles.length === 0) return found;
+  // source-controller packs the merged files in place of values.yaml.
+  const defaults = mergeValuesFiles(tree, release, found.chart.files);
+  const files = new Map(found.chart.files).set("values.yaml", Buffer.from(JSON.stringify(defaults)));
+  const { name, version, metadata, schema, subcharts } = found.chart;
+  return { ...found, archive: undefined, chart: { name, version, metadata, schema, subcharts, files, defaults } };
+}
+
+function mergeValuesFiles(tree: Tree, release: Release, files: ChartFiles): DataMap {
   let merged: DataMap = {};
   for (const path of release.valuesFiles) {
     // Beside a chart folder, the path starts at the top of the repository.
@@ -43,5 +89,5 @@ export function withValuesFiles(tree: Tree, release: Release, files: ChartFiles)
     }
     merged = mergeMaps(merged, values);
   }
-  return new Map(files).set("values.yaml", Buffer.from(JSON.stringify(merged)));
+  return merged;
 }

@@ -4,7 +4,7 @@ import type { FluxCluster, Release } from "../flux/model";
 import { runProgram, withFiles, type ProgramResult } from "../../base/program";
 import { refusal } from "../../base/located";
 import { dig } from "../../base/data";
-import type { ChartFiles } from "./chart";
+import type { LoadedChart } from "./fetch";
 
 export type Capabilities = Pick<FluxCluster, "kubernetesVersion" | "apiVersions">;
 
@@ -34,13 +34,13 @@ function tidyMessage(stderr: string): string {
 
 /** Runs the user's `helm template`, which never reaches a cluster or a registry. */
 export function helmTemplate(
-  files: ChartFiles,
+  { chart, archive }: LoadedChart,
   release: Release,
   cluster: Capabilities,
   env: NodeJS.ProcessEnv,
 ): Promise<ProgramResult> {
-  const staged = [...files].map(([path, content]): [string, Buffer] => [`chart/${path}`, content]);
-  const args = ["template", ...flagsFor(release, cluster), "--", release.releaseName, "./chart"];
+  const staged = [...(archive ? [] : chart.files)].map(([path, content]): [string, Buffer] => [`chart/${path}`, content]);
+  const args = ["template", ...flagsFor(release, cluster), "--", release.releaseName, archive ?? "./chart"];
   return withFiles([...staged, ["values.json", JSON.stringify(release.values)]], async (folder) => {
     // With HELM_DEBUG, a failure would print the manifests, Secrets and all.
     const result = await runProgram("helm", args, folder, { ...env, KUBECONFIG: devNull, HELM_DEBUG: "false" });

@@ -39,6 +39,12 @@ export interface RenderedRelease {
   objects: RenderedObject[];
   /** All that the chart ships, whatever the release's `crds` policy. */
   crds: RenderedCrd[];
+  /** The text in its objects that the chart made from a secret. */
+  secrets?: string[];
+  /** Why what its objects hold cannot be shown. */
+  withheld?: string;
+  /** What is amiss with the chart's download, though Flux would install it. */
+  warnings?: string[];
 }
 
 export interface RenderFailure extends Located {
@@ -46,9 +52,10 @@ export interface RenderFailure extends Located {
   release: Release;
   /**
    * `unresolved`: see `release.unresolved`. `not-found`: the source answered, and has no such chart or version.
-   * `download`: it gave no usable answer. `template`: helm or a post-renderer refused.
+   * `download`: it gave no usable answer. `private`: it wants a login, which the cluster has and we lack.
+   * `template`: helm or a post-renderer refused.
    */
-  cause: "unresolved" | "not-found" | "download" | "template";
+  cause: "unresolved" | "not-found" | "download" | "private" | "template";
 }
 
 export type Rendering = RenderedRelease | RenderFailure;

@@ -14,7 +14,7 @@ const isCrd = (object: KubeObject): boolean => object.kind === "CustomResourceDe
 const isFromCrdsFolder = ({ template }: RenderedObject): boolean => /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(template);
 
 /** Copies an object without reading `value`, which may be parsed only on demand. */
-function withFields<T extends KubeObject, Fields extends object>(object: T, fields: Fields): T & Fields {
+export function withFields<T extends KubeObject, Fields extends object>(object: T, fields: Fields): T & Fields {
   const descriptors = { ...Object.getOwnPropertyDescriptors(object), ...Object.getOwnPropertyDescriptors(fields) };
   return Object.defineProperties({}, descriptors) as T & Fields;
 }
@@ -25,12 +25,15 @@ function objectsIn(text: string): KubeObject[] {
   return listAt(parseAsHelm(text), "items").flatMap((item) => kubeObject(item as Data) ?? []);
 }
 
-export function parseRendered(output: string): RenderedObject[] {
+/** `crds` keeps the CRDs by their text, since they are large and the same on every cluster. */
+export function parseRendered(output: string, crds = new Map<string, KubeObject[]>()): RenderedObject[] {
   let template = "";
   return splitDocuments(output.replaceAll("\r\n", "\n")).flatMap((document) => {
     // helm names a file of `crds/` only above its first document.
     template = /^# Source: (.*)$/m.exec(document)?.[1] ?? template;
-    return objectsIn(document).map((object) => {
+    const objects = crds.get(document) ?? objectsIn(document);
+    if (objects.some(isCrd)) crds.set(document, objects);
+    return objects.map((object) => {
       const hook =
         document.includes("helm.sh/hook") &&
         textAt(object.value, "metadata", "annotations", "helm.sh/hook") !== undefined;
