@@ -31,12 +31,26 @@ function faultsOf(error: unknown): Located[] {
   return [located(NOWHERE, messageOf(error), fix)];
 }
 
-export async function main(args: string[]): Promise<number> {
-  // A reader such as `head` may close the pipe early.
+/** Node.js would print the line of the bundle that threw, which is most of the program. */
+function guardProcess(report: (faults: Located[]) => void): void {
+  function stop(faults: Located[]): never {
+    report(faults);
+    process.exit(2);
+  }
+  // There is nowhere left to say that stderr failed, and the result does not depend on it.
+  process.stderr.on("error", () => undefined);
   process.stdout.on("error", (error) => {
-    if (codeOf(error) !== "EPIPE") throw error;
+    // A reader such as `head` may close the pipe early.
+    if (codeOf(error) === "EPIPE") return;
+    stop([located(NOWHERE, `cannot write the output (${messageOf(error)}); make room, or send it elsewhere`, "")]);
   });
-  let context = createContext(process.cwd(), args.includes("--json"), {});
+  process.on("uncaughtException", (error) => stop(faultsOf(error)));
+  process.on("unhandledRejection", (error) => stop(faultsOf(error)));
+}
+
+export async function main(args: string[]): Promise<number> {
+  let context = createContext(".", args.includes("--json"), {});
+  guardProcess((faults) => context.faults("error", faults));
   let exitCode = 0;
   const program = buildProgram(async (flags, command) => {
     context = contextFor(flags);

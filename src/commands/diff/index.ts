@@ -1,4 +1,4 @@
-import { gitOutput } from "../../base/git";
+import { findGitPrefix } from "../../base/git";
 import { InputError, orInputError, refusal } from "../../base/located";
 import { commitTree, EMPTY_TREE, type Tree } from "../../base/tree";
 import { runOn, type Run } from "../../model/run";
@@ -8,7 +8,7 @@ function readBaseTree(root: string, ref: string): Tree {
   try {
     return commitTree(root, ref, { followLinks: true });
   } catch (error) {
-    if (gitOutput(root, ["rev-parse", "--git-dir"]) === undefined) {
+    if (findGitPrefix(root) === undefined) {
       throw refusal("this folder is not in a git repository", "Run `git init`, or give -C the repository's folder.");
     }
     // Before the first commit, everything is new.

@@ -4,7 +4,12 @@ import { refusal } from "../../base/located";
 import { expectedFor, type Answers } from "./answers";
 import { githubRemoteOf } from "./remote";
 
-function answered<T>(answer: T | symbol): T {
+/** Ctrl-D closes the input and leaves the prompt unanswered, so that Node.js would end as if all were well. */
+async function awaitAnswer<T>(prompt: (signal: AbortSignal) => Promise<T | symbol>): Promise<T> {
+  const controller = new AbortController();
+  const cancel = (): void => controller.abort();
+  process.once("beforeExit", cancel);
+  const answer = await prompt(controller.signal).finally(() => process.off("beforeExit", cancel));
   if (isCancel(answer) || typeof answer === "symbol") throw refusal("cancelled", "Nothing was written.");
   return answer;
 }
@@ -14,7 +19,9 @@ async function ask(key: keyof Answers, message: string, required: boolean, initi
     const expected = typed.trim() === "" && !required ? undefined : expectedFor(key, typed.trim());
     return expected && `Give ${expected}.`;
   };
-  return answered<string>(await text({ message, initialValue, validate, output: process.stderr })).trim();
+  return (
+    await awaitAnswer<string>((signal) => text({ message, initialValue, validate, signal, output: process.stderr }))
+  ).trim();
 }
 
 async function askPreset(): Promise<Answers["preset"]> {
@@ -22,7 +29,9 @@ async function askPreset(): Promise<Answers["preset"]> {
     { value: "gpu" as const, label: "gpu", hint: "GPU and EFA nodes, none running until you ask" },
     { value: "cpu" as const, label: "cpu", hint: "general-purpose nodes only" },
   ];
-  return answered<Answers["preset"]>(await select({ message: "Preset", options, output: process.stderr }));
+  return awaitAnswer<Answers["preset"]>((signal) =>
+    select({ message: "Preset", options, signal, output: process.stderr }),
+  );
 }
 
 /** Asks for what `given` leaves out. */
