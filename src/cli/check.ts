@@ -24,7 +24,11 @@ async function runCheck(context: Context, { offline, strict, path: paths }: Flag
     ? mergedFindings(result).map((one) => annotation(one, folder.startsWith("..") ? "" : folder))
     : [];
   context.result(result, () => {
-    const text = checkText(result, context.paint, memoize((file) => readQuotable(tree, file)));
+    const text = checkText(
+      result,
+      context.paint,
+      memoize((file) => readQuotable(tree, file)),
+    );
     return inActions ? [...annotations, withoutCommands(text)].join("\n") : text;
   });
   // The runner reads commands from stderr too, which leaves stdout to the document.

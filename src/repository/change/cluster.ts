@@ -118,7 +118,10 @@ export async function compareCluster(comparison: Comparison, name: string, roots
     const result = { id: release.object.id, renderings: [before, after] satisfies Pair<Rendering> };
     if (before?.ok === false || after?.ok === false) return [result];
     return [
-      { ...result, changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false)) },
+      {
+        ...result,
+        changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false)),
+      },
     ];
   }
 
@@ -127,7 +130,8 @@ export async function compareCluster(comparison: Comparison, name: string, roots
       diff.secrets.push(...secretDataIn(rendering.objects));
       const { release, withheld, warnings = [] } = rendering;
       if (withheld) skip(side, id, located(release.object.at(), withheld, ""), false);
-      for (const warning of side === AFTER ? warnings : []) skip(side, id, located(release.versionAt(), warning, ""), false);
+      for (const warning of side === AFTER ? warnings : [])
+        skip(side, id, located(release.versionAt(), warning, ""), false);
     } else if (rendering?.cause === "private") {
       skip(side, id, { ...rendering, message: describePrivateChart(rendering) }, false);
     } else if (rendering && rendering.cause !== "unresolved") {

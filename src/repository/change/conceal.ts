@@ -36,7 +36,8 @@ export function concealChange(change: ObjectChange, [oldStandIn, newStandIn]: Pa
   const mask = (real: DataMap | undefined, standIn: DataMap | undefined): DataMap | undefined =>
     real && standIn ? (maskData(real, standIn) as DataMap) : real;
   const [before, after] = [mask(change.before, oldStandIn), mask(change.after, newStandIn)];
-  const names = (value: DataMap | undefined): unknown[] => ["name", "namespace"].map((key) => dig(value, "metadata", key));
+  const names = (value: DataMap | undefined): unknown[] =>
+    ["name", "namespace"].map((key) => dig(value, "metadata", key));
   const isRenamed = !isDeepStrictEqual(names(after ?? before), names(change.after ?? change.before));
   return {
     ...change,

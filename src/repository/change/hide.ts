@@ -52,7 +52,10 @@ function hidden(value: Data, earlier: unknown, keys: string[], hide: Hide, hideK
       return [key, old === undefined || isDeepStrictEqual(old, item) ? HIDDEN : CHANGED];
     }
     const path = extendPath(keys, key, (name) => value[name]);
-    return [hideKey(key), hidden(item, old, path, isSecret && /^(?:data|stringData)$/.test(key) ? hideAll : hide, hideKey)];
+    return [
+      hideKey(key),
+      hidden(item, old, path, isSecret && /^(?:data|stringData)$/.test(key) ? hideAll : hide, hideKey),
+    ];
   });
   return Object.fromEntries(entries);
 }
@@ -72,7 +75,10 @@ export function withoutSecrets(diff: RepositoryDiff, secrets: string[]): Reposit
     ...sides<DataMap>(change),
     id: hide(change.id),
   });
-  const defaultValue = (change: DefaultChange): DefaultChange => ({ ...change, ...sides(change, change.key.split(".")) });
+  const defaultValue = (change: DefaultChange): DefaultChange => ({
+    ...change,
+    ...sides(change, change.key.split(".")),
+  });
   const release = (one: ReleaseDiff): ReleaseDiff => ({
     ...one,
     namespace: hide(one.namespace),

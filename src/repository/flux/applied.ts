@@ -2,11 +2,13 @@ import { InputError, located, startOf, type Position, orInputError } from "../..
 import { dig, isDataMap, listAt, mapAt, mergeMaps, type DataMap } from "../../base/data";
 import { parseYaml } from "../../base/yaml";
 import type { Reader } from "./build";
+import { isCredential } from "./credentials";
 import type { InputFault, Inputs } from "./inputs";
 import type { FluxObject, KubeObject, Kustomization, Reference } from "./model";
 import { entriesOf, isCiphertext, kubeObject, objectId, referenceIn } from "./object";
 import { parseObject } from "./parse";
 import { HIDDEN } from "./secrets";
+import { createStandIns } from "./stand-ins";
 import { substitute, type Variables } from "./substitute";
 import { findText, positionOf, searchOrigin, takeOrigin } from "./trace";
 
@@ -31,18 +33,22 @@ interface PostBuild {
 
 export function postBuildOf(owner: FluxObject | undefined, find: Lookup): PostBuild {
   const [values, encrypted] = [new Map<string, string>(), new Set<string>()];
+  const [standIns, standInFor] = [new Map<string, string>(), createStandIns()];
   const result: PostBuild = { variables: undefined, secrets: [], faults: [] };
   if (!owner) return result;
   let incomplete = false;
-  const set = (name: string, value: string): void => {
+  const set = (name: string, value: string, fromSecret = false): void => {
+    standIns.delete(name);
     if (isCiphertext(value)) return void encrypted.add(name);
     encrypted.delete(name);
-    values.set(name, value.replaceAll("\n", ""));
+    const text = value.replaceAll("\n", "");
+    values.set(name, text);
+    if (fromSecret || isCredential(text, [name])) standIns.set(name, standInFor(text));
   };
   for (const [index, reference] of substituteFrom(owner).entries()) {
     const source = find(reference);
     for (const [name, value] of source ? entriesOf(source) : []) {
-      set(name, value);
+      set(name, value, reference.kind === "Secret");
       if (reference.kind === "Secret" && !isCiphertext(value)) result.secrets.push(value.replaceAll("\n", ""));
     }
     incomplete ||= !source;
@@ -56,7 +62,8 @@ export function postBuildOf(owner: FluxObject | undefined, find: Lookup): PostBu
     set(name, typeof value === "string" ? value : value === null ? "" : JSON.stringify(value));
   }
   const always = dig(owner.value, "spec", "postBuild", "substituteStrategy") === "Always";
-  if (always || incomplete || values.size + encrypted.size > 0) result.variables = { values, encrypted, incomplete };
+  if (always || incomplete || values.size + encrypted.size > 0)
+    result.variables = { values, standIns, encrypted, incomplete };
   return result;
 }
 
@@ -86,6 +93,19 @@ export function appliedObjects(
         reader.objects.set(text, lazily ? parseObject(text, parseOne) : kubeObject(parseOne(text)));
       return reader.objects.get(text);
     });
+  }
+
+  const masked = variables?.standIns?.size
+    ? { ...variables, values: new Map([...variables.values, ...variables.standIns]) }
+    : undefined;
+
+  /** Undefined when no secret variable went into the text. */
+  function buildStandIn(text: string, real: string, { apiVersion, kind }: KubeObject): DataMap | undefined {
+    const other = masked ? substitute(text, masked).text : real;
+    if (other === real) return undefined;
+    const result = parsed(other, false);
+    if (!result || result instanceof InputError) return { apiVersion, kind };
+    return common ? mergeMaps(result.value, common) : result.value;
   }
 
   const objects = documents.flatMap((document): FluxObject[] => {
@@ -132,6 +152,7 @@ export function appliedObjects(
       get value() {
         return common ? (merged ??= mergeMaps(built.value, common)) : built.value;
       },
+      standIn: substituted && buildStandIn(text, substituted.text, built),
       at: (keys = []) => positionOf(inputs, origin, built, keys),
     };
     return [object];

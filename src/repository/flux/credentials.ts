@@ -10,7 +10,8 @@ const CREDENTIAL =
 const NAMES_A_CREDENTIAL = /(?:^| )(?:existing|external|pull|tls|cert|use|create|automount|mount|max|min|num) /;
 const SETTING =
   /(?:^| )(?:names?|namespace|refs?|keys?|path|file|type|kind|mode|class|store|source|provider|enabled|create|seconds|ttl|audience|length|policy|interval)$|^existing /;
-const HOLDS_CREDENTIALS = /^(?:(?:password|token|secret|credential|api key)s?|string data|secret (?:env|data)|env secrets?)$/;
+const HOLDS_CREDENTIALS =
+  /^(?:(?:password|token|secret|credential|api key)s?|string data|secret (?:env|data)|env secrets?)$/;
 /** The cheap test that spares most texts a parse. */
 const MAY_HOLD_CREDENTIAL = /pass|pw|token|secret|credential|key|dsn|connection|stringData/i;
 
@@ -25,7 +26,9 @@ function isCredentialKey(key: string): boolean {
   if (!MAY_HOLD_CREDENTIAL.test(key)) return false;
   const words = splitWords(key);
   // A pull secret or a TLS secret is the name of an object, but a TLS password is a password.
-  const isName = NAMES_A_CREDENTIAL.test(words) && !/pass(?:word|wd|phrase)$|(?:private|api) key$|(?<!max|min|num) token$/.test(words);
+  const isName =
+    NAMES_A_CREDENTIAL.test(words) &&
+    !/pass(?:word|wd|phrase)$|(?:private|api) key$|(?<!max|min|num) token$/.test(words);
   return CREDENTIAL.test(words) && !isName && !/^(?:existing|automount) /.test(words);
 }
 
@@ -36,7 +39,9 @@ function isCredentialPath(keys: string[]): boolean {
   const [key = "", parent = ""] = [keys.at(-1), keys.at(-2)];
   if (isCredentialKey(key)) return true;
   if (key === "value") return isCredentialKey(parent);
-  return MAY_HOLD_CREDENTIAL.test(parent) && HOLDS_CREDENTIALS.test(splitWords(parent)) && !SETTING.test(splitWords(key));
+  return (
+    MAY_HOLD_CREDENTIAL.test(parent) && HOLDS_CREDENTIALS.test(splitWords(parent)) && !SETTING.test(splitWords(key))
+  );
 }
 
 /** An environment variable and a JSON patch say in a sibling field what their `value` is. */

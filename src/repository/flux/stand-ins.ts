@@ -22,7 +22,7 @@ function inventText(real: string, serial: number): string {
 /** A small number may count replicas or loops, so its stand-in is small too. */
 function inventNumber(real: number): number {
   if (Math.abs(real) <= 999) return real === 0 ? 0 : real + 1;
-  const digits = String(Math.trunc(Math.abs(real) % 1e15)).replace(/\d/g, (digit) => (digit === "1" ? "2" : "1"));
+  const digits = String(Math.trunc(Math.abs(real) % 1e15)).replace(/\d/g, (digit) => String((Number(digit) % 9) + 1));
   return Number(digits.length > 4 ? digits.slice(1) : `${digits}3`);
 }
 
@@ -40,7 +40,7 @@ export function createStandIns(): <T extends Scalar>(real: T) => T {
 }
 
 /** A run of Base64 is one token, or its padding would tell a length. */
-const TOKEN = /[A-Za-z\d+/]{16,}=*|[A-Za-z\d]+|[^]/g;
+const TOKEN = /[A-Za-z\d][A-Za-z\d+/]{15,}=*|[A-Za-z\d]+|[^]/g;
 /** Finding the shortest edit is quadratic in its length. */
 const LONGEST_EDIT = 2000;
 

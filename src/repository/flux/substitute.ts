@@ -2,6 +2,8 @@ import { globSource } from "./sourceignore";
 
 export interface Variables {
   values: ReadonlyMap<string, string>;
+  /** What takes the place of each secret value in text that is to be shown. */
+  standIns?: ReadonlyMap<string, string>;
   /** Set on the cluster to something that we cannot read. */
   encrypted: ReadonlySet<string>;
   /** A `substituteFrom` is not in the repository, so any other variable may be set too. */

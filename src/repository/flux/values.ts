@@ -123,7 +123,12 @@ export function valuesOf(release: FluxObject, find: Lookup, replace?: Replace): 
     }
     const targetPath = textAt(entry, "targetPath");
     // An entry with a target path wins over the inline values so far, which are then merged in again.
-    const read = readEntry(entry, text, mergeMaps(result.values, inline), reference.kind === "Secret" ? replace : undefined);
+    const read = readEntry(
+      entry,
+      text,
+      mergeMaps(result.values, inline),
+      reference.kind === "Secret" ? replace : undefined,
+    );
     if (reference.kind === "Secret")
       result.secrets.push(...(targetPath ? [text, ...leavesOf(withTargetPath({}, targetPath, text))] : leavesOf(read)));
     if (read) result.values = targetPath ? read : mergeMaps(result.values, read);

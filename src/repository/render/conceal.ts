@@ -56,7 +56,12 @@ function findPlaces(message: string, { files }: Chart, { values }: Release): str
 }
 
 /** What can be told of a failure. `standInMessage` is undefined when the release renders with stand-ins. */
-export function maskFailure(message: string, standInMessage: string | undefined, chart: Chart, standIn: Release): string {
+export function maskFailure(
+  message: string,
+  standInMessage: string | undefined,
+  chart: Chart,
+  standIn: Release,
+): string {
   const shared = standInMessage === undefined ? "" : maskText(message, standInMessage);
   // Two unrelated failures share only scraps, which would mislead.
   const lead = (text = ""): string => text.replace(/^helm cannot render [^:]*: /, "").slice(0, 24);

@@ -35,14 +35,21 @@ async function loadFiles(files: ChartFiles, warnings: string[] = []): Promise<Lo
   return { chart: await chartOf(files), crds: new Map(), warnings };
 }
 
-async function fetchArchive(registry: Registry, source: Exclude<ChartSource, { type: "local" }>): Promise<ChartArchive> {
+async function fetchArchive(
+  registry: Registry,
+  source: Exclude<ChartSource, { type: "local" }>,
+): Promise<ChartArchive> {
   const oci = source.type === "oci" ? source : undefined;
   const chart = oci ? ociChart(oci.url, oci.insecure) : { repository: source.url, name: source.name };
   const pinned = oci?.digest ?? (oci?.tag ? oci.version : undefined);
   return registry.archive(chart, pinned ?? (await resolveVersion(registry, chart, source.version, oci?.semverFilter)));
 }
 
-async function loadLocal(tree: Tree, registry: Registry, source: ChartSource & { type: "local" }): Promise<LoadedChart> {
+async function loadLocal(
+  tree: Tree,
+  registry: Registry,
+  source: ChartSource & { type: "local" },
+): Promise<LoadedChart> {
   const packed = tree.read(source.path);
   if (packed) return loadFiles(await unpackChart(packed, `chart ${source.name}`));
   const { files, remote } = await localChart(tree, source.path);
@@ -65,7 +72,12 @@ async function loadSource(tree: Tree, registry: Registry, source: ChartSource): 
 }
 
 /** Rejects with a DownloadError. */
-export async function loadChart(tree: Tree, registry: Registry, release: Release, source: ChartSource): Promise<LoadedChart> {
+export async function loadChart(
+  tree: Tree,
+  registry: Registry,
+  release: Release,
+  source: ChartSource,
+): Promise<LoadedChart> {
   const found = await loadSource(tree, registry, source);
   if (release.valuesFiles.length === 0) return found;
   // source-controller packs the merged files in place of values.yaml.

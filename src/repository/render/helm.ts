@@ -39,7 +39,10 @@ export function helmTemplate(
   cluster: Capabilities,
   env: NodeJS.ProcessEnv,
 ): Promise<ProgramResult> {
-  const staged = [...(archive ? [] : chart.files)].map(([path, content]): [string, Buffer] => [`chart/${path}`, content]);
+  const staged = [...(archive ? [] : chart.files)].map(([path, content]): [string, Buffer] => [
+    `chart/${path}`,
+    content,
+  ]);
   const args = ["template", ...flagsFor(release, cluster), "--", release.releaseName, archive ?? "./chart"];
   return withFiles([...staged, ["values.json", JSON.stringify(release.values)]], async (folder) => {
     // With HELM_DEBUG, a failure would print the manifests, Secrets and all.

@@ -17,7 +17,12 @@ const LONGEST_MESSAGE = 1000;
 
 type Output = Pick<RenderedRelease, "objects" | "crds"> | TemplateError;
 
-async function renderObjects(loaded: LoadedChart, release: Release, cluster: Capabilities, env: NodeJS.ProcessEnv): Promise<Output> {
+async function renderObjects(
+  loaded: LoadedChart,
+  release: Release,
+  cluster: Capabilities,
+  env: NodeJS.ProcessEnv,
+): Promise<Output> {
   const { ok, stdout, stderr } = await helmTemplate(loaded, release, cluster, env);
   if (!ok) return new TemplateError(`helm cannot render ${loaded.chart.name} ${loaded.chart.version}: ${stderr}`);
   try {
@@ -38,7 +43,10 @@ function hasLogin({ source }: Release): boolean {
   const field = (name: string): unknown => dig(source?.value, "spec", name);
   const hasProvider = (field("provider") ?? "generic") !== "generic";
   // The login of a GitRepository opens the repository, not the registries that its charts depend on.
-  return source?.kind !== "GitRepository" && (hasProvider || ["secretRef", "certSecretRef", "serviceAccountName"].some(field));
+  return (
+    source?.kind !== "GitRepository" &&
+    (hasProvider || ["secretRef", "certSecretRef", "serviceAccountName"].some(field))
+  );
 }
 
 function classifyDownload({ kind }: DownloadError, release: Release): RenderFailure["cause"] {
@@ -86,7 +94,8 @@ export async function renderRelease(
   }
   const rendered: RenderedRelease = { ok: true, release, chart, warnings, ...real };
   if (!standIn) return rendered;
-  const last = other instanceof TemplateError && other.message.includes("schema") ? await render(withoutSchema(standIn)) : other;
+  const last =
+    other instanceof TemplateError && other.message.includes("schema") ? await render(withoutSchema(standIn)) : other;
   return attachStandIns(rendered, last instanceof TemplateError ? undefined : last);
 }
 

@@ -23,10 +23,17 @@ function pickChanges(changed: DataMap, original: DataMap): DataMap {
 }
 
 /** Puts back the real value wherever a secret variable only picks one of the chart's own choices. */
-function restoreChoices(standIn: Data, real: unknown, isChoice: (real: Scalar, keys: string[]) => boolean, keys: string[] = []): Data {
+function restoreChoices(
+  standIn: Data,
+  real: unknown,
+  isChoice: (real: Scalar, keys: string[]) => boolean,
+  keys: string[] = [],
+): Data {
   if (Array.isArray(standIn)) return standIn.map((item, at) => restoreChoices(item, dig(real, at), isChoice, keys));
   if (!isDataMap(standIn)) {
-    return typeof real === "boolean" || (typeof real === "string" && real !== standIn && isChoice(real, keys)) ? real : standIn;
+    return typeof real === "boolean" || (typeof real === "string" && real !== standIn && isChoice(real, keys))
+      ? real
+      : standIn;
   }
   return Object.fromEntries(
     Object.entries(standIn).map(([key, item]) => [key, restoreChoices(item, dig(real, key), isChoice, [...keys, key])]),
