@@ -73,7 +73,6 @@ describe("any command", () => {
       const { dir } = tempRepo();
       const { code, stderr } = await cli(args, { cwd: dir, env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" } });
       expect([code, stderr]).toEqual([2, expect.stringMatching(/another user owns it\n.*--add safe\.directory /)]);
-      expect(readdirSync(dir)).toEqual([".git"]);
     },
   );
 

@@ -111,7 +111,7 @@ describe.skipIf(lacks("helm", "kustomize"))("secrets", () => {
     expect(second.map((text) => text.split("\n"))).toEqual(first.map((text) => text.split("\n")));
     for (const part of [
       "colour: red",
-      "login: (hidden)",
+      'login: "(hidden)"',
       "size: 3",
       "case-n11-4-0:",
       "ConfigMap/apps/web-(hidden)",
@@ -155,6 +155,16 @@ describe.skipIf(lacks("helm", "kustomize"))("secrets", () => {
     const printed = await printCheck(withPassword("Tr0ub4dor&3x", template));
     expect(printed).toMatch(/does not render \(see templates\/all.yaml\).*\[render-failed\]/);
     expect(printed).not.toContain("Tr0ub");
+  });
+
+  it("are not quoted by a parser that takes them for syntax", async () => {
+    const signs = ["*Tr0ub", "|Tr0ub", "{{Tr0ub}}", "!!int Tr0ub", "@Tr0ub", "'Tr0ub'x", '"\\Tr0ub"'];
+    const print = (written: string) =>
+      printCheck(withApps({ "apps/map.yaml": `${yaml(configMap("map", { a: "b" }))}  password: ${written}\n` }));
+    for (const printed of await Promise.all(signs.map(print))) {
+      expect(printed).toContain("1 error");
+      expect(printed).not.toContain("Tr0ub");
+    }
   });
 
   it("are hidden in default values and in a ConfigMap of values", async () => {

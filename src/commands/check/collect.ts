@@ -6,7 +6,7 @@ import { RULE_IDS, RULES, type RuleId } from "../../judge/findings/catalog";
 import type { CheckResult } from "../../judge/findings/findings";
 import type { FluxCluster } from "../../repository/flux/model";
 import { secretDataIn } from "../../repository/change/hide";
-import { hiderOf } from "../../repository/flux/secrets";
+import { hideQuotedInput, hiderOf } from "../../repository/flux/secrets";
 import { findDerived } from "../../repository/flux/stand-ins";
 import type { Report } from "../../judge/subject/rule";
 
@@ -42,7 +42,8 @@ export function listSecrets({ secrets, objects }: FluxCluster): string[] {
 }
 
 function hideSecrets({ findings, placement, nodeSets, skipped }: Collected, secrets: Set<string>): Collected {
-  const hide = hiderOf([...secrets]);
+  const hideKnown = hiderOf([...secrets]);
+  const hide = (text: string): string => hideKnown(hideQuotedInput(text));
   return {
     findings: findings.map((finding) => ({ ...finding, message: hide(finding.message), fix: hide(finding.fix) })),
     placement: placement.map((row) => ({ ...row, workload: hide(row.workload) })),

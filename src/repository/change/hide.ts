@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { extendPath, findCredentials, hideCredentials, isCredential } from "../flux/credentials";
 import type { KubeObject } from "../flux/model";
 import { entriesOf, isCiphertext } from "../flux/object";
-import { HIDDEN, hiderOf } from "../flux/secrets";
+import { HIDDEN, hideQuotedInput, hiderOf } from "../flux/secrets";
 import { dig, isDataMap, type Data, type DataMap } from "../../base/data";
 import { CHANGED, markText } from "./conceal";
 import type { DefaultChange, ObjectChange, ReleaseDiff, RepositoryDiff } from "./model";
@@ -92,6 +92,6 @@ export function withoutSecrets(diff: RepositoryDiff, secrets: string[]): Reposit
     ...diff,
     releases: diff.releases.map(release),
     clusters: diff.clusters.map((cluster) => ({ ...cluster, objects: cluster.objects.map(object) })),
-    skipped: diff.skipped.map(({ name, reason }) => ({ name: hide(name), reason: hide(reason) })),
+    skipped: diff.skipped.map(({ name, reason }) => ({ name: hide(name), reason: hide(hideQuotedInput(reason)) })),
   };
 }

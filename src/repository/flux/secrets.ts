@@ -25,6 +25,12 @@ export function replaceLogins(text: string, replace: (login: string) => string):
   return text.includes("@") ? text.replace(URL_LOGIN, (login) => replace(login)) : text;
 }
 
+/** A YAML parser quotes what it cannot read, which is often a password that starts with a sign. */
+const QUOTED_INPUT =
+  /(?<=invalid map key: |extra characters: |Unresolved tag: ).+|(?<=no anchor &)\S+(?= comes)|(?<=cannot (?:decode|unmarshal) !!\w+ `).*(?=`)/g;
+
+export const hideQuotedInput = (message: string): string => message.replace(QUOTED_INPUT, HIDDEN);
+
 /** Returns a function that takes each of `secrets`, and any URL's password, out of a text. */
 export function hiderOf(secrets: string[]): (text: string) => string {
   const whole = new Set(secrets.filter(Boolean));
