@@ -44,3 +44,7 @@ function indent(text: string): string[] {
 export function count(n: number, noun: string, plural = `${noun}s`): string {
   return `${n} ${n === 1 ? noun : plural}`;
 }
+
+/** Text as one word of a shell command. */
+export const shellWord = (text: string): string =>
+  /^[\w./@+=:,-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

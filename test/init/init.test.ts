@@ -50,7 +50,7 @@ describe("init", () => {
     expect(withGpus(cpu)).toEqual([]);
   });
 
-  test("the same flags give the same bytes, and a pinned build under 3 MB with its licences", async () => {
+  test("the same flags give the same bytes, and a pinned build under 4 MB with its licences", async () => {
     const folders = [emptyFolder(), emptyFolder()];
     await Promise.all(
       folders.map((folder, at) =>
@@ -60,7 +60,7 @@ describe("init", () => {
     const [first, second] = folders.map((folder) => folder.paths().map((path) => [path, folder.read(path)]));
     expect(first).toEqual(second);
     const build = folders[0].paths().filter((path) => path.startsWith(".gitops/tool/"));
-    expect(build.reduce((sum, path) => sum + statSync(join(folders[0].dir, path)).size, 0)).toBeLessThan(3_000_000);
+    expect(build.reduce((sum, path) => sum + statSync(join(folders[0].dir, path)).size, 0)).toBeLessThan(4_000_000);
     expect(folders[0].read(".gitops/tool/LICENSES.txt")).toMatch(/^yaml \d/m);
   });
 

@@ -46,7 +46,6 @@ export async function configDrift(
   config: Config,
   reportFor: (cluster: string) => Report,
 ): Promise<void> {
-  const { tree } = repository.run;
   const planned = await drift(repository, config).catch((error: unknown) => {
     // A fault in the generated files, such as a version that is too old, is a finding of its own rule.
     const isInFiles = error instanceof InputError && error.errors.every(({ file }) => repository.ownerOf(file));
@@ -54,7 +53,7 @@ export async function configDrift(
     reportFor("").skip("config-drift", `\`generate\` refuses to run: ${error.message}`);
   });
   if (!planned) return;
-  const { files, conflicts, destroys, steps, unapplied } = planned;
+  const { files, conflicts, destroys, steps, unapplied, tree } = planned;
   const reportAbout = (path: string): Report => reportFor(repository.ownerOf(path) ?? "");
   const fix =
     destroys.length > 0

@@ -2,8 +2,7 @@ import { lstatSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { CONFIG_FILE, CONFIG_FILES } from "../../model/config/find";
 import { refusal, startOf } from "../../base/located";
-import { STATE_FOLDER } from "../../model/layout/paths";
-import { MARKER } from "./state";
+import { STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
 
 /** Something is at this path, even if it cannot be read: a symlink that leads nowhere, say. */
 export function isOccupied(root: string, path: string): boolean {
@@ -29,8 +28,8 @@ export function refuseSecondInit(root: string): void {
   if (existing) {
     throw refusal(`${existing} already exists`, "Edit it and run `gitops-init generate`.", startOf(existing));
   }
-  if (isOccupied(root, MARKER)) {
+  if (isOccupied(root, STATE_MARKER)) {
     const fix = `Restore it with \`git checkout -- ${CONFIG_FILE}\`, or remove ${STATE_FOLDER}/ to start again.`;
-    throw refusal(`this repository was generated from a ${CONFIG_FILE} that is gone`, fix, startOf(MARKER));
+    throw refusal(`this repository was generated from a ${CONFIG_FILE} that is gone`, fix, startOf(STATE_MARKER));
   }
 }

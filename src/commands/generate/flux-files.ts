@@ -10,12 +10,16 @@ import type { GeneratedFile } from "./file";
 import { bootstrapScript } from "./node-user-data";
 import { Commented, yamlScalar } from "./text/yaml-text";
 import type { AppView, RunbookView } from "./views/flux";
+import { posix } from "node:path";
+import { shellWord } from "../../base/terminal";
 
 /** Where the repository lives. */
 export interface Origin {
   owner: string;
   repository: string;
   branch: string;
+  /** Where the generated files are in it. Empty at the top. */
+  folder: string;
 }
 
 /** These exist without us, and `flux bootstrap` owns the last. */
@@ -49,11 +53,16 @@ function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedF
   return [renderIndex(folder, names), ...objects];
 }
 
-function renderApp(cluster: Cluster, app: App, folder: string): GeneratedFile[] {
+function writeSourcePath(origin: Origin, folder: string): string {
+  const path = `./${posix.join(origin.folder, folder)}`;
+  return /^[\w./-]+$/.test(path) ? path : yamlScalar(path);
+}
+
+function renderApp(cluster: Cluster, app: App, folder: string, origin: Origin): GeneratedFile[] {
   const catalog = builtInApps().get(app.name);
   const view: AppView = {
     app,
-    folder,
+    sourcePaths: { app: writeSourcePath(origin, `${folder}/app`), config: writeSourcePath(origin, `${folder}/config`) },
     keep: catalog?.keep ?? false,
     leader: catalog?.follows,
     crdOwner: catalog?.crds && catalog.dependsOn[0],
@@ -70,7 +79,7 @@ function renderApp(cluster: Cluster, app: App, folder: string): GeneratedFile[] 
   ];
 }
 
-function renderApps(cluster: Cluster): GeneratedFile[] {
+function renderApps(cluster: Cluster, origin: Origin): GeneratedFile[] {
   const folder = `${kubernetesFolderOf(cluster.key)}/apps`;
   const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter(
     (name) => !GIVEN_NAMESPACES.includes(name),
@@ -83,7 +92,7 @@ function renderApps(cluster: Cluster): GeneratedFile[] {
     ...namespaces.map((name) =>
       fileFrom(`${folder}/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name }),
     ),
-    ...cluster.apps.flatMap((app) => renderApp(cluster, app, `${folder}/${locateApp(app)}`)),
+    ...cluster.apps.flatMap((app) => renderApp(cluster, app, `${folder}/${locateApp(app)}`, origin)),
   ];
 }
 
@@ -98,7 +107,7 @@ function renderRunbook(cluster: Cluster, origin: Origin): GeneratedFile {
   return fileFrom(`${kubernetesFolderOf(key)}/README.md`, "kubernetes/README.md", {
     ...cluster,
     ...origin,
-    fluxRoot: fluxRootOf(key),
+    fluxRoot: shellWord(posix.join(origin.folder, fluxRootOf(key))),
     terraformFolder: terraformFolderOf(key),
     edges,
     spot: nodePools.some(({ spot }) => spot),
@@ -145,5 +154,5 @@ function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
 }
 
 export function renderFlux(cluster: Cluster, origin: Origin): GeneratedFile[] {
-  return [renderRunbook(cluster, origin), ...renderFluxRoot(cluster), ...renderApps(cluster)];
+  return [renderRunbook(cluster, origin), ...renderFluxRoot(cluster), ...renderApps(cluster, origin)];
 }

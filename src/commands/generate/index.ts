@@ -37,7 +37,7 @@ function outcomeOf(
   return options.check ? "drift" : options.dryRun ? "planned" : "written";
 }
 
-const driftOf = ({ steps, missing, ...drift }: Plan): Drift => drift;
+const driftOf = ({ steps, missing, tree, ...drift }: Plan): Drift => drift;
 
 /**
  * Brings the files under `root` in line with its config, keeping hand edits. It writes every change or none, and
@@ -60,7 +60,7 @@ async function bringInLine(top: string, options: GenerateOptions, resumed: boole
   for (const path of planned.missing) targetsIn(top).file(path);
   const targets = locateSteps(top, planned.steps);
   const result: GenerateResult = { ...driftOf(planned), outcome: outcomeOf(planned, options) };
-  if (options.dryRun) result.diff = (await import("./patch")).patchOf(tree, planned.steps);
+  if (options.dryRun) result.diff = (await import("./patch")).patchOf(planned.tree, planned.steps);
   if (result.outcome === "written") writeSteps(top, planned.steps, targets);
   return result;
 }

@@ -4,7 +4,7 @@ import { located, startOf } from "../../base/located";
 import type { Tree } from "../../base/tree";
 import { judgeConfig } from "../../judge/config";
 import type { Config } from "../../model/config/load";
-import { isState, STATE_FOLDER } from "../../model/layout/paths";
+import { isState, STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
 import type { Step } from "../../repository/write/journal";
 import { decideFiles, record, recordOwn, type DecisionOptions, type Decisions } from "./decisions";
@@ -18,16 +18,20 @@ import type { Drift } from "./result";
 import { rolloutWarnings } from "./rollout";
 import { readRunning } from "./running";
 import { seedFromPredecessors } from "./seeds";
-import { LIST_ATTRIBUTES, MARKER, markerFiles, readState, recordFiles, recordPath, type State } from "./state";
+import { LIST_ATTRIBUTES, markerFiles, readState, recordFiles, recordPath, type State } from "./state";
 import { readSteps } from "./step";
 import { judgeVersionMoves } from "./version-moves";
 import { locateInstalled } from "./installed";
+import { findHome, withWorkflowsAbove } from "./home";
+import { placeWorkflows } from "./workflow-files";
 
 export interface Plan extends Drift {
   /** In the order in which to take them. */
   steps: Step[];
   /** Files whose generated text changed while nothing could be read at their path. */
   missing: string[];
+  /** The files before the steps, those above the folder included. */
+  tree: Tree;
 }
 
 export interface PlanOptions extends DecisionOptions {
@@ -38,13 +42,14 @@ export interface PlanOptions extends DecisionOptions {
 }
 
 const MISSING_STATE = located(
-  startOf(MARKER),
+  startOf(STATE_MARKER),
   `the state under ${STATE_FOLDER}/ is missing, so your edits and deleted files cannot be told from our text`,
   `Restore it with \`git checkout -- ${STATE_FOLDER}\`, or review this run's changes before you apply them.`,
 );
 
 function decideRecords(decisions: Decisions, tree: Tree, state: State, remembered: Remembered): void {
   for (const [path, text] of recordFiles(remembered)) recordOwn(decisions, tree, path, text);
+  for (const path of state.leftovers) record(decisions, path, { action: "delete" });
   for (const id of state.remembered.keys())
     if (!remembered.has(id)) record(decisions, recordPath(id), { action: "delete" });
 }
@@ -57,13 +62,15 @@ function decideBuild(decisions: Decisions, tree: Tree, config: Config): void {
 }
 
 export async function plan(repository: Repository, config: Config, options: PlanOptions): Promise<Plan> {
-  const { tree } = repository.run;
-  const state = readState(tree);
+  const { root } = repository.run;
+  const home = findHome(root, repository.run.tree, config);
+  const tree = withWorkflowsAbove(repository.run.tree, root, home);
+  const state = readState(tree, home);
   const renames = findRenames(tree, state);
   const running = await readRunning(repository, state, renames);
   const installed = await locateInstalled(repository, renames);
   const { clusters, warnings } = judgeConfig(config, seedFromPredecessors(config, running), installed);
-  const rendered = renderRepository(config, clusters);
+  const rendered = renderRepository(config, clusters, home.folder, placeWorkflows(tree, state, home));
   const files = [...rendered.filter(({ path }) => !isState(path)), ...(clusters.length > 0 ? [LIST_ATTRIBUTES] : [])];
   const remembered = remember(clusters);
 
@@ -78,7 +85,7 @@ export async function plan(repository: Repository, config: Config, options: Plan
   };
   const { newConfig } = options;
   if (newConfig) record(decisions, newConfig.file, { action: "create", content: Buffer.from(newConfig.text) });
-  for (const [path, text] of markerFiles()) recordOwn(decisions, tree, path, text);
+  for (const [path, text] of markerFiles(home)) recordOwn(decisions, tree, path, text);
   await decideFiles(decisions, files, { tree, state, running, renames }, options);
   decideRecords(decisions, tree, state, remembered);
   for (const { path, template } of rendered) if (isState(path)) recordOwn(decisions, tree, path, template);
@@ -108,5 +115,6 @@ export async function plan(repository: Repository, config: Config, options: Plan
     unapplied,
     steps: decisions.steps,
     missing: decisions.missing,
+    tree,
   };
 }

@@ -5,25 +5,20 @@ import type { Config } from "../../model/config/load";
 import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
 import { renderFlux, type Origin } from "./flux-files";
-import { SCHEMA_FILE, STATE_FOLDER } from "../../model/layout/paths";
+import { SCHEMA_FILE } from "../../model/layout/paths";
 import { renderTerraform } from "./terraform-files";
+import { PINNED_COMMAND, renderWorkflows, type WorkflowPlace } from "./workflow-files";
 
 const DEFAULT_BRANCH = "main";
-const DEFAULT_SCHEDULE = "17 6 * * 1-5";
 
-export function originOf({ settings: { github = {} } }: Config): Origin {
+export function originOf({ settings: { github = {} } }: Config, folder: string): Origin {
   const [owner = "OWNER", repository = "REPO"] = github.repository?.split("/") ?? [];
-  return { owner, repository, branch: github.branch ?? DEFAULT_BRANCH };
+  return { owner, repository, branch: github.branch ?? DEFAULT_BRANCH, folder };
 }
 
-const PINNED_COMMAND = `node ${STATE_FOLDER}/tool/gitops-init.cjs`;
-
-function renderTopLevel(config: Config, clusters: Cluster[]): GeneratedFile[] {
-  const { updates = {}, tool } = config.settings;
-  const command = tool ? '"$RUNNER_TEMP/tool/node_modules/.bin/gitops-init"' : PINNED_COMMAND;
-  const workflow = { branch: originOf(config).branch, tool, command };
-  const bump = ".github/workflows/gitops-bump.yaml";
-  const check = ".github/workflows/gitops-check.yaml";
+/** These are written once, and are the user's from then on. */
+function renderStarters(config: Config, clusters: Cluster[]): GeneratedFile[] {
+  const { tool } = config.settings;
   const readme = { configFile: config.file, command: tool ? "gitops-init" : PINNED_COMMAND };
   const starters = [
     ...(clusters.length > 0 ? [fileFrom("README.md", "repository/README.md", readme)] : []),
@@ -31,17 +26,19 @@ function renderTopLevel(config: Config, clusters: Cluster[]): GeneratedFile[] {
       ? [fileFrom("terraform/.gitignore", "repository/terraform/.gitignore", {})]
       : []),
   ];
-  return [
-    fileFrom(bump, `repository/${bump}`, { ...workflow, schedule: updates.schedule ?? DEFAULT_SCHEDULE }),
-    fileFrom(check, `repository/${check}`, workflow),
-    ...starters.map((file): GeneratedFile => ({ ...file, once: true })),
-  ];
+  return starters.map((file) => ({ ...file, once: true }));
 }
 
-export function renderRepository(config: Config, clusters: Cluster[]): GeneratedFile[] {
-  const origin = originOf(config);
+export function renderRepository(
+  config: Config,
+  clusters: Cluster[],
+  folder: string,
+  workflows: WorkflowPlace | undefined,
+): GeneratedFile[] {
+  const origin = originOf(config, folder);
   return [
-    ...renderTopLevel(config, clusters),
+    ...(workflows ? renderWorkflows(config, origin.branch, workflows) : []),
+    ...renderStarters(config, clusters),
     { path: SCHEMA_FILE, template: jsonSchemaText(), versions: {} },
     ...clusters.flatMap((cluster) => [...renderTerraform(cluster), ...renderFlux(cluster, origin)]),
   ];

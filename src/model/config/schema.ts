@@ -281,6 +281,9 @@ export const configSchema = section({
     branch: shaped(/^(?!.*(\.\.|\/[./]|\.lock$))\w([\w./-]*\w)?$/, "a branch name")
       .meta({ type: ["string", "number"] })
       .describe("The branch that Flux follows. Default: `main`."),
+    folder: shaped(/^(\.|(?!(.*\/)?\.\.(\/|$))[^/].*)$/, "a path from the top of the repository").describe(
+      "This folder's path in the repository that Flux reads, or `.` for its top. Default: what git says.",
+    ),
   }).describe("Where the repository lives."),
   defaults: clusterSchema.describe("Settings for every cluster."),
   clusters: z

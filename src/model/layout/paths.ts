@@ -2,6 +2,10 @@
 
 export const STATE_FOLDER = ".gitops";
 
+export const STATE_MARKER = `${STATE_FOLDER}/state.json`;
+
+export const WORKFLOW_FOLDER = ".github/workflows";
+
 export const SCHEMA_FILE = `${STATE_FOLDER}/gitops.schema.json`;
 
 export const isState = (path: string): boolean => path.startsWith(`${STATE_FOLDER}/`);
@@ -14,6 +18,11 @@ const GENERATED = /^((kubernetes|terraform)\/.+|\.github\/workflows\/gitops-[\w-
 /** Relative, with no step that leaves the folder or enters git's own. */
 export function isPlainPath(path: string): boolean {
   return !/[\\:]|[^ -~\u00A0-\uFFFF]/.test(path) && path.split("/").every((step) => !/^(\.{0,2}|\.git)$/i.test(step));
+}
+
+/** The way up, such as `../../`, for one of our workflows at the top of a larger repository. */
+export function wayUpOf(path: string): string | undefined {
+  return /^(?:\.\.\/)+(?=\.github\/workflows\/gitops-[\w-]+\.yaml$)/.exec(path)?.[0];
 }
 
 export const mayBeGenerated = (path: string): boolean => GENERATED.test(path) && isPlainPath(path);

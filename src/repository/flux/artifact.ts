@@ -1,16 +1,21 @@
 import { posix } from "node:path";
 import { InputError, orInputError } from "../../base/located";
-import { preload, type Tree } from "../../base/tree";
+import { preload, type Tree, isBelow } from "../../base/tree";
 import { byText, listAt, textAt } from "../../base/data";
 import { decode, withLineFeeds } from "../../base/encoding";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { checkSize, MANIFEST_LIMITS } from "../../base/yaml-limits";
 import { globSource, withoutIgnored } from "./sourceignore";
 import { memoize } from "../../base/once";
+import { readRecordedFolder } from "./folder";
 
 /** The files that a Flux source hands to a Kustomization. */
 export interface Artifact {
   paths: string[];
+  /** Where these files are inside a larger repository, whose top Flux starts from. Absent at the top. */
+  folder?: string;
+  /** Whether a path is in the part of a larger repository that is not read. */
+  isUnseen?: (path: string) => boolean;
   isFile(path: string): boolean;
   /** The paths directly in a folder; undefined when there is no such folder. */
   entries(folder: string): string[] | undefined;
@@ -86,7 +91,7 @@ export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()):
     parsed.set(path, { text: text(path), result });
     return result;
   }
-  return { ...indexOf(withoutIgnored(all, text)), origin: (path) => path, read, text, documents };
+  return { ...indexOf(withoutIgnored(all, text)), folder: readRecordedFolder(tree), origin: (path) => path, read, text, documents };
 }
 
 function copiesOf(repository: Artifact, copy: unknown): [to: string, from: string][] {
@@ -119,6 +124,13 @@ export function folderArtifact(repository: Artifact, top: string): Artifact {
   if (top === ".") return repository;
   const paths = filesBelow(repository, top).map((path) => path.slice(top.length + 1));
   return viewOf(repository, paths, (path) => posix.join(top, path));
+}
+
+/** A generated folder at its place in the larger repository. */
+export function mountedArtifact(repository: Artifact, folder: string): Artifact {
+  const paths = repository.paths.map((path) => `${folder}/${path}`);
+  const view = viewOf(repository, paths, (path) => posix.relative(folder, path) || ".");
+  return { ...view, isUnseen: (path) => !isBelow(path, folder) };
 }
 
 /** What an ArtifactGenerator's `copy` steps make of the repository. */

@@ -62,6 +62,9 @@ const isBlank = (text: string): boolean => !/^[ \t]*(?!---|\.\.\.)[^\s#]/m.test(
 export const looksLikeManifest = (text: string): boolean =>
   /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
 
+export const describeUnseen = (at: Position, path: string): Located =>
+  located(at, `${path} is outside the generated folder`, "Run the command at the top of the repository to read it.");
+
 export interface InputsRequest {
   folder: string;
   /** From the Flux Kustomization, relative to the folder. */
@@ -109,6 +112,7 @@ export function inputsOf(artifact: Artifact, request: InputsRequest): Inputs {
       const message = `${entry} is outside the repository, where Flux cannot read`;
       return void fail("missing-path", located(where(), message, "Use a relative path that stays inside it."));
     }
+    if (artifact.isUnseen?.(path)) return void fail("external-source", describeUnseen(where(), path));
     if (artifact.isFile(path)) addFile(path);
     else if (artifact.entries(path)) addFolder(path, where);
     else {

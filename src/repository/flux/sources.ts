@@ -58,5 +58,5 @@ function generatedArtifact(known: Known, reference: Reference): Artifact | undef
 /** The files of a source, when they come from this repository. `path` is what the caller wants from it. */
 export function artifactOf(known: Known, reference: Reference, path: string): Artifact | undefined {
   if (reference.kind === "ExternalArtifact") return generatedArtifact(known, reference);
-  return isThisRepository(known, reference, path) ? known.repository : undefined;
+  return isThisRepository(known, reference, path) && !known.repository.isUnseen?.(path) ? known.repository : undefined;
 }

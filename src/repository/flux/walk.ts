@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { located, startOf, type Position } from "../../base/located";
 import { dig, listAt, unique, type DataMap } from "../../base/data";
 import { postBuildOf, substituteFrom, type Lookup } from "./applied";
-import { cleanPath, folderArtifact, type Artifact } from "./artifact";
+import { cleanPath, folderArtifact, mountedArtifact, type Artifact } from "./artifact";
 import { withFluxSpec } from "./build";
-import { inputsOf, kustomizationIn, type InputFault, type Inputs } from "./inputs";
+import { inputsOf, kustomizationIn, type InputFault, type Inputs, describeUnseen } from "./inputs";
 import type { FluxObject, Kustomization, Problem, Reference } from "./model";
 import { groupOf, isFlux, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
 import { narrowed, partsOf, type Part } from "./parts";
@@ -75,8 +75,8 @@ interface Built extends BuildOutput {
 }
 
 export async function walkCluster(build: BuildStep, whole: Artifact, root: Root, scope?: BuildFilter): Promise<Walk> {
-  const repository = folderArtifact(whole, root.top);
-  const rootPath = cleanPath(posix.relative(root.top, root.path));
+  const repository = whole.folder ? mountedArtifact(whole, whole.folder) : folderArtifact(whole, root.top);
+  const rootPath = cleanPath(posix.join(whole.folder ?? "", posix.relative(root.top, root.path)));
   const byId = new Map<string, FluxObject>();
   const find: Lookup = (reference) => byId.get(objectId(reference));
   const known: Known = { repository, find, objects: [], bootstrap: BOOTSTRAP_SOURCE, proven: new Set() };
@@ -206,6 +206,7 @@ function isSettled(known: Known, source: Reference): boolean {
 function externalFault(known: Known, { object, sourceRef, path }: Kustomization): InputFault {
   const at = object?.at(["spec", "sourceRef", "name"]) ?? startOf(path);
   const id = objectId(sourceRef);
+  if (id === objectId(known.bootstrap)) return { ...describeUnseen(at, path), kind: "external-source", fatal: true };
   if (sourceRef.kind === "ExternalArtifact" || known.find(sourceRef)) {
     const fault = located(at, `its source ${id} is not this repository`, "Run the command in that repository too.");
     return { ...fault, kind: "external-source", fatal: true };

@@ -1,8 +1,8 @@
 // Where a path of the repository really is on disk.
-import { lstatSync, realpathSync } from "node:fs";
-import { join, posix, relative, sep } from "node:path";
+import { lstatSync, realpathSync, existsSync } from "node:fs";
+import { join, posix, relative, sep, resolve } from "node:path";
 import { refusal, startOf } from "../../base/located";
-import { isPlainPath, isState } from "../../model/layout/paths";
+import { isPlainPath, isState, wayUpOf } from "../../model/layout/paths";
 
 function linkTarget(top: string, path: string, link: string): string {
   const refuse = (why: string): never => {
@@ -55,8 +55,14 @@ export function targetsIn(top: string): Targets {
     return path;
   }
 
+  /** Our workflows alone may lie above `top`, and only at the top of a git repository. */
+  function above(path: string, kind: keyof Targets): string | undefined {
+    const up = wayUpOf(path);
+    return up && existsSync(join(top, up, ".git")) ? targetsIn(resolve(top, up))[kind](path.slice(up.length)) : undefined;
+  }
+
   return {
-    file: (path) => locate(plain(path), "file").real,
-    entry: (path) => join(folderAt(posix.dirname(plain(path))).real, posix.basename(path)),
+    file: (path) => above(path, "file") ?? locate(plain(path), "file").real,
+    entry: (path) => above(path, "entry") ?? join(folderAt(posix.dirname(plain(path))).real, posix.basename(path)),
   };
 }

@@ -6,7 +6,8 @@ import type { Commented } from "../text/yaml-text";
 
 export interface AppView {
   app: App;
-  folder: string;
+  /** The app's two folders, from the top of the git repository, as YAML. */
+  sourcePaths: Record<"app" | "config", string>;
   /** The release holds CRDs, so it is never uninstalled or rolled back. */
   keep: boolean;
   /** This app waits for the release that is kept. */

@@ -18,4 +18,8 @@ export interface WorkflowView {
   tool: string | undefined;
   /** This starts gitops-init in a shell. */
   command: string;
+  /** The commands run in this folder of a larger repository. Empty at the top. */
+  folder: string;
+  /** Follows the workflow's name, where another folder has the plain one. */
+  suffix: string;
 }
