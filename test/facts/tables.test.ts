@@ -17,17 +17,22 @@ const upstream = (name: string) => JSON.parse(readFileSync(join(data!, `${name}.
 
 describe.skipIf(!data)("our tables agree with upstream's on", () => {
   test("instance types", () => {
-    for (const [name, { arch, vcpu, efa = 0, cards = 1, gpuMfr, neuron }] of Object.entries(
+    for (const [name, { arch, vcpu, memMiB, efa = 0, cards = 1, gpuMfr, gpus = 0, neuron = 0 }] of Object.entries(
       upstream("ec2-instance-types").types,
     )) {
       const device = neuron ? "neuron" : gpuMfr?.toLowerCase();
-      expect(instanceType(name)).toEqual({
+      expect(instanceType(name)).toMatchObject({
         name,
         architecture: arch,
         vcpus: vcpu,
         efaInterfaces: efa,
-        networkCards: cards,
+        // EC2 has since come to describe a second card on these.
+        networkCards: /^(i7ie|i8ge)\.(48xlarge|metal-48xl)$/.test(name) ? 2 : cards,
         device,
+        memoryMiB: memMiB,
+        gpus,
+        fractionalGpu: gpuMfr !== undefined && gpus === 0,
+        neuronDevices: neuron,
       });
     }
   });
@@ -72,14 +77,30 @@ describe("the script that refreshes the instance table", () => {
       InstanceType: "p9.48xlarge",
       ProcessorInfo: { SupportedArchitectures: ["i386", "x86_64"] },
       VCpuInfo: { DefaultVCpus: 192 },
-      GpuInfo: { Gpus: [{ Manufacturer: "NVIDIA" }] },
-      NetworkInfo: { EfaSupported: true, MaximumNetworkCards: 9, EfaInfo: { MaximumEfaInterfaces: 8 } },
+      MemoryInfo: { SizeInMiB: 4096 },
+      GpuInfo: { Gpus: [{ Manufacturer: "NVIDIA", Count: 8 }] },
+      NetworkInfo: {
+        EfaSupported: true,
+        MaximumNetworkCards: 3,
+        EfaInfo: { MaximumEfaInterfaces: 2 },
+        Ipv4AddressesPerInterface: 50,
+        NetworkCards: [0, 1, 2].map((card) => ({
+          NetworkCardIndex: card,
+          MaximumNetworkInterfaces: 4 - card,
+          InterfaceTypes: card === 0 ? ["interface"] : ["efa-only"],
+        })),
+      },
     };
     folder.write({ "table.json": OLD, "aws.json": JSON.stringify({ InstanceTypes: [described] }) });
     await refresh(folder.dir);
     expect(JSON.parse(folder.read("table.json"))).toEqual({
       ...JSON.parse(OLD),
-      p9: { arch: "amd64", device: "nvidia", sizes: { "48xlarge": [192, 8, 9] } },
+      p9: {
+        arch: "amd64",
+        device: "nvidia",
+        added: ["48xlarge"],
+        sizes: { "48xlarge": [192, 4096, 4, 50, 8, 2, 3, [1, 2]] },
+      },
     });
   });
 

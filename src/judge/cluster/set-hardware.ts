@@ -8,6 +8,7 @@ import {
   familyOf,
   familyTraits,
   instanceType,
+  isAddedLater,
   isMac,
   typesOfFamily,
 } from "../../model/facts/instance-types";
@@ -84,27 +85,50 @@ function weighMissingEfa(set: DescribedNodeSet, noneHasIt: boolean): Gravity {
   return noneHasIt && set.owned && !set.launchTemplate ? "failure" : "hazard";
 }
 
+/** A list that was accepted while one of its types was unknown may be running, so its files can still be written. */
+function soften(set: DescribedNodeSet, verdict: Verdict): Verdict {
+  if (!set.instanceTypes?.some(isAddedLater)) return verdict;
+  return { ...verdict, severity: verdict.severity === "convention" ? "advice" : "doubt" };
+}
+
+function* judgeUnusedCards(pool: DescribedPool): Generator<Verdict> {
+  const type = instanceType(pool.instanceTypes?.[0] ?? "");
+  const attached = pool.networkInterfaces?.filter((one) => one.type === "efa-only").length;
+  if (!type?.addedLater || attached !== 1 || type.efaInterfaces < 2) return;
+  yield {
+    rule: "node-efa",
+    severity: "advice",
+    at: pool.at(["efa"]),
+    message: `${describeNodeSet(pool)} gets one of the ${type.efaInterfaces} EFA interfaces of ${type.name}`,
+    fix: `Add an efa-only interface at device 0 of cards 1 to ${type.efaCards.at(-1)} to networkInterfaces in its EC2NodeClass. That replaces its nodes.`,
+  };
+}
+
 export function* judgeEfa(set: DescribedNodeSet): Generator<Verdict> {
   if (!set.efa) return;
   const { instanceTypes = [], zones = [] } = set;
   const lacksEfa = (type: string): boolean => instanceType(type)?.efaInterfaces === 0;
+  const noneHasIt = instanceTypes.every(lacksEfa);
   for (const type of instanceTypes.filter(lacksEfa)) {
     const family = familyOf(type);
     const smallest = typesOfFamily(family).find(({ efaInterfaces }) => efaInterfaces > 0);
-    yield {
+    const verdict: Verdict = {
       rule: "node-efa",
-      severity: weighMissingEfa(set, instanceTypes.every(lacksEfa)),
+      severity: weighMissingEfa(set, noneHasIt),
       at: set.at(["instanceTypes", instanceTypes.indexOf(type)]),
       message: `${type} has no EFA interface, but ${describeNodeSet(set)} sets efa: true`,
       fix: smallest
         ? `The smallest ${family} with EFA is ${smallest.name}.`
         : `No ${family} has EFA. Choose another family.`,
     };
+    yield noneHasIt ? verdict : soften(set, verdict);
   }
-  yield* judgeMix(set, "network card counts", "hazard", (type) => {
-    const known = instanceType(type);
-    return known?.efaInterfaces ? String(known.networkCards) : undefined;
-  });
+  const countCards = (type: string): string | undefined => {
+    const last = instanceType(type)?.efaCards.at(-1);
+    return last === undefined ? undefined : String(last + 1);
+  };
+  for (const verdict of judgeMix(set, "network card counts", "hazard", countCards)) yield soften(set, verdict);
+  if (set.kind === "nodePool") yield* judgeUnusedCards(set);
   if (zones.length < 2 || (set.kind === "nodeGroup" && !set.owned)) return;
   yield {
     rule: "node-efa",

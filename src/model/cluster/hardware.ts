@@ -1,5 +1,5 @@
 // What follows from a set's instance types.
-import { familyTraits, instanceType } from "../facts/instance-types";
+import { familyTraits, instanceType, isAddedLater } from "../facts/instance-types";
 import { unique } from "../../base/data";
 import type { Accelerator, Architecture, NetworkInterface, NodeSet } from "./model";
 
@@ -19,8 +19,7 @@ export function listAccelerators(types: string[]): (Accelerator | undefined)[] {
   return devices.filter((device) => !device || acceleratorOf(device)).map(acceleratorOf);
 }
 
-/** What all of these types have in common. */
-export function findCommonHardware(types: string[]): Hardware {
+function findSharedTraits(types: string[]): Hardware {
   const [architecture, ...others] = unique(types.map((type) => familyTraits(type).architecture));
   const accelerators = listAccelerators(types);
   return {
@@ -30,19 +29,31 @@ export function findCommonHardware(types: string[]): Hardware {
   };
 }
 
-/** The first type stands for a list, because one that mixes hardware is refused. */
-export function findListedHardware(types: string[]): Hardware {
-  return findCommonHardware(types.slice(0, 1));
+/** What all of these types have in common. A type that our table gained later must not change a pool's nodes. */
+export function findCommonHardware(types: string[]): Hardware {
+  return findSharedTraits(types.filter((type) => !isAddedLater(type)));
 }
 
-/** One interface for every card that has EFA. Empty when no type is in our table. */
+/** The first type stands for a list, because one that mixes hardware is refused. */
+export function findListedHardware(types: string[]): Hardware {
+  return findSharedTraits(types.slice(0, 1));
+}
+
+/**
+ * One interface for every card that has EFA. Empty when AWS is to be asked for a group's cards, or no type is in our
+ * table. Other interfaces replace every node, so a type that the table gained later keeps those that it got as an
+ * unknown one, unless no node could start with them: a pool had EFA on card 0, and a group on every card.
+ */
 export function efaInterfaces(kind: NodeSet["kind"], types: string[]): NetworkInterface[] {
-  const known = unique(types.map(instanceType)).find((type) => type?.efaInterfaces);
-  if (!known) return [];
-  // Where there are more cards than EFA interfaces, as on p6-b300, the first card has none.
-  const first = known.networkCards - known.efaInterfaces;
-  const cards = Array.from({ length: known.efaInterfaces }, (_, index) => first + index);
-  return kind === "nodePool" ? poolInterfaces(cards) : groupInterfaces(cards);
+  const capable = types.flatMap((name) => instanceType(name) ?? []).filter((type) => type.efaInterfaces > 0);
+  const type = capable.find(({ addedLater }) => !addedLater) ?? capable.find(({ name }) => name === types[0]);
+  if (!type) return [];
+  const { efaCards, networkCards, addedLater } = type;
+  if (!addedLater) return kind === "nodePool" ? poolInterfaces(efaCards) : groupInterfaces(efaCards);
+  // AWS's layout for p6e-gb200 puts each EFA interface at device 0, in a group too.
+  if (!efaCards.includes(0)) return poolInterfaces(efaCards);
+  if (kind === "nodePool") return poolInterfaces([0]);
+  return efaCards.length === networkCards ? [] : groupInterfaces(efaCards);
 }
 
 function groupInterfaces(cards: number[]): NetworkInterface[] {

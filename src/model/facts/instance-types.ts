@@ -1,12 +1,25 @@
-// scripts/refresh-instance-types.mjs writes the table.
+// scripts/refresh-instance-types.mjs writes the table. The row of p6e-gb200 is
+// from the EC2 User Guide.
 import { lazy } from "../../base/once";
 import table from "./instance-types.json";
+
+/** A figure that no source gives is null. `devices` is below 1 for a share of a GPU. */
+type Row = [
+  vcpus: number,
+  memoryMiB?: number | null,
+  interfaces?: number | null,
+  addressesPerInterface?: number | null,
+  devices?: number | null,
+  efaInterfaces?: number,
+  networkCards?: number,
+  efaCards?: number[],
+];
 
 interface Family {
   arch: string;
   device?: string;
-  /** vCPUs, then for a size with EFA its EFA interfaces and network cards. */
-  sizes: Record<string, number[]>;
+  added?: string[];
+  sizes: Record<string, unknown[]>;
 }
 
 const FAMILIES = new Map<string, Family>(Object.entries(table));
@@ -18,10 +31,50 @@ export interface InstanceType {
   /** The GPU's maker in lower case (`nvidia`, `amd`, `habana`), or `neuron`. */
   device: string | undefined;
   vcpus: number;
+  memoryMiB: number | undefined;
+  /** Whole GPUs, as EC2 and Karpenter count them. */
+  gpus: number | undefined;
+  /** It has a share of one GPU, and so `gpus` is 0. */
+  fractionalGpu: boolean;
+  neuronDevices: number | undefined;
   /** 0 without EFA. */
   efaInterfaces: number;
   /** Known only for types with EFA; 1 otherwise. */
   networkCards: number;
+  /** The card of each EFA interface. */
+  efaCards: number[];
+  /** The interfaces of the first card, which is the only one that pods get addresses from. */
+  podInterfaces: number | undefined;
+  addressesPerInterface: number | undefined;
+  /** What the VPC CNI has addresses for, without prefix delegation. A managed group's kubelet may allow fewer. */
+  maxPods: number | undefined;
+  /** The first table of gitops-init/v1 lacked it, so clusters may run it with what was guessed from its name. */
+  addedLater: boolean;
+}
+
+function readRow(family: string, size: string, { arch, device, added, sizes }: Family): InstanceType {
+  const [vcpus, memoryMiB, interfaces, addresses, devices, efaInterfaces = 0, networkCards = 1, efaCards] = sizes[
+    size
+  ] as Row;
+  const wholeDevices = devices ? Math.floor(devices) : undefined;
+  return {
+    name: `${family}.${size}`,
+    architecture: arch,
+    device,
+    vcpus,
+    memoryMiB: memoryMiB ?? undefined,
+    gpus: device && device !== "neuron" ? wholeDevices : 0,
+    fractionalGpu: wholeDevices === 0,
+    neuronDevices: device === "neuron" ? wholeDevices : 0,
+    efaInterfaces,
+    networkCards,
+    efaCards: efaCards ?? Array.from({ length: efaInterfaces }, (_, card) => card),
+    podInterfaces: interfaces ?? undefined,
+    addressesPerInterface: addresses ?? undefined,
+    // Each interface keeps one address for itself, and the CNI's and kube-proxy's pods need none.
+    maxPods: interfaces && addresses ? interfaces * (addresses - 1) + 2 : undefined,
+    addedLater: added?.includes(size) ?? false,
+  };
 }
 
 export function familyOf(instanceType: string): string {
@@ -30,15 +83,8 @@ export function familyOf(instanceType: string): string {
 
 /** The known types of a family, from small to large. */
 export function typesOfFamily(family: string): InstanceType[] {
-  const { arch = "", device, sizes = {} } = FAMILIES.get(family) ?? {};
-  return Object.entries(sizes).map(([size, [vcpus = 0, efaInterfaces = 0, networkCards = 1]]) => ({
-    name: `${family}.${size}`,
-    architecture: arch,
-    device,
-    vcpus,
-    efaInterfaces,
-    networkCards,
-  }));
+  const known = FAMILIES.get(family);
+  return known ? Object.keys(known.sizes).map((size) => readRow(family, size, known)) : [];
 }
 
 export const allInstanceTypes = lazy((): readonly InstanceType[] => [...FAMILIES.keys()].flatMap(typesOfFamily));
@@ -49,6 +95,8 @@ const typesByName = lazy(() => new Map(allInstanceTypes().map((type) => [type.na
 export function instanceType(name: string): InstanceType | undefined {
   return typesByName().get(name);
 }
+
+export const isAddedLater = (name: string): boolean => instanceType(name)?.addedLater === true;
 
 /** EKS cannot run a Mac as a node. */
 export const isMac = (name: string): boolean => !/^(amd|arm)64$/.test(familyTraits(name).architecture);
