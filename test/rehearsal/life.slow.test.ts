@@ -1,0 +1,38 @@
+import { describe, test } from "vitest";
+import { parse } from "yaml";
+import { buildCluster, example, generateSample, SAMPLES, type Manifest } from "../manifests/samples";
+import { readiness } from "../real-flux/flux";
+import { listResources } from "./aws/read";
+import { NODE_CLASSES } from "./karpenter";
+import { launchNodeFor, SMALL_POD } from "./pods";
+import { bringUp, createCleanUp } from "./rehearsal";
+import { lacksRehearsal, SCENARIO_MS } from "./settings";
+
+const CLUSTERS = SAMPLES.flatMap((sample) => {
+  const keys = sample.endsWith(".yaml") ? Object.keys(parse(example(sample)).clusters) : ["research"];
+  return keys.map((key) => [sample, key] as const);
+});
+
+describe.skipIf(lacksRehearsal())("from apply to destroy", { timeout: SCENARIO_MS }, () => {
+  test.concurrent.for(CLUSTERS)("%s %s", async ([sample, key], { expect, onTestFinished, task }) => {
+    const cleanUp = createCleanUp();
+    onTestFinished(cleanUp.run);
+    const repo = await generateSample(sample);
+    const written = (await buildCluster(repo, key)).filter(({ kind }) => kind === "EC2NodeClass");
+    const rehearsal = await bringUp(`life ${task.name}`, repo, key, cleanUp.defer);
+    const { api, aws, terraform, seeded } = rehearsal;
+
+    const ready = (await api.list(NODE_CLASSES)).filter((one: Manifest) => readiness(one).status === "True");
+    const listNames = (objects: Manifest[]) => objects.map(({ metadata }) => metadata.name).sort();
+    expect(written).not.toEqual([]);
+    expect(listNames(ready)).toEqual(listNames(written));
+
+    await launchNodeFor(rehearsal, "small", SMALL_POD);
+    expect.soft(aws.answered, "Karpenter finds its interruption queue").toContain("sqs AmazonSQS.ReceiveMessage");
+    if (terraform) expect.soft(await terraform.plan(), "a second plan").toEqual([]);
+
+    expect(await listResources(aws)).not.toEqual(seeded);
+    await rehearsal.destroy();
+    expect(await listResources(aws), "what destroy leaves").toEqual(seeded);
+  });
+});

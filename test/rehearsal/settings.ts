@@ -1,0 +1,18 @@
+import { lacksRealCharts } from "../support/real-charts";
+import { lacksTofu, realModules } from "../support/tofu";
+import { lacks, setting } from "../support/tools";
+import { KUBE_TOOLS } from "../support/kube";
+
+/** This only catches a hang. */
+export const SCENARIO_MS = 3_600_000;
+
+/** For `describe.skipIf` around scenarios that need only Flux. */
+export function lacksFlux() {
+  const controllers = setting("GITOPS_TEST_CONTROLLERS", "the controllers of Flux and Karpenter");
+  return !controllers || lacksRealCharts() || lacks(...KUBE_TOOLS, "flux", "helm", "kustomize");
+}
+
+/** For `describe.skipIf` around scenarios that also need AWS. */
+export function lacksRehearsal() {
+  return !setting("GITOPS_TEST_MOTO", "an emulator of AWS") || lacksFlux() || !realModules() || lacksTofu();
+}
