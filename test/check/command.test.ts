@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { newFindings } from "../../src/commands/check";
 import { helmRelease, source } from "../flux/manifests";
 import { mirrorFlags, startChartServer, type ChartServer } from "../support/chart-server";
 import { reply, serve } from "../support/http-server";
@@ -7,6 +6,7 @@ import { startRegistry, type TestRegistry } from "../support/registry-server";
 import { tempDir, tempRepo } from "../support/repo";
 import { lacks } from "../support/tools";
 import { CHARTS, checkOffline, eksModule, found, prod, release, workloadChart } from "./cluster";
+import { findNewFindings } from "../../src/judge/step/findings";
 
 const GROUPS = {
   system: { instance_types: ["m6i.large"] },
@@ -156,6 +156,8 @@ No findings in 1 cluster.
     const after = await checkOffline(
       prod([release("b", { dependsOn: [{ name: "new" }] }), release("a", { dependsOn: [{ name: "gone" }] })]),
     );
-    expect(newFindings(before, after).map(({ message }) => message)).toEqual([expect.stringContaining("/new")]);
+    expect(findNewFindings(before.findings, after.findings).map(({ message }) => message)).toEqual([
+      expect.stringContaining("/new"),
+    ]);
   });
 });

@@ -34,20 +34,22 @@ async function generated(config: string) {
 
 describe.skipIf(lacks("actionlint", "zizmor"))("the generated workflows", () => {
   it.each([
-    ["the defaults", "", "main", "17 6 * * 1-5"],
+    ["the defaults", "", "main", "17 6 * * 1-5", undefined],
     [
-      "a tool, and values that need quotes",
-      'tool: "github:acme/gitops-init#0123abc"\ngithub: { branch: "1.10" }\nupdates: { schedule: "*/30 * * * *" }\n',
+      "a tool, a team, and values that need quotes",
+      'tool: "github:acme/gitops-init#0123abc"\ngithub: { branch: "1.10" }\nupdates: { schedule: "*/30 * * * *", reviewers: [acme/platform] }\n',
       "1.10",
       "*/30 * * * *",
+      "read",
     ],
-  ])("pass actionlint and zizmor with %s", async (_name, more, branch, cron) => {
+  ])("pass actionlint and zizmor with %s", async (_name, more, branch, cron, members) => {
     const repo = await generated(CLUSTER + more);
     await must("actionlint", [], { cwd: repo.dir });
     await must("zizmor", ["--offline", "--strict-collection", "--persona", "auditor", ".github/workflows"], {
       cwd: repo.dir,
     });
     const [bump, check] = [workflowOf(repo, "bump"), workflowOf(repo, "check")];
+    expect(bump.jobs.bump.steps.find(({ id }) => id === "app").with["permission-members"]).toBe(members);
     expect(check.on).toHaveProperty("merge_group");
     expect([bump.on.schedule, bump.jobs.bump.steps[0].with.ref, check.on.pull_request.branches]).toEqual([
       [{ cron }],

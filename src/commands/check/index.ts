@@ -17,7 +17,7 @@ import { checkPaths } from "../../repository/flux/roots";
 import { renderReleases } from "../../repository/render";
 
 export { RULES, type RuleId, type Severity } from "../../judge/findings/catalog";
-export { newFindings, type CheckResult, type Finding, type PlacementRow } from "../../judge/findings/findings";
+export { type CheckResult, type Finding, type PlacementRow } from "../../judge/findings/findings";
 
 export interface CheckOptions {
   /** Only the clusters with these names. */

@@ -44,6 +44,7 @@ export function renderWorkflows(
     fileFrom(pathOf("bump", up, suffix), "repository/.github/workflows/gitops-bump.yaml", {
       ...view,
       schedule: updates.schedule ?? DEFAULT_SCHEDULE,
+      hasTeamReviewers: updates.reviewers?.some((name) => name.includes("/")) ?? false,
     }),
     fileFrom(pathOf("check", up, suffix), "repository/.github/workflows/gitops-check.yaml", view),
   ];

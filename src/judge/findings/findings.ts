@@ -35,11 +35,3 @@ export interface CheckResult {
   /** A download failed, so the same files may give more findings on another try. */
   downloadFailed: boolean;
 }
-
-/** The findings of `after` that `before` lacks. Lines are not compared, since an edit moves them. */
-export function newFindings(before: CheckResult, after: CheckResult): Finding[] {
-  const identity = ({ rule, severity, cluster, file, message }: Finding): string =>
-    JSON.stringify([rule, severity, cluster, file, message]);
-  const known = new Set(before.findings.map(identity));
-  return after.findings.filter((finding) => !known.has(identity(finding)));
-}

@@ -15,7 +15,10 @@ export interface BlueprintViews {
   "kubernetes/flux/flux-system/kustomization.yaml": flux.FluxSystemView;
   "kubernetes/flux/sources/source.yaml": { name: string; url: string; oci: boolean };
   "kubernetes/kustomization.yaml": { resources: string[] };
-  "repository/.github/workflows/gitops-bump.yaml": repository.WorkflowView & { schedule: string };
+  "repository/.github/workflows/gitops-bump.yaml": repository.WorkflowView & {
+    schedule: string;
+    hasTeamReviewers: boolean;
+  };
   "repository/.github/workflows/gitops-check.yaml": repository.WorkflowView;
   "repository/README.md": { configFile: string; command: string };
   "repository/terraform/.gitignore": Record<never, never>;
