@@ -12,6 +12,10 @@ export interface RunOptions {
   tree?: Tree;
   /** Flux roots, from `--path`. They are found in the tree when there are none. */
   paths?: string[];
+  /** Only the clusters with these names, from `--cluster`. All of them when there are none. */
+  clusters?: string[];
+  /** Stand-ins for variables that only the cluster knows, from `--var`. They win over the config's. */
+  variables?: Record<string, string>;
   /** From `--mirror`. They win over the config's. */
   mirrors?: Record<string, string>;
   offline?: boolean;
@@ -37,6 +41,8 @@ export interface Run {
   tree: Tree;
   config: Config | undefined;
   paths: string[];
+  clusters: string[];
+  variables: Record<string, string>;
   remotes: Remotes;
   env: NodeJS.ProcessEnv;
   now: Date;
@@ -51,12 +57,24 @@ export function startRun(options: RunOptions): Run {
 
 /** A run with a config that is not in its tree yet. */
 export function startRunWith(options: RunOptions & { tree: Tree }, config: Config | undefined): Run {
-  const { root, tree, paths = [], offline = false, env = process.env, now = new Date() } = options;
+  const { root, tree, paths = [], clusters = [], offline = false, env = process.env, now = new Date() } = options;
   const mirrors = { ...config?.settings.mirrors, ...options.mirrors };
   const github = { root, env, repository: config?.settings.github?.repository, mirrors: options.mirrors };
   const registry = lazy(() => createRegistry({ mirrors, env }));
   const remotes = { offline, mirrors, registry, github, publicGitHub: { ...github, mirrors } };
-  return { root, tree, config, paths, remotes, env, now, progress: options.progress ?? (() => undefined) };
+  const variables = { ...config?.settings.variables, ...options.variables };
+  return {
+    root,
+    tree,
+    config,
+    paths,
+    clusters,
+    variables,
+    remotes,
+    env,
+    now,
+    progress: options.progress ?? (() => undefined),
+  };
 }
 
 /** The same run, with the same remotes, on another state of the repository. Throws as `startRun` does. */

@@ -305,6 +305,9 @@ export const configSchema = section({
   mirrors: z
     .record(shaped(/^[\w.-]+(:\d+)?$/, "a host name"), field.httpUrl)
     .describe("`HOST: URL`, as with `--mirror`."),
+  variables: z
+    .record(shaped(/^[A-Za-z_]\w*$/, "a variable's name, of letters, digits and _"), field.text)
+    .describe("Stand-ins for `postBuild` variables that only the cluster knows, as with `--var`."),
   check: section({ ignore: list(field.text).describe("Rule ids to leave out.") }).describe("Settings of `check`."),
   tool: shaped(/^[\w@.][\w@.:/+#=~^-]*$/, "an npm install spec such as github:OWNER/REPO#COMMIT").describe(
     "An npm install spec that the workflows use, in place of the copy under `.gitops/`.",
