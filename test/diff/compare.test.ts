@@ -96,6 +96,10 @@ describe("hiding", () => {
     expect(shown(urls("old"), urls("new"), []).after).toEqual({ ...urls("(hidden, changed)"), c: "ssh://git@host/x" });
   });
 
+  it("takes out all of a password that starts with another secret", () => {
+    expect(shown({}, { file: "password: admin-Tr0ub\n" }, ["admin"]).after).toEqual({ file: "password: (hidden)\n" });
+  });
+
   it("takes out ciphertext", () => {
     const sealed = (data: string) => ({ value: `ENC[AES256_GCM,data:${data},type:str]`, sops: { mac: data } });
     expect(shown(sealed("a"), sealed("b"), []).after).toEqual({

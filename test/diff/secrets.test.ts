@@ -9,7 +9,16 @@ import { diffMarkdown } from "../../src/commands/diff/markdown";
 import { diffText } from "../../src/commands/diff/text";
 import { compareRuns } from "../../src/repository/change";
 import { findCredentials } from "../../src/repository/flux/credentials";
-import { configMap, helmRelease, localChartSpec, secret, treeOf, withApps, yaml } from "../flux/manifests";
+import {
+  configMap,
+  fluxKustomization,
+  helmRelease,
+  localChartSpec,
+  secret,
+  treeOf,
+  withApps,
+  yaml,
+} from "../flux/manifests";
 import type { Files } from "../support/repo";
 import { runOver } from "../support/runs";
 import { lacks } from "../support/tools";
@@ -83,6 +92,10 @@ function filesWith(secrets: string[], variable: string): Files {
       "clusters/prod/variables.yaml": yaml(secret("variables", { LOGIN: variable }, "flux-system")),
       "apps/secret.yaml": yaml({ ...values, metadata: { ...values.metadata, annotations: fixed } }),
       "apps/plain.yaml": yaml(configMap("plain", { cut: "is ${LOGIN:1:7}, of ${#LOGIN}" })),
+      "apps/inner.yaml": yaml(
+        fluxKustomization("inner", "./inner", { postBuild: { substitute: { NAME: "x${LOGIN}" } } }),
+      ),
+      "inner/map.yaml": yaml(configMap("inner", { cut: "is ${NAME:1:7}" })),
       "apps/web.yaml": yaml(release("failing", spec), release("web", spec)),
     },
     { postBuild: { substituteFrom: [{ kind: "Secret", name: "variables" }] } },

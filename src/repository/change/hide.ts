@@ -29,8 +29,10 @@ const hideAll: Hide = () => HIDDEN;
 function hiddenScalar(value: Data, keys: string[], hide: Hide): Data {
   if ((typeof value === "string" || typeof value === "number") && isCredential(value, keys)) return HIDDEN;
   if (typeof value === "string") {
-    const text = hide(value.replace(/ENC\[AES256_GCM,[^\]]*\]/g, HIDDEN));
-    return keys.includes("openAPIV3Schema") ? text : hideCredentials(text);
+    const text = value.replace(/ENC\[AES256_GCM,[^\]]*\]/g, HIDDEN);
+    const shown = hide(text);
+    // Credentials go first, or one that starts with another secret would pass as hidden already.
+    return shown === HIDDEN || keys.includes("openAPIV3Schema") ? shown : hide(hideCredentials(text));
   }
   // Every replica count would go with a secret number of one digit.
   const mayBeSecret = hide === hideAll || (typeof value === "number" && Math.abs(value) > 999);

@@ -31,6 +31,11 @@ interface PostBuild {
   faults: InputFault[];
 }
 
+/** A secret variable stays secret when it is handed on under another name. */
+function isDerived(object: FluxObject | undefined, value: unknown, ...path: string[]): boolean {
+  return object?.standIn !== undefined && dig(object.standIn, ...path) !== value;
+}
+
 export function postBuildOf(owner: FluxObject | undefined, find: Lookup): PostBuild {
   const [values, encrypted] = [new Map<string, string>(), new Set<string>()];
   const [standIns, standInFor] = [new Map<string, string>(), createStandIns()];
@@ -48,7 +53,7 @@ export function postBuildOf(owner: FluxObject | undefined, find: Lookup): PostBu
   for (const [index, reference] of substituteFrom(owner).entries()) {
     const source = find(reference);
     for (const [name, value] of source ? entriesOf(source) : []) {
-      set(name, value, reference.kind === "Secret");
+      set(name, value, reference.kind === "Secret" || isDerived(source, value, "data", name));
       if (reference.kind === "Secret" && !isCiphertext(value)) result.secrets.push(value.replaceAll("\n", ""));
     }
     incomplete ||= !source;
@@ -59,7 +64,8 @@ export function postBuildOf(owner: FluxObject | undefined, find: Lookup): PostBu
     result.faults.push({ ...located(at, message, fix), kind: "missing-values", fatal: false });
   }
   for (const [name, value] of Object.entries(mapAt(owner.value, "spec", "postBuild", "substitute"))) {
-    set(name, typeof value === "string" ? value : value === null ? "" : JSON.stringify(value));
+    const text = typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+    set(name, text, isDerived(owner, value, "spec", "postBuild", "substitute", name));
   }
   const always = dig(owner.value, "spec", "postBuild", "substituteStrategy") === "Always";
   if (always || incomplete || values.size + encrypted.size > 0)
