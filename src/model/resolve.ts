@@ -16,6 +16,7 @@ import {
 } from "./cluster/model";
 import { resolveNodeGroup } from "./cluster/node-groups";
 import { resolveNodePool, type PoolSurroundings } from "./cluster/node-pools";
+import { orderPools } from "./cluster/pool-order";
 import { checkRoles } from "./cluster/roles";
 import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
 import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
@@ -27,7 +28,10 @@ const LONGEST_CLUSTER_NAME = 100;
 
 function resolveNodePools(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
   const pools = enabled(cluster.settings.nodePools);
-  if (cluster.settings.apps?.karpenter) return pools.map(([name, pool]) => resolveNodePool(scope, name, pool, cluster));
+  if (cluster.settings.apps?.karpenter) {
+    const resolved = pools.map(([name, pool]) => resolveNodePool(scope, name, pool, cluster));
+    return orderPools(scope, resolved);
+  }
   for (const [name] of pools) {
     if (!scope.isWritten(["nodePools", name])) continue;
     const fix = `Turn karpenter on, or write \`${name}: false\`.`;

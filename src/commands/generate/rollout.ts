@@ -1,11 +1,13 @@
 // Warnings about changes that destroy nothing that needs consent, but that need care once the cluster runs.
-import { unique, type KeyPath } from "../../base/data";
+import { dig, unique, type KeyPath } from "../../base/data";
 import { located, type Located } from "../../base/located";
 import { NAT_ARGUMENTS } from "../../judge/effects/arguments";
 import { findPoolDrift } from "../../judge/effects/flux";
 import { blockOf, kindOfBlock, type TerraformEffect } from "../../judge/effects/terraform";
 import type { Cluster, NodeGroup } from "../../model/cluster/model";
+import { DEVICE_LABELS, DEVICE_RESOURCES } from "../../model/facts/labels";
 import { terraformFolderOf } from "../../model/layout/paths";
+import { isNodePool } from "../../repository/cluster/node-pools";
 import { formulaOf, knownEntries, numberOf, textOf, valueAt } from "../../repository/terraform";
 import type { ClusterStep } from "./step";
 
@@ -145,6 +147,23 @@ function* cautionsOfPools({ flux }: ClusterStep): Generator<Caution> {
   }
 }
 
+function* cautionsOfLimits({ nodePools }: Cluster, { flux: [before] }: ClusterStep): Generator<Caution> {
+  for (const { name, limits } of nodePools) {
+    const old = before?.objects.find((object) => isNodePool(object) && object.name === name);
+    if (
+      !old ||
+      limits[DEVICE_RESOURCES.efa] !== "0" ||
+      dig(old.value, "spec", "limits", DEVICE_RESOURCES.efa) !== undefined
+    )
+      continue;
+    yield [
+      ["nodePools", name],
+      `pool "${name}" stops starting the sizes that can have EFA, mostly a family's largest, so that EFA jobs reach an EFA pool`,
+      `Its nodes stay. If other jobs need those sizes, give "${name}" a weight of your own, and let EFA jobs select ${DEVICE_LABELS.efa}.`,
+    ];
+  }
+}
+
 export function rolloutWarnings(cluster: Cluster, step: ClusterStep): Located[] {
   const cautions = [
     ...(cluster.terraform
@@ -152,6 +171,7 @@ export function rolloutWarnings(cluster: Cluster, step: ClusterStep): Located[] 
       : []),
     ...(cluster.terraform ? cautionsOfTerraform(cluster, step.terraform) : []),
     ...cautionsOfPools(step),
+    ...cautionsOfLimits(cluster, step),
   ];
   return cautions.map(([path, message, fix]) => located(cluster.at(path), message, fix));
 }

@@ -96,7 +96,8 @@ function viewLaunchTemplates(groups: NodeGroup[]): BlueprintViews["terraform/lau
   const used = groups.flatMap((group) =>
     group.launchTemplate ? { ...group.launchTemplate, label: labelNodeSet(group) } : [],
   );
-  return used.length > 0 ? { lookups: used.filter(({ version }) => !version) } : undefined;
+  const efa = groups.some((group) => group.efa && group.launchTemplate);
+  return used.length > 0 ? { efa, lookups: used.filter(({ version }) => !version) } : undefined;
 }
 
 function viewAccessEntries({ admins, accessEntries }: Terraform, partition: string): Record<string, object> {

@@ -46,6 +46,8 @@ const CLUSTER_FACTS: FactTable<AppSurroundings> = {
   controllerReplicas: ({ controllers }) => (controllers.redundant ? undefined : 1),
   "karpenter.interruptionQueue": ({ karpenter }) => karpenter?.interruptionQueue,
   "karpenter.serviceAccountRole": ({ karpenter }) => karpenter?.serviceAccountRole,
+  // Only EFA pools have overlays, and they need a later Karpenter than overlays do.
+  "karpenter.hasOverlays": ({ nodePools }) => nodePools.some(({ hugePages }) => hugePages) || undefined,
   "labels.efa": (cluster) => listDeviceLabels(cluster, "efa"),
   "labels.nvidia": (cluster) => listDeviceLabels(cluster, "nvidia"),
   "instanceTypes.neuron": (cluster) => listInstanceTypes(cluster, "neuron"),

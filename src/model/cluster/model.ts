@@ -68,6 +68,8 @@ export interface NodePool extends Omit<DescribedPool, keyof ResolvedNodes>, Reso
   expireAfter: string;
   disruption: { consolidationPolicy: string; consolidateAfter: string; budgets: Budget[] | undefined };
   weight: number | undefined;
+  /** The amount of 2 MiB pages that its nodes are known to start with. */
+  hugePages: string | undefined;
   subnetSelector: SelectorTerm[];
   securityGroupSelector: SelectorTerm[];
   /** The name of the security group that our Terraform creates for the pool's EFA traffic. */

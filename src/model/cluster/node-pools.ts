@@ -2,7 +2,7 @@ import type { ClusterSettings, NodePoolSettings } from "../config/schema";
 import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG } from "../facts/labels";
 import { sortedEntries, unique } from "../../base/data";
 import { findListedHardware, poolInterfaces } from "./hardware";
-import type { NodePool, RunningVersions, SelectorTerm } from "./model";
+import type { NodePool, ResolvedNodes, RunningVersions, SelectorTerm } from "./model";
 import { locateItems, resolveNodes, type Surroundings } from "./nodes";
 import {
   allRequirements,
@@ -81,6 +81,14 @@ function disruptionOf(
   };
 }
 
+/** The EFA driver of AL2023 allocates 5,128 pages of 2 MiB. */
+const EFA_HUGE_PAGES = "10256Mi";
+
+function findHugePages({ efa, amiFamily, preBootstrapCommands }: ResolvedNodes): string | undefined {
+  const setsItsOwn = preBootstrapCommands.some((command) => /hugepages/i.test(command));
+  return efa && amiFamily === "al2023" && !setsItsOwn ? EFA_HUGE_PAGES : undefined;
+}
+
 function selectorsOf(
   scope: ConfigLocation,
   { name, efa, zones }: Pick<NodePool, "name" | "efa" | "zones">,
@@ -145,5 +153,6 @@ export function resolveNodePool(
     expireAfter: settings.expireAfter ?? (sensitive ? "Never" : "720h"),
     disruption: disruptionOf(scope, settings, sensitive),
     weight: settings.weight,
+    hugePages: findHugePages(nodes),
   };
 }

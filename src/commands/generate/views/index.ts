@@ -26,7 +26,7 @@ export interface BlueprintViews {
   "terraform/eks.tf": terraform.EksView;
   "terraform/iam.tf": terraform.IamView;
   "terraform/karpenter.tf": terraform.KarpenterView;
-  "terraform/launch-templates.tf": { lookups: { label: string; id: string }[] };
+  "terraform/launch-templates.tf": { efa: boolean; lookups: { label: string; id: string }[] };
   "terraform/outputs.tf": { region: string; karpenter: boolean };
   "terraform/providers.tf": { region: string; tags: Record<string, string> };
   "terraform/versions.tf": terraform.VersionsView;
