@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import type { Context, ExitCode } from "./context";
 
 /** Runs a command's action with the shared flags applied. */
@@ -12,5 +12,14 @@ export type DefineCommand = (program: Command, start: Start) => void;
 
 /** Collects a repeatable flag. */
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const createClusterOption = (): Option =>
+  new Option("--cluster <key>", "only this cluster (repeatable; default: all)").argParser(repeatable);
+
+/** The form is judged later, because commander's own error would repeat the value, which may be a secret. */
+export const createVarOption = (): Option =>
+  new Option("--var <name=value>", "a stand-in for a variable that only the cluster knows (repeatable)").argParser(
+    repeatable,
+  );
 
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;

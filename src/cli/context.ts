@@ -1,8 +1,14 @@
-import type { Located } from "../base/located";
+import { refusal, type Located } from "../base/located";
 import { formatLocated, painterFor, type Paint } from "../base/terminal";
 import { CONFIG_LIMITS } from "../base/yaml-limits";
 import { readText, workTree } from "../base/tree";
 import { startRun, type Run, type RunOptions } from "../model/run";
+
+/** The values of `--cluster` and `--var`, as they were typed. */
+export interface ClusterFlags {
+  cluster?: string[];
+  var?: string[];
+}
 
 /** What every command gets: the flags that all share, and the terminal. */
 export interface Context {
@@ -14,8 +20,8 @@ export interface Context {
   paint: Paint;
   /** What the flags and the terminal give a run. */
   runOptions: RunOptions;
-  /** Reads the config, and so throws an InputError when it is not valid. */
-  startRun(flags?: Pick<RunOptions, "paths" | "offline">): Run;
+  /** Reads the config, and so throws an InputError when it or a flag is not valid. */
+  startRun(flags?: Pick<RunOptions, "paths" | "offline"> & ClusterFlags): Run;
   /** The same for another repository. */
   at(root: string): Context;
   /** Prints the result on stdout: `document` with `--json`, else the text. */
@@ -42,6 +48,16 @@ function sourceReader(root: string): (file: string) => string | undefined {
   };
 }
 
+function parseVariable(flag: string): [string, string] {
+  const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(flag) ?? [];
+  if (name !== undefined && value !== undefined) return [name, value];
+  // Nothing of the flag is repeated: it may hold a password.
+  throw refusal(
+    "--var needs NAME=VALUE, with a name of letters, digits and underscores that starts with no digit",
+    "For example: --var CLUSTER_DOMAIN=example.com",
+  );
+}
+
 export function createContext(root: string, json: boolean, mirrors: Record<string, string>): Context {
   const { env, stdout, stderr } = process;
   const note = (text: string): void => void stderr.write(`${text}\n`);
@@ -53,7 +69,10 @@ export function createContext(root: string, json: boolean, mirrors: Record<strin
     root,
     json,
     runOptions,
-    startRun: (flags) => startRun({ ...runOptions, ...flags }),
+    startRun({ paths, offline, cluster: clusters, var: assignments = [] } = {}) {
+      const variables = Object.fromEntries(assignments.map(parseVariable));
+      return startRun({ ...runOptions, paths, offline, clusters, variables });
+    },
     env,
     note,
     paint: painterFor(stdout, env),
