@@ -81,7 +81,7 @@ const ACCELERATED = {
     plain: { instanceTypes: ["c5n.18xlarge"], taints: ["team=a:NoExecute"] },
   },
   nodePools: {
-    infer: { instanceTypes: ["g6.xlarge"], amiFamily: "bottlerocket", amiVersion: "v1.52.0" },
+    infer: { instanceTypes: ["g6.xlarge"], amiFamily: "bottlerocket", amiVersion: "v1.66.0" },
     mpi: { instanceTypes: ["hpc7g.16xlarge"], efa: true, ...zone },
   },
 };

@@ -1,9 +1,18 @@
 import { describe, expect, test } from "vitest";
+import { typesOfFamily } from "../../src/model/facts/instance-types";
 import { faultsIn, oneCluster, resolve } from "../support/config";
 
 const group = (keys: string) => `nodeGroups: { g: { ${keys} } }`;
 const small = (keys: string) => group(`instanceTypes: m6i.large, ${keys}`);
 const pool = (keys: string) => `nodePools: { p: { ${keys} } }`;
+const ofFamily = (family: string) =>
+  `requirements: [{ key: karpenter.k8s.aws/instance-family, operator: In, values: [${family}] }]`;
+const listTypes = (count: number) =>
+  ["m6i", "c6i", "r6i"]
+    .flatMap(typesOfFamily)
+    .slice(0, count)
+    .map(({ name }) => name)
+    .join(", ");
 const EFA = "efa: true, availabilityZones: us-west-2a";
 const ROLE = "arn:aws:iam::111122223333:role/a";
 const CHART = "repository: https://charts.example.com, version: 1.0.0";
@@ -82,6 +91,19 @@ const REFUSED: [string, string, string][] = [
   [small("amiFamily: bottlerocket, preBootstrapCommands: [ls]"), "[ls", "no shell"],
   [small('preBootstrapCommands: ["cafe\\u0301"]'), '"cafe', "composed form"],
   [small("volumeThroughput: 1000"), "1000", "at least 4000"],
+  [small("volumeIops: 100"), "100", "gp3 allows 3000 to 80000 IOPS"],
+  [pool("volumeSize: 500, volumeIops: 200000"), "200000", "gp3 allows 3000 to 80000 IOPS"],
+  [small("volumeType: io1, volumeSize: 9000, volumeIops: 200000"), "200000", "io1 allows 100 to 64000 IOPS"],
+  [small("volumeType: gp2, volumeSize: 30000"), "30000", "at most 16384 GiB"],
+  [pool("volumeType: io1, volumeSize: 16385, volumeIops: 100"), "16385", "at most 16384 GiB"],
+  [group(`instanceTypes: [${listTypes(21)}]`), "instanceTypes", "EKS allows 20"],
+  [group("instanceTypes: a1.large"), "a1", "AL2023 does not run"],
+  [pool(ofFamily("a1")), "requirements", "AL2023 does not run"],
+  [small("amiFamily: bottlerocket, amiVersion: 1.60.0-0123abcd"), "1.60", "before v1.61.0"],
+  [small("amiVersion: 1.36.0-20260114"), "1.36", "too old to have an image"],
+  [pool("instanceTypes: g7.2xlarge, amiVersion: v20260724"), "v2026", "release v20260917"],
+  [pool(`amiVersion: v20260724, ${ofFamily("g7")}`), "v2026", "does not support g7"],
+  [group("instanceTypes: g7.2xlarge, amiVersion: 1.36.2-20260714"), "1.36", "does not support g7"],
   [pool("amiFamily: bottlerocket"), "bottlerocket", "needs amiVersion"],
   [pool("capacityTypes: [reserved]"), "[reserved", "Set both"],
   [pool(EFA), "true", "needs instanceTypes"],
@@ -105,6 +127,14 @@ const WARNED: [string, string, string][] = [
   [group("instanceTypes: p9.48xlarge"), "p9", "not in our table"],
   [group("instanceTypes: m6i.larg"), "m6i", "Did you mean m6i.large"],
   [group("instanceTypes: p5.48xlarge, efa: true"), "true", "takes us-west-2a"],
+  [pool("instanceTypes: [m7g.large, a1.large]"), "a1", "AL2023 does not run"],
+  [pool("instanceTypes: [g6.xlarge, g7.2xlarge], amiVersion: v20260724"), "v2026", "does not support g7"],
+  [pool("instanceTypes: [g6.xlarge, g6f.large]"), "g6f", "Put it in a node group"],
+  [pool(`taints: [], ${ofFamily("gr6f")}`), "requirements", "EC2 reports no GPU"],
+  [group("instanceTypes: p5.48xlarge, desiredSize: 2"), "2", "starts with 2 nodes"],
+  [group("instanceTypes: trn1.2xlarge, minSize: 1"), "1 }", "before it installs CoreDNS"],
+  [small("capacityReservation: cr-0123abcd, availabilityZones: us-west-2a, minSize: 1"), "1 }", "its reservation"],
+  ['kubernetesVersion: "1.31"', '"1.31', "no longer offers"],
   ['kubernetesVersion: "1.40"', '"1.40', "newer than our tables"],
   ["apps: { karpenter: { version: 1.99.0 } }", "1.99", "newer than our tables"],
   ['kubernetesVersion: "1.34"\napps: { karpenter: { version: 1.8.4 } }', "1.8.4", "bad release"],
@@ -166,6 +196,18 @@ describe("a config that only may fail", () => {
     const { warnings, cluster } = resolve(oneCluster("", "eu-east-9"));
     expect(warnings).toMatchObject([{ line: 4, message: expect.stringContaining("not in our table") }]);
     expect(cluster.apps[0].values.image).toBeUndefined();
+  });
+
+  test.each([
+    group(`instanceTypes: [${listTypes(20)}]`),
+    group("instanceTypes: g6f.large"),
+    group("instanceTypes: g7.2xlarge"),
+    group("instanceTypes: a1.large, amiFamily: bottlerocket"),
+    pool("instanceTypes: g7e.2xlarge, amiVersion: v20260724"),
+    `terraform: false\n${group("instanceTypes: a1.large")}`,
+    `terraform: false\n${group("instanceTypes: g6.xlarge, minSize: 2")}`,
+  ])("gets none for %s", (body) => {
+    expect(resolve(oneCluster(body)).warnings).toEqual([]);
   });
 
   test("gets none when nothing is amiss", () => {

@@ -9,6 +9,7 @@ import { tempRepo, type Repo } from "../support/repo";
 import { cli, PROJECT, run } from "../support/run";
 import { lacks } from "../support/tools";
 import { ALLOWED_DIFFERENCES } from "./allowed-differences";
+import { mendSample } from "./new-cluster-defaults";
 import { listExports, listFields, listHelpEntries } from "./surface";
 
 type Cli = Release["cli"];
@@ -48,7 +49,7 @@ describe.each(RELEASED_COMMITS)("the release %s", (commit) => {
         await succeed(build, repo, ["init", "--name", "research", "--region", "us-west-2", "--preset", sample]);
         return repo;
       }
-      const repo = tempRepo({ "gitops.yaml": readFileSync(join(release.dir, sample)) });
+      const repo = tempRepo({ "gitops.yaml": mendSample(readFileSync(join(release.dir, sample), "utf8")) });
       await succeed(build, repo, ["generate"]);
       return repo;
     }

@@ -3,6 +3,7 @@ apiVersion: gitops-init/v1
 clusters:
   a-cluster-with-a-name-of-forty-letters-x:
     region: ap-northeast-1
+    kubernetesVersion: "1.35"
     tags: { équipe: données, cost-center: 0042 }
     admins: [arn:aws:iam::111122223333:role/platform]
     accessEntries:
@@ -70,7 +71,7 @@ clusters:
         weight: 10
       rocket:
         amiFamily: bottlerocket
-        amiVersion: v1.52.0
+        amiVersion: v1.53.0
         requirements: [{ key: karpenter.k8s.aws/instance-family, operator: In, values: [g6, g6e] }]
         disruption: { budgets: [{ nodes: 0, schedule: "0 9 * * 1-5", duration: 8h }] }
     addons:

@@ -112,9 +112,9 @@ describe("a change that needs care", () => {
     ["no EBS add-on", { addons: { "aws-ebs-csi-driver": {} } }, {}, "First move or delete the pods and claims"],
     [
       "a pinned AMI's template",
-      group({ amiVersion: "1.35.2-20260724" }),
-      group({ amiVersion: "1.35.2-20260724", volumeSize: 80 }),
-      "cannot go back to 1.35.2",
+      group({ amiVersion: "1.36.4-20260917" }),
+      group({ amiVersion: "1.36.4-20260917", volumeSize: 80 }),
+      "cannot go back to 1.36.4",
     ],
     [
       "a GPU pool's disk",

@@ -10,11 +10,11 @@ const BUMPS = [
   [NFD, "0.19.0", "0.18.3"],
   [KARPENTER, "1.14.1", "1.14.2"],
   [KARPENTER_CRD, "1.14.1", "1.14.2"],
-  [POOL, "v20260724", "v20260901"],
+  [POOL, "v20260917", "v20260930"],
   [EKS, "21.19.0", "21.20.0"],
   ["terraform/c/karpenter.tf", "21.19.0", "21.20.0"],
   ["terraform/c/vpc.tf", "6.6.0", "6.7.0"],
-  [EKS, '"1.35"', '"1.36"'],
+  [EKS, '"1.36"', '"1.35"'],
 ];
 
 describe("running versions", () => {

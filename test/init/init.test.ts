@@ -29,7 +29,7 @@ describe("init", () => {
     const text = folder.read("my infra/gitops.yaml");
     expect(parse(text).clusters.research).toMatchObject({
       region: "us-west-2",
-      kubernetesVersion: "1.35",
+      kubernetesVersion: "1.36",
       admins: [admin],
     });
     expect(folder.has(`my infra/${/\$schema=(.*)/.exec(text)![1]}`)).toBe(true);
@@ -126,7 +126,7 @@ describe("init", () => {
       expect(parse(repo.read("gitops.yaml"))).toEqual({
         apiVersion: "gitops-init/v1",
         github: { repository: "acme/infra" },
-        clusters: { web: { region: "eu-west-1", kubernetesVersion: "1.35" } },
+        clusters: { web: { region: "eu-west-1", kubernetesVersion: "1.36" } },
       });
     },
   );

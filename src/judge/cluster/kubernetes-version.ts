@@ -1,9 +1,9 @@
 import { isBefore } from "../../base/versions";
 import type { DescribedCluster } from "../../model/cluster/node-set";
-import { OLDEST_KUBERNETES } from "../../model/cluster/versions";
 import {
   DEFAULT_KUBERNETES,
   NEWEST_KUBERNETES,
+  OLDEST_KUBERNETES,
   outOfStandardSupport,
   standardSupportEnds,
 } from "../../model/facts/kubernetes";
@@ -29,5 +29,6 @@ export function judgeKubernetesVersion(
     return say("kubernetes-support", message, fix);
   }
   if (!isBefore(version, OLDEST_KUBERNETES)) return [];
-  return say("kubernetes-support", `EKS no longer offers Kubernetes ${version}`, `Use ${DEFAULT_KUBERNETES}.`);
+  const fix = `Use ${DEFAULT_KUBERNETES} for a new cluster. Upgrade one that runs by one minor version at a time.`;
+  return say("kubernetes-support", `EKS no longer offers Kubernetes ${version}`, fix);
 }

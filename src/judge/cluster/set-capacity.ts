@@ -1,7 +1,7 @@
 // Traps in how many nodes a set has, and in how they are bought.
-import { byPosition } from "../../base/located";
+import { findListedHardware } from "../../model/cluster/hardware";
 import { describeNodeSet, UNTOLD, type DescribedGroup, type DescribedPool } from "../../model/cluster/node-set";
-import { bindVerdicts, type Gravity, type Verdict } from "./verdict";
+import { bindVerdicts, isWritten, type Gravity, type Verdict } from "./verdict";
 
 type Size = "minSize" | "desiredSize" | "maxSize";
 
@@ -16,15 +16,29 @@ export function* judgeSizes(group: DescribedGroup): Generator<Verdict> {
   const broken = SIZE_ORDER.find(([low, high]) => (group[low] ?? 0) > (group[high] ?? Infinity));
   if (!broken) return;
   const [low, high, severity] = broken;
-  // A default has no place of its own.
-  const isWritten = byPosition(group.at([low]), group.at([])) !== 0;
   yield {
     rule: "node-size",
     severity,
-    at: group.at([isWritten ? low : high]),
+    at: group.at([isWritten(group, low) ? low : high]),
     message: `${describeNodeSet(group)} has ${low} ${group[low]}, which is above its ${high} of ${group[high]}`,
     fix: "Keep minSize <= desiredSize <= maxSize.",
   };
+}
+
+/** The module creates CoreDNS and the other late add-ons only once every group is up. */
+export function* judgeFirstNodes(group: DescribedGroup): Generator<Verdict> {
+  const { owned, desiredSize = 0, capacityReservation, instanceTypes = [] } = group;
+  if (!owned || desiredSize === 0) return;
+  if (!capacityReservation && !findListedHardware(instanceTypes).accelerator) return;
+  const lack = capacityReservation
+    ? "if its reservation is not active or is full"
+    : "without quota or capacity for its type";
+  yield bindVerdicts("node-capacity", group)(
+    "caution",
+    isWritten(group, "desiredSize") ? "desiredSize" : "minSize",
+    `${describeNodeSet(group)} starts with ${desiredSize} ${desiredSize === 1 ? "node" : "nodes"}; ${lack}, the first apply fails before it installs CoreDNS`,
+    "For a new cluster, start it at 0, and scale it once the cluster is up.",
+  );
 }
 
 export function* judgeGroupCapacity(group: DescribedGroup): Generator<Verdict> {

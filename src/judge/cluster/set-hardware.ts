@@ -1,7 +1,12 @@
 // Traps in a node set's instance types.
 import { nearest } from "../../base/nearest";
 import { acceleratorOf, listAccelerators } from "../../model/cluster/hardware";
-import { describeNodeSet, type DescribedNodeSet, type DescribedPool } from "../../model/cluster/node-set";
+import {
+  describeNodeSet,
+  type DescribedGroup,
+  type DescribedNodeSet,
+  type DescribedPool,
+} from "../../model/cluster/node-set";
 import { choosesTypes, listAllowedTypes } from "../../model/cluster/pool-types";
 import {
   allInstanceTypes,
@@ -12,7 +17,10 @@ import {
   isMac,
   typesOfFamily,
 } from "../../model/facts/instance-types";
-import type { Gravity, Verdict } from "./verdict";
+import { listNamedTypes, locateType } from "./named-types";
+import { bindVerdicts, type Gravity, type Verdict } from "./verdict";
+
+const MOST_GROUP_TYPES = 20;
 
 function* judgeType(set: DescribedNodeSet, type: string, index: number): Generator<Verdict> {
   const rule = "node-hardware";
@@ -77,6 +85,31 @@ export function* judgeHardware(set: DescribedNodeSet): Generator<Verdict> {
   yield* judgeMix(set, "architectures", proven ? "failure" : "hazard", (type) => familyTraits(type).architecture);
   yield* judgeMix(set, "accelerators", "hazard", (type) => acceleratorOf(familyTraits(type).device) ?? "none");
   if (set.kind === "nodePool" && set.instanceTypes?.length === 0) yield* judgeAllowedTypes(set);
+}
+
+export function* judgeTypeCount(group: DescribedGroup): Generator<Verdict> {
+  const count = group.instanceTypes?.length ?? 0;
+  if (!group.owned || count <= MOST_GROUP_TYPES) return;
+  const message = `${describeNodeSet(group)} has ${count} instance types, and EKS allows ${MOST_GROUP_TYPES}`;
+  yield bindVerdicts("node-hardware", group)(
+    "failure",
+    "instanceTypes",
+    message,
+    "List fewer, or make it a node pool.",
+  );
+}
+
+/** Such a pool still serves pods that ask for no GPU, and a NodeOverlay that we do not read may give it a count. */
+export function* judgeFractionalGpus(pool: DescribedPool): Generator<Verdict> {
+  const type = listNamedTypes(pool).find((name) => instanceType(name)?.fractionalGpu);
+  if (!type) return;
+  yield {
+    rule: "node-hardware",
+    severity: "advice",
+    at: locateType(pool, type),
+    message: `EC2 reports no GPU for ${type}, which has a share of one, so Karpenter never starts it for a pod that asks for a GPU`,
+    fix: "Put it in a node group, or use a type with a whole GPU, such as g6.xlarge.",
+  };
 }
 
 /** A group's own launch template may attach no interface after all, and Karpenter passes over a type that cannot. */

@@ -1,61 +1,101 @@
-// Traps in a node's image, and in the volume that it boots from.
-import { minorOf } from "../../base/versions";
-import type { DescribedGroup, DescribedNodeSet } from "../../model/cluster/node-set";
-import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
-import { bindVerdicts, type Verdict } from "./verdict";
+// Traps in a node's image.
+import { isBefore, minorOf } from "../../base/versions";
+import {
+  describeNodeSet,
+  type DescribedGroup,
+  type DescribedNodeSet,
+  type DescribedPool,
+} from "../../model/cluster/node-set";
+import {
+  AL2023_DRIVER_SINCE,
+  findMissedRelease,
+  GROUP_RELEASE_EXAMPLES,
+  suggestRelease,
+  type ImageFamily,
+} from "../../model/facts/images";
+import { familyOf } from "../../model/facts/instance-types";
+import { listNamedTypes, locateType } from "./named-types";
+import { bindVerdicts, isWritten, type Verdict } from "./verdict";
 
-const SMALLEST_VOLUME = 20;
-const BASELINE_IOPS = 3000;
-const IOPS_PER_GIB = new Map([
-  ["gp3", 500],
-  ["io1", 50],
-  ["io2", 1000],
-]);
+const RELEASE_PATTERNS: Record<DescribedNodeSet["kind"], Record<ImageFamily, RegExp>> = {
+  nodeGroup: { al2023: /^1\.\d+\.\d+-(\d{8})$/, bottlerocket: /^(\d+\.\d+\.\d+)-\w+$/ },
+  nodePool: { al2023: /^v(\d{8})$/, bottlerocket: /^v?(\d+\.\d+\.\d+)$/ },
+};
 
-export function* judgeVolume(set: DescribedNodeSet): Generator<Verdict> {
-  if (!set.volume) return;
-  const { size, type, iops, throughput } = set.volume;
-  const say = bindVerdicts("node-volume", set);
-  if (size !== undefined && size < SMALLEST_VOLUME) {
-    const severity = set.amiFamily === "al2023" ? "failure" : "hazard";
-    yield say(severity, "volumeSize", `${size} GiB is smaller than the node image`, `Use at least ${SMALLEST_VOLUME}.`);
-  }
-  if (type === undefined) return;
-  const perGib = IOPS_PER_GIB.get(type);
-  if (iops !== undefined && type === "gp2") yield say("hazard", "volumeIops", "gp2 has no IOPS setting", "Use gp3.");
-  if (iops !== undefined && size !== undefined && perGib && iops > size * perGib) {
-    const fix = `Set volumeSize to at least ${Math.ceil(iops / perGib)}.`;
-    yield say("failure", "volumeIops", `${type} allows ${perGib} IOPS for each GiB`, fix);
-  }
-  if (iops === undefined && type.startsWith("io")) {
-    yield say("failure", "volumeType", `${type} needs volumeIops`, "Add it.");
-  }
-  if (throughput !== undefined && type !== "gp3") {
-    yield say("hazard", "volumeThroughput", `${type} has no throughput setting`, "Use gp3.");
-  } else if (throughput !== undefined && throughput * 4 > (iops ?? BASELINE_IOPS)) {
-    const fix = `Set volumeIops to at least ${throughput * 4}.`;
-    yield say("failure", "volumeThroughput", "gp3 allows 1 MiB/s for every 4 IOPS", fix);
+const findFamily = ({ amiFamily }: DescribedNodeSet): ImageFamily | undefined =>
+  amiFamily === "al2023" || amiFamily === "bottlerocket" ? amiFamily : undefined;
+
+/** The day or the version in a set's pinned release, if that is well formed. */
+function readRelease({ kind, amiVersion = "" }: DescribedNodeSet, family: ImageFamily): string | undefined {
+  return RELEASE_PATTERNS[kind][family].exec(amiVersion)?.[1];
+}
+
+const describeMissingImage = ({ amiFamily, amiVersion }: DescribedNodeSet, kubernetes: string): string =>
+  `${amiFamily} ${amiVersion} is too old to have an image for Kubernetes ${kubernetes}`;
+
+export function* judgeGroupRelease(group: DescribedGroup): Generator<Verdict> {
+  const { amiVersion, kubernetesVersion: kubernetes } = group;
+  const family = findFamily(group);
+  if (!group.owned || !amiVersion || !family) return;
+  const severity = group.followsLatestAmi === false ? "failure" : "hazard";
+  const say = (message: string, fix: string): Verdict =>
+    bindVerdicts("node-ami", group)(severity, "amiVersion", message, fix);
+  const release = readRelease(group, family);
+  if (!release) {
+    const fix = `Write one like ${GROUP_RELEASE_EXAMPLES[family]}, for the cluster's Kubernetes version.`;
+    yield say(`${amiVersion} is not a node group's release version`, fix);
+  } else if (family === "al2023" && kubernetes && minorOf(amiVersion) !== kubernetes) {
+    const message = `${amiVersion} is an image for Kubernetes ${minorOf(amiVersion)}, but the cluster runs ${kubernetes}`;
+    yield say(message, `Use a ${kubernetes} release.`);
+  } else if (kubernetes) {
+    const first = findMissedRelease(family, release, kubernetes);
+    if (first)
+      yield say(describeMissingImage(group, kubernetes), `No release before ${first} has one. Use a later one.`);
   }
 }
 
-export function* judgeAmiRelease(group: DescribedGroup): Generator<Verdict> {
-  const { amiVersion, amiFamily, kubernetesVersion: kubernetes } = group;
-  if (!group.owned || !amiVersion || (amiFamily !== "al2023" && amiFamily !== "bottlerocket")) return;
-  const say = (message: string, fix: string): Verdict => ({
+export function* judgePoolRelease(pool: DescribedPool, kubernetes: string | undefined): Generator<Verdict> {
+  const family = findFamily(pool);
+  const release = family && readRelease(pool, family);
+  if (!family || !release || !kubernetes) return;
+  const first = findMissedRelease(family, release, kubernetes);
+  if (!first) return;
+  const message = `${describeMissingImage(pool, kubernetes)}, so ${describeNodeSet(pool)} starts no node`;
+  const fix = `No release before ${first} has one. Set the pool's amiVersion to one such as ${suggestRelease(family, kubernetes)}.`;
+  yield bindVerdicts("node-ami", pool)("failure", "amiVersion", message, fix);
+}
+
+/** A group that something else has created, or that has its own launch template, may run another image. */
+const runsOurAl2023 = (set: DescribedNodeSet): boolean =>
+  set.amiFamily === "al2023" && (set.kind === "nodePool" || (set.owned && !set.launchTemplate));
+
+export function* judgeDriver(set: DescribedNodeSet): Generator<Verdict> {
+  const release = readRelease(set, "al2023");
+  if (!release || !runsOurAl2023(set) || (set.kind === "nodeGroup" && set.followsLatestAmi !== false)) return;
+  const findSince = (type: string): string => AL2023_DRIVER_SINCE.get(familyOf(type)) ?? "0";
+  const types = listNamedTypes(set);
+  const unserved = types.filter((type) => isBefore(release, findSince(type)));
+  const [type] = unserved;
+  if (!type) return;
+  // A set that keeps the version that it runs, or has types that work, must not keep other files from being written.
+  const severity = isWritten(set, "amiVersion") && unserved.length === types.length ? "failure" : "defect";
+  const message = `the NVIDIA driver of al2023 ${set.amiVersion} does not support ${type}`;
+  const fix = `Set the amiVersion of ${describeNodeSet(set)} to the release ${findSince(type)} or a later one.`;
+  yield bindVerdicts("node-ami", set)(severity, "amiVersion", message, fix);
+}
+
+export function* judgeProcessor(set: DescribedNodeSet): Generator<Verdict> {
+  if (!runsOurAl2023(set)) return;
+  const types = listNamedTypes(set);
+  const tooOld = types.filter((type) => familyOf(type) === "a1");
+  const [type] = tooOld;
+  if (!type) return;
+  yield {
     rule: "node-ami",
-    severity: group.followsLatestAmi === false ? "failure" : "hazard",
-    at: group.at(["amiVersion"]),
-    message,
-    fix,
-  });
-  const [pattern, example] =
-    amiFamily === "al2023"
-      ? [/^1\.\d+\.\d+-\d{8}$/, `${kubernetes ?? DEFAULT_KUBERNETES}.2-20260724`]
-      : [/^\d+\.\d+\.\d+-\w+$/, "1.52.0-b7ac6e1a"];
-  if (!pattern.test(amiVersion)) {
-    yield say(`${amiVersion} is not a node group's release version`, `Write one like ${example}.`);
-  } else if (amiFamily === "al2023" && kubernetes && minorOf(amiVersion) !== kubernetes) {
-    const message = `${amiVersion} is an image for Kubernetes ${minorOf(amiVersion)}, but the cluster runs ${kubernetes}`;
-    yield say(message, `Use a ${kubernetes} release.`);
-  }
+    // Karpenter passes over such a type, and a group may get by with its others.
+    severity: tooOld.length === types.length ? "failure" : set.kind === "nodePool" ? "advice" : "doubt",
+    at: locateType(set, type),
+    message: `AL2023 does not run on the first Graviton processor, which ${type} has`,
+    fix: "Use a later family, such as m7g.",
+  };
 }

@@ -1,5 +1,5 @@
 // What the judges of a cluster say, and how much it weighs for each command.
-import type { Position } from "../../base/located";
+import { byPosition, type Position } from "../../base/located";
 import type { DescribedNodeSet } from "../../model/cluster/node-set";
 import type { RuleId, Severity } from "../findings/catalog";
 
@@ -7,7 +7,7 @@ interface Weight {
   /** In the config, where an error keeps `generate` from writing. */
   config: Severity;
   /** In the files of a cluster that we generate. */
-  generated: Severity | "unchecked";
+  generated: Severity | "unchecked" | "accepted";
   /** In someone's own files, where an error needs proof that AWS or Karpenter refuses it. */
   foreign: Severity | "unchecked" | "accepted";
 }
@@ -25,6 +25,8 @@ export const WEIGHTS = {
   advice: { config: "warning", generated: "warning", foreign: "accepted" },
   /** It may go wrong. */
   doubt: { config: "warning", generated: "warning", foreign: "warning" },
+  /** It matters only until the first apply, and the files do not show whether that is past. */
+  caution: { config: "warning", generated: "accepted", foreign: "accepted" },
   /** Our tables, or the repository, cannot tell. */
   unknown: { config: "warning", generated: "unchecked", foreign: "unchecked" },
 } as const satisfies Record<string, Weight>;
@@ -40,6 +42,10 @@ export interface Verdict {
   /** The fields that Karpenter's CRDs may refuse for the same cause, in one pool or in all. */
   fields?: { pool?: string; names: string[] };
 }
+
+/** A default has no place of its own. */
+export const isWritten = (set: Pick<DescribedNodeSet, "at">, key: string): boolean =>
+  byPosition(set.at([key]), set.at([])) !== 0;
 
 /** Makes one rule's verdicts about a node set, each placed at one of its keys. */
 export function bindVerdicts(

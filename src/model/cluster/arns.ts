@@ -1,6 +1,6 @@
 // ARNs that have the right shape, but that AWS refuses for this cluster.
 import type { ClusterSettings } from "../config/schema";
-import { partitionOf, REGIONS } from "../facts/regions";
+import { findPartition } from "../facts/regions";
 import { isRecord, type KeyPath } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
 
@@ -17,10 +17,10 @@ function* arnsIn(value: unknown, path: KeyPath, key = ""): Generator<[arn: strin
 }
 
 export function checkArns(scope: ConfigLocation, settings: ClusterSettings, region: string): void {
-  const partition = partitionOf(region);
+  const partition = findPartition(region)?.id;
   for (const [arn, key, path] of arnsIn(settings, [])) {
     const [, itsPartition, , itsRegion] = arn.split(":");
-    if (REGIONS.includes(region) && itsPartition !== partition) {
+    if (partition && itsPartition !== partition) {
       scope.error(
         path,
         `${arn} is in another AWS partition than ${region}`,

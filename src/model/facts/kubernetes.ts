@@ -1,6 +1,9 @@
 import { isBefore } from "../../base/versions";
 
-export const DEFAULT_KUBERNETES = "1.35";
+/** Extended support for anything older ended before our tables were made. */
+export const OLDEST_KUBERNETES = "1.32";
+/** Only a cluster whose config and files name no version gets this one. */
+export const DEFAULT_KUBERNETES = "1.36";
 export const NEWEST_KUBERNETES = "1.36";
 
 const STANDARD_SUPPORT_ENDS: Record<string, string> = {
@@ -22,5 +25,5 @@ export function standardSupportEnds(minor: string): string | undefined {
 
 export function outOfStandardSupport(minor: string, now: Date): boolean {
   const ends = standardSupportEnds(minor);
-  return ends ? now >= new Date(ends) : isBefore(minor, DEFAULT_KUBERNETES);
+  return ends ? now >= new Date(ends) : isBefore(minor, OLDEST_KUBERNETES);
 }

@@ -61,12 +61,37 @@ export function zonesDifferByAccount(region: string): boolean {
   return region === "us-west-1";
 }
 
+interface Partition {
+  id: string;
+  /** What its regions' names have before the direction and the number. */
+  prefixes: string[];
+  dnsSuffix: string;
+}
+
+const PARTITIONS: Partition[] = [
+  { id: "aws", prefixes: ["us", "eu", "ap", "sa", "ca", "me", "af", "il", "mx"], dnsSuffix: "amazonaws.com" },
+  { id: "aws-cn", prefixes: ["cn"], dnsSuffix: "amazonaws.com.cn" },
+  { id: "aws-eusc", prefixes: ["eusc-de"], dnsSuffix: "amazonaws.eu" },
+  { id: "aws-iso", prefixes: ["us-iso"], dnsSuffix: "c2s.ic.gov" },
+  { id: "aws-iso-b", prefixes: ["us-isob"], dnsSuffix: "sc2s.sgov.gov" },
+  { id: "aws-iso-e", prefixes: ["eu-isoe"], dnsSuffix: "cloud.adc-e.uk" },
+  { id: "aws-iso-f", prefixes: ["us-isof"], dnsSuffix: "csp.hci.ic.gov" },
+  { id: "aws-us-gov", prefixes: ["us-gov"], dnsSuffix: "amazonaws.com" },
+];
+
+/** Undefined for a region whose name fits no partition that we know. */
+export function findPartition(region: string): Partition | undefined {
+  const prefix = region.replace(/-[a-z]+-\d+$/, "");
+  return PARTITIONS.find(({ prefixes }) => prefixes.includes(prefix));
+}
+
+/** As in AWS's SDKs, an unknown region is taken for a commercial one. */
 export function partitionOf(region: string): string {
-  return region.startsWith("cn-") ? "aws-cn" : region.startsWith("us-gov-") ? "aws-us-gov" : "aws";
+  return findPartition(region)?.id ?? "aws";
 }
 
 /** Undefined for a region newer than the table. */
 export function eksImageRegistry(region: string): string | undefined {
   const account = IMAGE_ACCOUNTS[region];
-  return account && `${account}.dkr.ecr.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
+  return account && `${account}.dkr.ecr.${region}.${findPartition(region)?.dnsSuffix}`;
 }

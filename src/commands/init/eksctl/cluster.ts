@@ -1,5 +1,4 @@
-import { OLDEST_KUBERNETES } from "../../../model/cluster/versions";
-import { DEFAULT_KUBERNETES } from "../../../model/facts/kubernetes";
+import { DEFAULT_KUBERNETES, OLDEST_KUBERNETES } from "../../../model/facts/kubernetes";
 import { DISCOVERY_TAG } from "../../../model/facts/labels";
 import { unique } from "../../../base/data";
 import { importAccess } from "./access";
