@@ -69,7 +69,11 @@ const REFUSED: [string, string, string][] = [
   ["endpoint: { private: false, publicCidrs: [203.0.113.0/24] }", "false", "NAT addresses"],
   ['kubernetesVersion: "1.36"\napps: { karpenter: { version: 1.12.0 } }', "1.12.0", "Use Karpenter 1.13.0"],
   ["apps: { karpenter: { version: 1.1.0 } }", "1.1.0", "cannot protect the CRDs"],
-  [`apps: { karpenter: { version: 1.10.0 } }\n${pool(`instanceTypes: p5.48xlarge, ${EFA}`)}`, "1.10.0", "Use 1.11.0"],
+  [
+    `kubernetesVersion: "1.35"\napps: { karpenter: { version: 1.10.0 } }\n${pool(`instanceTypes: p5.48xlarge, ${EFA}`)}`,
+    "1.10.0",
+    "Use 1.11.0",
+  ],
   [
     `apps: { aws-efa-k8s-device-plugin: { version: v0.5.10 } }\n${group(`instanceTypes: p6-b300.48xlarge, ${EFA}`)}`,
     "v0.5.10",
@@ -96,9 +100,9 @@ const REFUSED: [string, string, string][] = [
   [small("volumeType: io1, volumeSize: 9000, volumeIops: 200000"), "200000", "io1 allows 100 to 64000 IOPS"],
   [small("volumeType: gp2, volumeSize: 30000"), "30000", "at most 16384 GiB"],
   [pool("volumeType: io1, volumeSize: 16385, volumeIops: 100"), "16385", "at most 16384 GiB"],
-  [group(`instanceTypes: [${listTypes(21)}]`), "instanceTypes", "EKS allows 20"],
+  [group(`instanceTypes: [${listTypes(21)}]`), "[m6i", "EKS allows 20"],
   [group("instanceTypes: a1.large"), "a1", "AL2023 does not run"],
-  [pool(ofFamily("a1")), "requirements", "AL2023 does not run"],
+  [pool(ofFamily("a1")), "[{ key", "AL2023 does not run"],
   [small("amiFamily: bottlerocket, amiVersion: 1.60.0-0123abcd"), "1.60", "before v1.61.0"],
   [small("amiVersion: 1.36.0-20260114"), "1.36", "too old to have an image"],
   [pool("instanceTypes: g7.2xlarge, amiVersion: v20260724"), "v2026", "release v20260917"],
@@ -130,7 +134,7 @@ const WARNED: [string, string, string][] = [
   [pool("instanceTypes: [m7g.large, a1.large]"), "a1", "AL2023 does not run"],
   [pool("instanceTypes: [g6.xlarge, g7.2xlarge], amiVersion: v20260724"), "v2026", "does not support g7"],
   [pool("instanceTypes: [g6.xlarge, g6f.large]"), "g6f", "Put it in a node group"],
-  [pool(`taints: [], ${ofFamily("gr6f")}`), "requirements", "EC2 reports no GPU"],
+  [pool(`taints: [], ${ofFamily("gr6f")}`), "[{ key", "EC2 reports no GPU"],
   [group("instanceTypes: p5.48xlarge, desiredSize: 2"), "2", "starts with 2 nodes"],
   [group("instanceTypes: trn1.2xlarge, minSize: 1"), "1 }", "before it installs CoreDNS"],
   [small("capacityReservation: cr-0123abcd, availabilityZones: us-west-2a, minSize: 1"), "1 }", "its reservation"],
@@ -205,7 +209,7 @@ describe("a config that only may fail", () => {
     group("instanceTypes: a1.large, amiFamily: bottlerocket"),
     pool("instanceTypes: g7e.2xlarge, amiVersion: v20260724"),
     `terraform: false\n${group("instanceTypes: a1.large")}`,
-    `terraform: false\n${group("instanceTypes: g6.xlarge, minSize: 2")}`,
+    `terraform: false\n${group("instanceTypes: g6.xlarge, minSize: 2, taints: []")}`,
   ])("gets none for %s", (body) => {
     expect(resolve(oneCluster(body)).warnings).toEqual([]);
   });

@@ -79,7 +79,7 @@ describe("a change that needs care", () => {
     [group({ volumeSize: 80 }), ['nodes of group "g"']],
     [group({ minSize: 2 }), ["so before you apply, run: aws eks"]],
     [{ nodeGroups: { ...group().nodeGroups, system: { taints: ["a:NoExecute"] } } }, ["Merge first"]],
-    [{ apps: { karpenter: { version: "1.12.0" } } }, ["older CRDs hide"]],
+    [{ apps: { karpenter: { version: "1.13.0" } } }, ["older CRDs hide"]],
     [group({ taints: ["a:NoExecute"] }), ['evicts every running pod of node group "g"']],
     [{ vpc: { natGateway: "single" } }, ["NAT gateways and routes change"]],
     [{ terraform: { backend: { bucket: "state" } } }, ["init -migrate-state"]],

@@ -193,11 +193,11 @@ describe("a cluster's settings", () => {
 
   it("takes numbers and booleans as they were typed", () => {
     const { cluster } = imported(
-      TRAINING.replace("1.34", "1.30")
+      TRAINING.replace("1.34", "1.40")
         .replace(": 42", ": 0042")
         .replace(/^karpenter:\n.*\n/m, ""),
     );
-    expect(cluster).toMatchObject({ kubernetesVersion: "1.30", tags: { "cost-centre": "0042", release: "1.10" } });
+    expect(cluster).toMatchObject({ kubernetesVersion: "1.40", tags: { "cost-centre": "0042", release: "1.10" } });
     expect(cluster.nodeGroups.p5).toMatchObject({
       labels: { dedicated: "true" },
       taints: ["dedicated=true:NoSchedule"],
