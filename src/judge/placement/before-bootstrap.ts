@@ -1,11 +1,10 @@
 import { posix } from "node:path";
 import type { FluxCluster } from "../../repository/flux/model";
-import { editedTree, readText } from "../../base/tree";
+import { readText } from "../../base/tree";
 import { startOf, type Position } from "../../base/located";
 import { manifestWorkloads, type Workload } from "./workloads";
-import { offlineRun, type Run } from "../../model/run";
-import { buildClusters } from "../../repository/built/cluster";
-import { openRepository } from "../../repository/declared/repository";
+import { buildEditedFolder } from "../../repository/built/edited-folder";
+import type { Repository } from "../../repository/declared/repository";
 
 const CONTROLLERS = ["source-controller", "kustomize-controller", "helm-controller", "notification-controller"];
 
@@ -30,15 +29,17 @@ function standIn(name: string): object {
  * Flux's controllers while `gotk-components.yaml` is still empty: stand-ins, put through the folder's patches by
  * kustomize. Undefined when those patches do not apply to the stand-ins.
  */
-export async function fluxBeforeBootstrap(run: Run, cluster: FluxCluster): Promise<Workload[] | undefined> {
-  const { tree } = run;
+export async function fluxBeforeBootstrap(
+  repository: Repository,
+  cluster: FluxCluster,
+): Promise<Workload[] | undefined> {
+  const { tree } = repository.run;
   const folder = posix.join(cluster.root, "flux-system");
   const components = `${folder}/gotk-components.yaml`;
   const text = readText(tree, components);
   if (text === undefined || /^\s*[^\s#-]/m.test(text)) return [];
   const standIns = CONTROLLERS.map((name) => JSON.stringify(standIn(name))).join("\n---\n");
-  const edited = editedTree(tree, new Map([[components, Buffer.from(standIns)]]));
-  const [built] = await buildClusters(openRepository({ ...offlineRun(run), tree: edited, paths: [folder] }));
+  const built = await buildEditedFolder(repository, folder, new Map([[components, Buffer.from(standIns)]]));
   if (built?.kustomizations[0]?.state !== "built") return undefined;
   const index = `${folder}/kustomization.yaml`;
   const patched =

@@ -59,7 +59,7 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
   const sets = [...nodeGroups, ...nodePools].map((set) => expandNodeSet(set, kubernetesVersion));
   if (sets.length === 0) return { sets, unseenGroups, unseenPools: false, workloads: [] };
 
-  const flux = await fluxBeforeBootstrap(repository.run, cluster);
+  const flux = await fluxBeforeBootstrap(repository, cluster);
   if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
   const workloads = [
     ...(flux ?? []),
