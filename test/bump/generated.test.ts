@@ -20,7 +20,7 @@ clusters:
   dev:
     nodePools:
       general:
-        amiVersion: v20260101
+        amiVersion: v20260114
     apps:
       karpenter:
         version: 1.13.0
@@ -67,7 +67,7 @@ describe("a generated repository", () => {
     }
     expect(trees[0]).toBe(trees[1]);
     expect(repo.read("gitops.yaml")).toBe(
-      CONFIG.replace("v20260101", "v20990101").replace("1.13.0", "1.14.1").replace("0.17.1", "0.99.0"),
+      CONFIG.replace("v20260114", "v20990101").replace("1.13.0", "1.14.1").replace("0.17.1", "0.99.0"),
     );
     await succeeds("generate");
     expect(repo.git("status", "--porcelain")).toBe("");

@@ -171,7 +171,7 @@ describe.skipIf(lacks("kustomize"))("a trap that is edited into the generated fi
     availabilityZones: [ZONE],
     maxSize: 7,
     volumeSize: 77,
-    amiVersion: "1.35.2-20260724",
+    amiVersion: "1.36.4-20260917",
     labels: { team: "ml" },
     taints: ["a=1:NoSchedule", "b=1:NoSchedule"],
   };
@@ -213,7 +213,7 @@ describe.skipIf(lacks("kustomize"))("a trap that is edited into the generated fi
     ["error node-label", { labels: { "k8s.io/team": "ml" } }, /"?team"? += "ml"/, '"k8s.io/team" = "ml"'],
     ["error node-size", { minSize: 8 }, /min_size += 0/, "min_size = 8"],
     ["error node-volume", { volumeSize: 10 }, /volume_size += 77/, "volume_size = 10"],
-    ["error node-ami", { amiVersion: "1.34.2-20260724" }, /1.35.2-20260724/, "1.34.2-20260724"],
+    ["error node-ami", { amiVersion: "1.34.2-20260724" }, /1.36.4-20260917/, "1.34.2-20260724"],
     ["error node-capacity", { capacityType: "capacity-block" }, /ON_DEMAND/, "CAPACITY_BLOCK"],
   ])("is %s in the Terraform, with the message that generate has for %j", async (expected, keys, from, to) => {
     await expectSameMessage(configure(keys, {}), "/eks.tf", from, to, expected);

@@ -63,7 +63,7 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
         {
           ami_type: "AL2023_x86_64_NVIDIA",
           labels: { workload: "training", "vpc.amazonaws.com/efa.present": "true", "nvidia.com/gpu.present": "true" },
-          scaling_config: [{ min_size: 0, desired_size: 2, max_size: 8 }],
+          scaling_config: [{ min_size: 0, desired_size: 0, max_size: 8 }],
           taint: [
             { key: "team", value: "ml", effect: "NO_EXECUTE" },
             { key: "nvidia.com/gpu", value: "true", effect: "NO_SCHEDULE" },
