@@ -6,5 +6,4 @@ case ${1--} in -*) scenario= ;; *) scenario=$1 && shift ;; esac
 # shellcheck disable=SC2086 # The chart server is a command with its arguments.
 exec unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
   sh -c 'ip link set lo up && "$@"' rehearsal $GITOPS_TEST_CHART_SERVER \
-  npx vitest run "test/rehearsal/$scenario" --reporter=verbose \
-  --no-file-parallelism --maxConcurrency="${GITOPS_TEST_CLUSTERS:-2}" "$@"
+  npx vitest run "test/rehearsal/$scenario" --reporter=verbose --maxWorkers=1 "$@"

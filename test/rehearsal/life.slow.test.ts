@@ -1,8 +1,10 @@
+import pLimit from "p-limit";
 import { describe, test } from "vitest";
 import { parse } from "yaml";
 import { buildCluster, example, generateSample, SAMPLES, type Manifest } from "../manifests/samples";
 import { readiness } from "../real-flux/flux";
 import { listResources } from "./aws/read";
+import type { Defer } from "./flux-cluster";
 import { NODE_CLASSES } from "./karpenter";
 import { launchNodeFor, SMALL_POD } from "./pods";
 import { bringUp, createCleanUp } from "./rehearsal";
@@ -13,10 +15,19 @@ const CLUSTERS = SAMPLES.flatMap((sample) => {
   return keys.map((key) => [sample, key] as const);
 });
 
+// Each cluster takes about 1.5 GB of memory.
+const limit = pLimit(Number(process.env.GITOPS_TEST_CLUSTERS ?? 2));
+
+/** Resolves when it is this cluster's turn, which lasts until the clean-up. */
+function takeTurn(defer: Defer) {
+  return new Promise<void>((begin) => void limit(() => new Promise<void>((end) => begin(defer(end)))));
+}
+
 describe.skipIf(lacksRehearsal())("from apply to destroy", { timeout: SCENARIO_MS }, () => {
   test.concurrent.for(CLUSTERS)("%s %s", async ([sample, key], { expect, onTestFinished, task }) => {
     const cleanUp = createCleanUp();
     onTestFinished(cleanUp.run);
+    await takeTurn(cleanUp.defer);
     const repo = await generateSample(sample);
     const written = (await buildCluster(repo, key)).filter(({ kind }) => kind === "EC2NodeClass");
     const rehearsal = await bringUp(`life ${task.name}`, repo, key, cleanUp.defer);

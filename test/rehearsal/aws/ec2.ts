@@ -124,6 +124,10 @@ export function createEc2(moto: AwsClient, reservations: Reservation[]) {
     DescribePlacementGroups: describePlacementGroups,
     DeletePlacementGroup: (form) => ({ return: placementGroups.delete(findPlacementGroup(form.GroupName!).groupName) }),
     DescribeCapacityReservations: describeReservations,
+    // moto's invented history is slow to make, and Karpenter holds a lock on its prices while it waits.
+    DescribeSpotPriceHistory() {
+      throw new AwsError("UnsupportedOperation", "Karpenter keeps its built-in prices");
+    },
     DescribeImages: (form) => ({
       imagesSet: { item: listValues(form, /^Filter\.\d+\.Value\.\d+$/).flatMap((id) => images.get(id) ?? []) },
     }),
