@@ -66,7 +66,7 @@ export const nodeClass = (name: string, spec: object = {}) => ({
   apiVersion: "karpenter.k8s.aws/v1",
   kind: "EC2NodeClass",
   metadata: { name },
-  spec: { amiSelectorTerms: [{ alias: "al2023@v20250101" }], ...spec },
+  spec: { amiSelectorTerms: [{ alias: "al2023@v20260114" }], ...spec },
 });
 
 export const requires = (...terms: Record<string, string[]>[]) => ({
