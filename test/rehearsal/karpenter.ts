@@ -118,7 +118,8 @@ export function openKarpenter({ kube, api, kubelet }: FluxCluster, aws: Emulator
      */
     async listDrift() {
       const classes = await api.list(NODE_CLASSES);
-      await eventually("the classes to be resolved", async () => (await countPasses("nodeclass")) >= classes.length);
+      const areResolved = async () => (await countPasses("nodeclass")) >= classes.length;
+      await eventually("the classes to be resolved", areResolved, PATIENCE_MS);
       const drift: Record<string, string> = {};
       for (const { metadata } of await api.list(NODE_CLAIMS)) {
         const path = `${NODE_CLAIMS}/${metadata.name}`;
@@ -126,10 +127,11 @@ export function openKarpenter({ kube, api, kubelet }: FluxCluster, aws: Emulator
           // The first pass that ends may have begun before the classes were resolved.
           const before = await countPasses("nodeclaim.disruption");
           await api.patch(path, { metadata: { annotations: { "rehearsal.test/look": `${round} ${Date.now()}` } } });
-          await eventually(`a verdict on ${metadata.name}`, async () => {
+          const isJudged = async () => {
             const busy = await readMetric("controller_runtime_active_workers", 'controller="nodeclaim.disruption"');
             return busy === 0 && (await countPasses("nodeclaim.disruption")) > before;
-          });
+          };
+          await eventually(`a verdict on ${metadata.name}`, isJudged, PATIENCE_MS);
         }
         const drifted = (await api.get(path)).status.conditions.find(({ type }: Manifest) => type === "Drifted");
         if (drifted?.status === "True") drift[metadata.labels["karpenter.sh/nodepool"]] = drifted.reason;
