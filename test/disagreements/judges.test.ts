@@ -235,6 +235,18 @@ describe.skipIf(lacks("kustomize"))("a trap that is edited into the generated fi
   });
 });
 
+it.skipIf(lacks("kustomize"))(
+  "check finds an AMI that is too old, and leaves a group's first size to generate",
+  async () => {
+    const config = writeConfig({ nodeGroups: { g: { instanceTypes: ["g6.xlarge"], minSize: 1 } } });
+    expect(resolve(config).warnings).toMatchObject([{ message: expect.stringContaining("starts with 1 node;") }]);
+    const files = generateFiles(config);
+    const file = Object.keys(files).find((path) => path.endsWith("/general.yaml"));
+    const { findings } = await checkFiles(editFile(files, file, /@v\d+/, "@v20260114"));
+    expect(findings).toMatchObject([{ severity: "error", rule: "node-ami", file }]);
+  },
+);
+
 describe.skipIf(lacks("kustomize"))("someone's own nodes", () => {
   it("raise nothing where Karpenter copes, or where only a plan or the cluster can tell", async () => {
     const automatic = nodePool("auto", { [TYPE]: ["mac2.metal"] });
