@@ -1,5 +1,6 @@
 // What today's build may generate differently from a release, for the same config.
 // Review each entry against the promise: it may replace no node or resource, and unschedule no pod.
+import { AWS_FIXES } from "./aws-fixes";
 import { NEW_CLUSTER_DEFAULTS } from "./new-cluster-defaults";
 
 export interface AllowedDifference {
@@ -13,4 +14,4 @@ export interface AllowedDifference {
 }
 
 /** An entry that changes no file of any sample fails the test. */
-export const ALLOWED_DIFFERENCES: AllowedDifference[] = [...NEW_CLUSTER_DEFAULTS];
+export const ALLOWED_DIFFERENCES: AllowedDifference[] = [...NEW_CLUSTER_DEFAULTS, ...AWS_FIXES];

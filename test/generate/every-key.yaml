@@ -12,7 +12,7 @@ clusters:
         username: viewer
         kubernetesGroups: [viewers]
         policies: [{ arn: arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy, namespaces: [ml] }]
-    endpoint: { public: false }
+    endpoint: { public: false, privateCidrs: [10.100.0.0/16, 10.8.0.0/20] }
     vpc: { cidr: 10.8.0.0/20, natGateway: single }
     serviceCidr: 172.20.0.0/16
     logging: { types: [audit], retentionDays: 30 }
@@ -49,7 +49,8 @@ clusters:
         localStorage: raid0
         preBootstrapCommands: ['echo "${HOME} %{x}" > /etc/motd']
         iamPolicies: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]
-        update: { maxUnavailable: 2 }
+        update: { maxUnavailable: 2, strategy: minimal }
+        kubernetesVersion: "1.35"
         repair: true
         tags: { owner: x }
       own-template:
@@ -65,11 +66,29 @@ clusters:
         instanceTypes: [p5en.48xlarge]
         efa: true
         availabilityZones: [ap-northeast-1c]
-        capacityReservation: cr-0fedcba9876543210
+        capacityReservation: [cr-0fedcba9876543210, cr-0aaaaaaaaaaaaaaaa]
+        capacityTypes: [capacity-block]
+        terminationGracePeriod: 48h
+        startupTaints: [example.com/warming:NoSchedule]
+        kubelet:
+          clusterDNS: 172.20.0.10
+          maxPods: 60
+          podsPerCore: 2
+          systemReserved: { cpu: 1, memory: 2Gi }
+          kubeReserved: { pid: 1000 }
+          evictionHard: { memory.available: 5%, pid.available: 100 }
+          evictionSoft: { memory.available: 500Mi }
+          evictionSoftGracePeriod: { memory.available: 1m }
+          evictionMaxPodGracePeriod: 60
+          imageGCHighThresholdPercent: 70
+          imageGCLowThresholdPercent: 50
+          cpuCFSQuota: false
         localStorage: raid0
         preBootstrapCommands: [echo one, echo two]
         weight: 10
+      hpc: { instanceTypes: [c5n.18xlarge], efa: true, availabilityZones: [ap-northeast-1a] }
       rocket:
+        profile: serving
         amiFamily: bottlerocket
         amiVersion: v1.53.0
         requirements: [{ key: karpenter.k8s.aws/instance-family, operator: In, values: [g6, g6e] }]
@@ -80,6 +99,13 @@ clusters:
       aws-ebs-csi-driver: { identity: irsa }
       aws-efs-csi-driver: {}
       aws-fsx-csi-driver: { roleArn: arn:aws:iam::111122223333:role/fsx }
+  far:
+    region: us-east-1
+    nodeOnlyZones: [us-east-1f, us-east-1-atl-2a]
+    nodeGroups:
+      far: { instanceTypes: [m6i.large], availabilityZones: [us-east-1a, us-east-1b, us-east-1f] }
+    nodePools:
+      local: { availabilityZones: [us-east-1-atl-2a] }
   bare:
     region: us-west-2
     addons: { vpc-cni: false, coredns: false, kube-proxy: false, eks-pod-identity-agent: false }

@@ -5,6 +5,7 @@ import { NEW_TYPE_CARDS, startAwsStub, TEMPLATE_VERSIONS } from "../support/aws-
 import { lacksTofu, realModules, rootModule } from "../support/tofu";
 import { lacks } from "../support/tools";
 import { terraformRoots } from "./terraform-roots";
+import { startVpcStub, VPC_RANGES } from "./terraform-vpc-stub";
 
 const ZONES = ["us-east-1", "us-east-2", "us-west-2", "ap-northeast-1"].flatMap((region) =>
   [..."abc"].map((z) => region + z),
@@ -12,8 +13,9 @@ const ZONES = ["us-east-1", "us-east-2", "us-west-2", "ap-northeast-1"].flatMap(
 
 async function tryPlan(source: string, zones = ZONES) {
   const [root, aws] = await Promise.all([rootModule(source, { real: true }), startAwsStub(zones)]);
-  const result = await root.run(["plan", "-no-color", "-input=false", "-out=plan"], { AWS_ENDPOINT_URL: aws.url });
-  await aws.close();
+  const vpc = await startVpcStub(aws.url);
+  const result = await root.run(["plan", "-no-color", "-input=false", "-out=plan"], { AWS_ENDPOINT_URL: vpc.url });
+  await Promise.all([vpc.close(), aws.close()]);
   return { root, ...result };
 }
 
@@ -86,6 +88,19 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
           { ip_protocol: "-1" },
         ]);
       }
+    });
+
+    test("all nodes share a group that is open to itself both ways, and to the control plane", () => {
+      const readRule = (key: string) => planned.all("aws_security_group_rule", `.node["${key}"]`);
+      expect(readRule("ingress_self_all")).toMatchObject([{ type: "ingress", protocol: "-1", self: true }]);
+      expect(readRule("egress_self_all")).toMatchObject([{ type: "egress", protocol: "-1", self: true }]);
+      expect(readRule("ingress_cluster_all")).toMatchObject([{ type: "ingress", protocol: "-1", cidr_blocks: null }]);
+    });
+
+    test("a reserved group stops a node before it starts another, and has time for it", () => {
+      expect(planned.ofGroup("p5en-block", "aws_eks_node_group")).toMatchObject([
+        { update_config: [{ max_unavailable_percentage: 33, update_strategy: "MINIMAL" }], timeouts: { update: "6h" } },
+      ]);
     });
 
     test("a capacity block has its market, its reservation and no placement group", () => {
@@ -187,6 +202,7 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
   test("fleet.yaml's prod uses its existing VPC and changes nothing in it", async () => {
     const planned = await plan("fleet.yaml", "prod");
     expect(["aws_vpc", "aws_subnet"].flatMap((type) => planned.all(type))).toEqual([]);
+    expect(planned.all("aws_security_group_rule", "private_endpoint")).toMatchObject([{ cidr_blocks: VPC_RANGES }]);
     expect(planned.all("aws_ec2_tag")).toEqual(planned.all("aws_ec2_tag", "cluster_primary_security_group"));
     expect(planned.ofGroup("trainium", "aws_eks_node_group")).toMatchObject([
       {
@@ -213,6 +229,25 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
     expect(planned.holdersOf("AmazonEKS_CNI_Policy")).toEqual(["bare-node-system"]);
   });
 
+  test("node-only zones get subnets that only their own pools select, and no control plane subnet", async () => {
+    const planned = await plan("every key", "far");
+    const listZones = (subnets) => subnets.map((subnet) => subnet.availability_zone).sort();
+    const own = ["us-east-1a", "us-east-1b", "us-east-1c"];
+    expect(listZones(planned.all("aws_subnet", ".intra["))).toEqual(own);
+    expect(planned.all("aws_nat_gateway")).toHaveLength(own.length + 1);
+    const ranges = planned.all("aws_subnet").map((subnet) => subnet.cidr_block);
+    expect(new Set(ranges).size).toBe(own.length * 3 + 3);
+
+    const objects = await buildCluster(planned.repo, "far");
+    const listSelected = (pool: string) => {
+      const { spec } = objects.find((one) => one.kind === "EC2NodeClass" && one.metadata.name === pool);
+      const wanted = spec.subnetSelectorTerms.map(({ tags }) => tags["karpenter.sh/discovery"]);
+      return listZones(planned.all("aws_subnet").filter(({ tags }) => wanted.includes(tags["karpenter.sh/discovery"])));
+    };
+    expect(listSelected("general")).toEqual(own);
+    expect(listSelected("local")).toContain("us-east-1-atl-2a");
+  });
+
   describe("every key", () => {
     const name = "a-cluster-with-a-name-of-forty-letters-x";
     let planned: Plan;
@@ -234,6 +269,18 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
       expect(planned.all("aws_eks_access_policy_association", "viewers")[0].access_scope).toEqual([
         { type: "namespace", namespaces: ["ml"] },
       ]);
+    });
+
+    test("the private endpoint admits the VPC and the listed ranges, each once", () => {
+      expect(planned.all("aws_security_group_rule", '.cluster["ingress_private_endpoint"]')).toMatchObject([
+        { type: "ingress", from_port: 443, to_port: 443, cidr_blocks: ["10.8.0.0/20", "10.100.0.0/16"] },
+      ]);
+    });
+
+    test("EFA can pass both ways between the user's launch template and the other nodes", () => {
+      for (const rule of ["nodes_to_primary", "primary_to_nodes"]) {
+        expect(planned.all("aws_vpc_security_group_egress_rule", rule)).toMatchObject([{ ip_protocol: "-1" }]);
+      }
     });
 
     test("p6-b300 has no EFA on its first card, and an unknown type has as many cards as AWS says", () => {
@@ -264,7 +311,8 @@ describe.skipIf(lacksTofu() || lacks("kustomize") || !realModules())("tofu plan"
       );
       expect(planned.ofGroup("x", "aws_eks_node_group")[0]).toMatchObject({
         release_version: "1.35.2-20260724",
-        update_config: [{ max_unavailable: 2 }],
+        update_config: [{ max_unavailable: 2, update_strategy: "MINIMAL" }],
+        version: "1.35",
         node_repair_config: [{ enabled: true }],
         tags: { owner: "x", équipe: "données" },
       });

@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { CONFIGS, terraformRoots } from "../generate/terraform-roots";
 import { KUBE_TOOLS, type Kube } from "../support/kube";
 import { joinSharedKube } from "../support/kube-shared";
 import { lacksRealCharts, realChart } from "../support/real-charts";
 import { must } from "../support/run";
 import { lacks } from "../support/tools";
-import { buildCluster, chartOf, clustersOf, generateSample, manifestsIn, SAMPLES, type Manifest } from "./samples";
+import { buildCluster, chartOf, clustersOf, generateSample, manifestsIn, type Manifest } from "./samples";
 
 const DATA = process.env.GITOPS_TEST_DATA;
 const skip = lacks("kustomize", "flux", "helm", ...KUBE_TOOLS) || (!DATA && lacksRealCharts());
@@ -33,9 +34,10 @@ describe.skipIf(skip)("a strict dry run on a real API server", () => {
     for (const crds of await upstreamCrds(preset)) await kube.applyCrds(crds);
   });
 
-  test.each(SAMPLES)("accepts every object of %s", async (sample) => {
-    const repo = await generateSample(sample);
-    for (const cluster of clustersOf(repo)) {
+  test.each(CONFIGS)("accepts every object of %s", async (sample) => {
+    const { repo } = await terraformRoots(sample);
+    // The cluster `bare` has every app off, and so no objects.
+    for (const cluster of clustersOf(repo).filter((key) => key !== "bare")) {
       const objects = await buildCluster(repo, cluster);
       const namespaces = objects.filter(({ kind }) => kind === "Namespace");
       if (namespaces.length > 0) await kube.apply(namespaces);
@@ -43,13 +45,18 @@ describe.skipIf(skip)("a strict dry run on a real API server", () => {
     }
   });
 
-  test.each(["HelmRepository", "HelmRelease", "Kustomization", "NodePool", "EC2NodeClass", "NodeFeatureRule"])(
-    "would refuse an unknown field in a %s",
-    async (kind) => {
-      const object = preset.find((candidate) => candidate.kind === kind);
-      await expect(dryRun([{ ...object, spec: { ...object.spec, mistyped: true } }])).rejects.toThrow(/spec\.mistyped/);
-    },
-  );
+  test.each([
+    "HelmRepository",
+    "HelmRelease",
+    "Kustomization",
+    "NodePool",
+    "EC2NodeClass",
+    "NodeOverlay",
+    "NodeFeatureRule",
+  ])("would refuse an unknown field in a %s", async (kind) => {
+    const object = preset.find((candidate) => candidate.kind === kind);
+    await expect(dryRun([{ ...object, spec: { ...object.spec, mistyped: true } }])).rejects.toThrow(/spec\.mistyped/);
+  });
 
   test("would refuse what only a CEL rule forbids", async () => {
     const nodeClass = structuredClone(preset.find(({ kind }) => kind === "EC2NodeClass"));

@@ -2,7 +2,7 @@
 import { unique } from "../../base/data";
 import { builtInApps, DEFAULT_NAMESPACE, EFA_PLUGIN } from "../../model/apps/catalog";
 import type { App } from "../../model/cluster/app";
-import type { Cluster } from "../../model/cluster/model";
+import type { Cluster, NodePool } from "../../model/cluster/model";
 import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import { fileFrom } from "./blueprint";
@@ -67,6 +67,7 @@ function renderApp(cluster: Cluster, app: App, folder: string, origin: Origin): 
     leader: catalog?.follows,
     crdOwner: catalog?.crds && catalog.dependsOn[0],
     crds: catalog?.crds ?? "CreateReplace",
+    daemonSet: catalog?.daemonSet ?? false,
     orphanConfig: catalog?.orphanConfig ?? false,
     values: Object.keys(app.values).length > 0 ? new Commented(app.values, app.notes) : undefined,
     quote: yamlScalar(app.version) === app.version ? "" : '"',
@@ -96,6 +97,17 @@ function renderApps(cluster: Cluster, origin: Origin): GeneratedFile[] {
   ];
 }
 
+const holdsDrift = ({ disruption: { budgets = [] } }: NodePool): boolean =>
+  budgets.some(
+    ({ nodes, schedule, reasons = ["Drifted"] }) => /^0%?$/.test(nodes) && !schedule && reasons.includes("Drifted"),
+  );
+
+function countNatGateways({ terraform, zones }: Cluster): number {
+  if (terraform?.vpc.kind !== "new") return 0;
+  const { natGateway, nodeOnly } = terraform.vpc;
+  return natGateway === "single" ? 1 : zones.length + nodeOnly.filter(({ natCidr }) => natCidr).length;
+}
+
 function renderRunbook(cluster: Cluster, origin: Origin): GeneratedFile {
   const { key, apps, nodeGroups, nodePools } = cluster;
   const edges = apps.flatMap(({ name, dependsOn, config }): RunbookView["edges"] => {
@@ -111,6 +123,10 @@ function renderRunbook(cluster: Cluster, origin: Origin): GeneratedFile {
     terraformFolder: terraformFolderOf(key),
     edges,
     spot: nodePools.some(({ spot }) => spot),
+    heldPools: nodePools.filter(holdsDrift).map(({ name }) => name),
+    blockGroups: nodeGroups.filter(({ capacityType }) => capacityType === "capacity-block").map(({ name }) => name),
+    elasticIps: countNatGateways(cluster),
+    ownTemplates: nodeGroups.filter(({ efa, launchTemplate }) => efa && launchTemplate).map(({ name }) => name),
     efa: plugin && {
       plugin,
       resource: DEVICE_RESOURCES.efa,

@@ -1,16 +1,28 @@
 // Which goes first when one change has a part for Terraform and a part for Flux.
 import { isDeepStrictEqual } from "node:util";
-import { unique } from "../../base/data";
+import { listAt, textAt, unique } from "../../base/data";
 import { located, type Located } from "../../base/located";
 import { blockOf, kindOfBlock, type TerraformEffect } from "../../judge/effects/terraform";
 import { KARPENTER } from "../../model/apps/catalog";
 import type { Cluster } from "../../model/cluster/model";
+import { DISCOVERY_TAG } from "../../model/facts/labels";
 import { pairsOf } from "../../repository/change/pairs";
 import type { Release } from "../../repository/flux/model";
+import { textOf } from "../../repository/terraform";
 import type { ClusterStep } from "./step";
 
 /** What manifests name, or what their pods need before they start. */
 const USED_BY_MANIFESTS = /^(karpenter|aws_(security_group|placement_group|eks_pod_identity_association))$/;
+
+/** A node-only subnet matters to Flux only when some node class selects it. */
+function isSelectedSubnet(change: TerraformEffect, { flux }: ClusterStep): boolean {
+  const block = blockOf(change);
+  const tag = block.type === "aws_subnet" ? textOf(block.get("tags", DISCOVERY_TAG)) : undefined;
+  const terms = flux
+    .flatMap((side) => side?.objects ?? [])
+    .flatMap(({ value }) => listAt(value, "spec", "subnetSelectorTerms"));
+  return tag !== undefined && terms.some((term) => textAt(term, "tags", DISCOVERY_TAG) === tag);
+}
 
 /** The releases that both states have, and in which something differs. */
 function changedReleases({ flux: [before, after] }: ClusterStep, read: (release: Release) => unknown): string[] {
@@ -21,7 +33,9 @@ function changedReleases({ flux: [before, after] }: ClusterStep, read: (release:
 
 /** Why Terraform must go first, and why Flux must. */
 function findReasons(cluster: Cluster, step: ClusterStep): Record<"terraform" | "flux", string[]> {
-  const used = step.terraform.filter((change) => USED_BY_MANIFESTS.test(kindOfBlock(blockOf(change))));
+  const used = step.terraform.filter(
+    (change) => USED_BY_MANIFESTS.test(kindOfBlock(blockOf(change))) || isSelectedSubnet(change, step),
+  );
   const addresses = (wanted: (change: TerraformEffect) => boolean): string =>
     unique(used.filter(wanted).map((change) => blockOf(change).address)).join(", ");
   const created = addresses(({ blocks: [old, now], effect }) => !old || (now !== undefined && effect === "destroys"));

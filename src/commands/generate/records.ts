@@ -36,7 +36,8 @@ function clusterFacts({ name, region, zones, terraform }: Cluster): Facts {
 
 function groupFacts(group: NodeGroup, { terraform }: Cluster): Facts {
   const vpc = terraform?.vpc;
-  const subnet = (zone: string): string => (vpc?.kind === "existing" ? `${vpc.private[zone]} in ${zone}` : zone);
+  const subnet = (zone: string): string =>
+    vpc?.kind === "existing" ? `${vpc.private[zone] ?? vpc.nodeOnly[zone]} in ${zone}` : zone;
   return {
     instanceTypes: listed(group.instanceTypes),
     capacityType: group.capacityType,

@@ -1,6 +1,7 @@
 // Warnings about changes that destroy nothing that needs consent, but that need care once the cluster runs.
 import { dig, unique, type KeyPath } from "../../base/data";
 import { located, type Located } from "../../base/located";
+import { isBefore } from "../../base/versions";
 import { NAT_ARGUMENTS } from "../../judge/effects/arguments";
 import { findPoolDrift } from "../../judge/effects/flux";
 import { blockOf, kindOfBlock, type TerraformEffect } from "../../judge/effects/terraform";
@@ -13,6 +14,8 @@ import type { ClusterStep } from "./step";
 
 /** A warning at a key of the cluster's config. */
 export type Caution = [path: KeyPath, message: string, fix: string];
+
+const VERSION = "kubernetes_version";
 
 function resizeCommand(cluster: Cluster, { name, minSize, desiredSize, maxSize }: NodeGroup): string {
   return (
@@ -31,6 +34,49 @@ function newEvictingTaints(changes: TerraformEffect[], group: string): string[] 
   return after
     .filter((taint) => valueAt(taint, "effect") === "NO_EXECUTE" && !before.map(formulaOf).includes(formulaOf(taint)))
     .flatMap((taint) => textOf(valueAt(taint, "key")) ?? []);
+}
+
+/** The Kubernetes of a group before and after the step, when the step touches its own version or the cluster's. */
+function readVersionStep({ name }: NodeGroup, changes: TerraformEffect[]): (string | undefined)[] {
+  const change = changes.find((one) =>
+    one.group?.name === name ? one.group.path[0] === VERSION : isOfCluster(one, VERSION),
+  );
+  return (change?.blocks ?? []).map((eks) =>
+    textOf(eks?.get("eks_managed_node_groups", name, VERSION) ?? eks?.get(VERSION)),
+  );
+}
+
+function* cautionsOfGroupVersion(cluster: Cluster, group: NodeGroup, all: TerraformEffect[]): Generator<Caution> {
+  const { name, heldVersion } = group;
+  const at = ["nodeGroups", name, "kubernetesVersion"];
+  const isCreated = all.some(
+    (change) => change.group?.name === name && (change.loss || change.group.path.length === 0),
+  );
+  const [from, to] = readVersionStep(group, all);
+  if (isCreated && heldVersion && heldVersion !== cluster.kubernetesVersion) {
+    yield [
+      at,
+      `EKS creates node group "${name}" only on the control plane's version, not on ${heldVersion}`,
+      "Remove kubernetesVersion until the group exists.",
+    ];
+  } else if (heldVersion && from && to && isBefore(to, from)) {
+    yield [
+      at,
+      `node group "${name}" goes back from Kubernetes ${from} to ${to}, which EKS may refuse`,
+      `If ${from} has been applied, hold the group there.`,
+    ];
+  }
+}
+
+/** A group's placement group is named after it, so its replacement in another zone would get the same one. */
+function* cautionsOfGroupZone({ name, placementGroup }: NodeGroup, all: TerraformEffect[]): Generator<Caution> {
+  const own = all.flatMap(({ group }) => (group?.name === name ? group.path.slice(0, 1) : []));
+  if (!placementGroup?.owned || !own.includes("subnet_ids") || own.includes("create_placement_group")) return;
+  yield [
+    ["nodeGroups", name, "availabilityZones"],
+    `node group "${name}" keeps its placement group, which cannot hold nodes in two zones`,
+    "Scale the group to 0 before you apply, or give it a new name.",
+  ];
 }
 
 function* cautionsOfGroup(cluster: Cluster, group: NodeGroup, all: TerraformEffect[]): Generator<Caution> {
@@ -52,7 +98,19 @@ function* cautionsOfGroup(cluster: Cluster, group: NodeGroup, all: TerraformEffe
     ];
   }
   const retagged = !group.launchTemplate && all.some((change) => isOfCluster(change, "tags"));
-  if (retagged || own.some(({ effect }) => effect === "replaces-nodes")) {
+  const [from, to] = readVersionStep(group, all);
+  // Holding a group on the version that it runs replaces nothing.
+  const rolls =
+    retagged ||
+    own.some((change) => change.effect === "replaces-nodes" && (change !== changeOf(VERSION) || from !== to));
+  if (group.capacityType === "capacity-block" && (rolls || from !== to)) {
+    yield [
+      ["nodeGroups", name],
+      `the next apply updates node group "${name}", and EKS needs a group in a capacity block to be empty for that`,
+      `Before you apply, run: ${resizeCommand(cluster, { ...group, minSize: 0, desiredSize: 0 })}`,
+    ];
+  }
+  if (rolls) {
     yield [
       ["nodeGroups", name],
       `EKS will drain and replace the nodes of group "${name}", because its tags, disks, image or other launch settings change`,
@@ -167,7 +225,11 @@ function* cautionsOfLimits({ nodePools }: Cluster, { flux: [before] }: ClusterSt
 export function rolloutWarnings(cluster: Cluster, step: ClusterStep): Located[] {
   const cautions = [
     ...(cluster.terraform
-      ? cluster.nodeGroups.flatMap((group) => [...cautionsOfGroup(cluster, group, step.terraform)])
+      ? cluster.nodeGroups.flatMap((group) => [
+          ...cautionsOfGroup(cluster, group, step.terraform),
+          ...cautionsOfGroupVersion(cluster, group, step.terraform),
+          ...cautionsOfGroupZone(group, step.terraform),
+        ])
       : []),
     ...(cluster.terraform ? cautionsOfTerraform(cluster, step.terraform) : []),
     ...cautionsOfPools(step),

@@ -1,16 +1,19 @@
-// Reads back the version that stands in each slot of a cluster's files. The merge base helps where a file does not parse.
-import type { RunningVersions } from "../../model/cluster/model";
+// Reads back the version that stands in each slot of a cluster's files, and what they have placed in a zone. The merge
+// base helps where a file does not parse.
+import type { RunningPlaces, RunningVersions } from "../../model/cluster/model";
+import { ZONE_LABEL } from "../../model/facts/labels";
 import { InputError } from "../../base/located";
-import { listAt, textAt } from "../../base/data";
+import { dig, listAt, textAt, textsAt } from "../../base/data";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { slot } from "./file";
 import { readSaved } from "./text/saved-text";
 import { matchSlots, versionsIn, type Versions } from "./slots";
+import { labelZone } from "./terraform-files";
 import type { State } from "./state";
 import { minorOf } from "../../base/versions";
 import { fluxRootOf, terraformFolderOf } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
-import { moduleCalls } from "../../repository/terraform";
+import { moduleCalls, textOf } from "../../repository/terraform";
 import { editedTree } from "../../base/tree";
 
 export interface Running extends RunningVersions {
@@ -38,6 +41,24 @@ async function readDeclared(repository: Repository, key: string): Promise<Partia
   const modules = folders.flatMap(moduleCalls).map(({ name, version }) => [`module:${name}`, version?.value] as const);
   const kubernetes = await repository.clusterWithKey(key).runningKubernetes();
   return { ...Object.fromEntries(modules), kubernetes: kubernetes?.value };
+}
+
+/** The range of each subnet that a cluster's Terraform declares outside the VPC module, by its label. */
+async function readSubnets(repository: Repository, key: string): Promise<Map<string, string | undefined>> {
+  const roots = await repository.terraform.rootsIn((folder) => folder === terraformFolderOf(key));
+  const subnets = roots.flatMap(({ instances }) => instances).filter(({ type }) => type === "aws_subnet");
+  return new Map(subnets.map((subnet) => [subnet.name, textOf(subnet.get("cidr_block"))]));
+}
+
+function readPlacementGroup(path: string, text = ""): ReturnType<RunningPlaces["placementGroup"]> {
+  const specs = documentsOf(path, text).map(({ value }) => dig(value, "spec"));
+  const [name] = specs.flatMap((spec) => textAt(spec, "placementGroupSelector", "name") ?? []);
+  const requirements = specs.flatMap((spec) => listAt(spec, "template", "spec", "requirements"));
+  const [zone] = textsAt(
+    requirements.find((one) => textAt(one, "key") === ZONE_LABEL),
+    "values",
+  );
+  return name && zone ? { name, zone } : undefined;
 }
 
 export async function readRunning(
@@ -69,6 +90,11 @@ export async function readRunning(
   }
   const declared = new Map<string, Partial<Versions>>();
   for (const key of clusters) declared.set(key, await readDeclared(repository, key));
+
+  const subnets = new Map<string, Map<string, string | undefined>>();
+  for (const { key, settings } of repository.run.config?.clusters ?? []) {
+    if (settings.nodeOnlyZones) subnets.set(key, await readSubnets(repository, key));
+  }
 
   function runningIn(cluster: string): Running {
     /** Our own file comes first: an edited one may have been left behind when the app changed its namespace. */
@@ -119,6 +145,14 @@ export async function readRunning(
       return version && minorOf(version);
     }
 
+    /** Our last text comes before the file, so that only a change of the config renames the group. */
+    function findPlacementGroup(pool: string): ReturnType<RunningPlaces["placementGroup"]> {
+      const isPoolFile = (path: string): boolean =>
+        APP_FILE.exec(path)?.[1] === cluster && path.endsWith(`/karpenter/config/${pool}.yaml`);
+      const path = [...state.bases.keys(), ...filesOf("karpenter", `/config/${pool}.yaml`)].find(isPoolFile);
+      return path === undefined ? undefined : readPlacementGroup(path, state.bases.get(path) ?? textIn(path));
+    }
+
     const known = new Map<string, string | undefined>();
     function bySlot(id: string): string | undefined {
       const [kind, name = ""] = id.split(":");
@@ -132,6 +166,7 @@ export async function readRunning(
     }
 
     return {
+      places: { subnet: (zone) => subnets.get(cluster)?.get(labelZone(zone)), placementGroup: findPlacementGroup },
       slot: bySlot,
       kubernetes: () => bySlot("kubernetes"),
       module: (name) => bySlot(`module:${name}`),

@@ -13,6 +13,7 @@ export function seedFromPredecessors(
     const first = (read: (versions: RunningVersions) => string | undefined): string | undefined =>
       [...chain].map((link) => read(running.get(link) ?? NOTHING_RUNNING)).find((version) => version !== undefined);
     return {
+      places: running.get(key)?.places,
       kubernetes: () => first((versions) => versions.kubernetes()),
       module: (name) => first((versions) => versions.module(name)),
       app: (name) => first((versions) => versions.app(name)),

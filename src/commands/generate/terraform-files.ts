@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { taintId } from "../../model/cluster/labels";
 import type { Cluster, NodeGroup, NodeSet } from "../../model/cluster/model";
+import { nameZoneDiscovery } from "../../model/cluster/node-pools";
 import { TAINT_EFFECTS } from "../../model/config/fields";
 import { DISCOVERY_TAG } from "../../model/facts/labels";
 import { partitionOf } from "../../model/facts/regions";
@@ -13,12 +14,14 @@ import { hclKey } from "./text/hcl-text";
 import { bootstrapScript } from "./node-user-data";
 import type { Addon, Terraform } from "../../model/cluster/terraform-model";
 import type { BlueprintViews } from "./views";
-import type { AddonView, EfaSetView, KarpenterView, NodeGroupView } from "./views/terraform";
+import type { AddonView, EfaSetView, KarpenterView, NodeGroupView, NodeOnlyZonesView } from "./views/terraform";
 
 /** Policies are keyed by themselves, so that adding or reordering one moves no other's address. */
 const keyByArn = (arns: string[]): Record<string, string> => Object.fromEntries(arns.map((arn) => [arn, arn]));
 
 const labelNodeSet = ({ kind, name }: NodeSet): string => `${kind === "nodeGroup" ? "group" : "pool"}_${name}`;
+
+export const labelZone = (zone: string): string => `zone_${zone}`;
 
 /** The group's type is newer than our table, so AWS is asked for its network cards. */
 const asksForCards = (group: NodeGroup): boolean =>
@@ -33,7 +36,10 @@ function viewNodeGroup(group: NodeGroup, cluster: Cluster, terraform: Terraform)
     bottlerocket: group.amiFamily === "bottlerocket",
     launchTemplateName: `${cluster.name}-${group.name}`,
     capacityType: group.capacityType.toUpperCase().replace("-", "_"),
-    inEveryZone: group.zones.length === cluster.zones.length,
+    inEveryZone: group.zones.join() === cluster.zones.join(),
+    subnets: group.zones.map(
+      (zone) => `local.${cluster.zones.includes(zone) ? "private" : "node_only"}_subnets["${zone}"]`,
+    ),
     asksForCards: asksForCards(group),
     taints: Object.fromEntries(
       group.taints.map((taint) => [taintId(taint), { ...taint, effect: TAINT_EFFECTS[taint.effect] }]),
@@ -44,6 +50,7 @@ function viewNodeGroup(group: NodeGroup, cluster: Cluster, terraform: Terraform)
     update: group.update && {
       max_unavailable: group.update.maxUnavailable,
       max_unavailable_percentage: group.update.maxUnavailablePercentage,
+      update_strategy: group.update.strategy?.toUpperCase(),
     },
   };
 }
@@ -75,6 +82,8 @@ function viewEfaSet(set: NodeSet): EfaSetView[] {
       askedType: isGroup && asksForCards(set) ? set.instanceTypes[0] : undefined,
       securityGroup: isGroup ? undefined : set.efaSecurityGroup,
       placementGroup: set.placementGroup?.owned ? set.placementGroup.name : undefined,
+      // With an address of its own, a new zone's group can be created while the old one still holds nodes.
+      placementLabel: labelNodeSet(set) + (set.placementGroup?.name.endsWith(`_${zone}`) ? `_${zone}` : ""),
     },
   ];
 }
@@ -98,6 +107,24 @@ function viewLaunchTemplates(groups: NodeGroup[]): BlueprintViews["terraform/lau
   );
   const efa = groups.some((group) => group.efa && group.launchTemplate);
   return used.length > 0 ? { efa, lookups: used.filter(({ version }) => !version) } : undefined;
+}
+
+function viewNodeOnlyZones(
+  name: string,
+  { vpc }: Terraform,
+  discoveryTag: string | undefined,
+): NodeOnlyZonesView | undefined {
+  const created = (vpc.kind === "new" ? vpc.nodeOnly : []).map((subnet) => ({
+    ...subnet,
+    label: labelZone(subnet.zone),
+    discoveryValue: nameZoneDiscovery(name, subnet.zone),
+  }));
+  // The ids are read from the associations, so that a group starts no node before its subnet has routes.
+  const subnets =
+    vpc.kind === "new"
+      ? created.map(({ zone, label }) => ({ zone, id: `aws_route_table_association.${label}.subnet_id` }))
+      : Object.entries(vpc.nodeOnly).map(([zone, id]) => ({ zone, id: `"${id}"` }));
+  return subnets.length > 0 ? { name, discoveryTag, subnets, created } : undefined;
 }
 
 function viewAccessEntries({ admins, accessEntries }: Terraform, partition: string): Record<string, object> {
@@ -141,6 +168,10 @@ export function renderTerraform(cluster: Cluster): GeneratedFile[] {
     view ? [fileFrom(`${terraformFolderOf(cluster.key)}/${posix.basename(blueprint)}`, blueprint, view)] : [];
   const efaSets = [...nodeGroups, ...nodePools].flatMap(viewEfaSet);
   const discoveryTag = karpenter && DISCOVERY_TAG;
+  const nodeOnly = viewNodeOnlyZones(name, terraform, discoveryTag);
+  const ownRouteTables = (nodeOnly?.created ?? []).flatMap(({ label, natCidr }) =>
+    natCidr ? `aws_route_table.${label}.id` : [],
+  );
   return [
     ...render("terraform/efa.tf", efaSets.length > 0 ? { efaSets } : undefined),
     ...render("terraform/eks.tf", {
@@ -155,9 +186,10 @@ export function renderTerraform(cluster: Cluster): GeneratedFile[] {
     ...render("terraform/iam.tf", viewIam(terraform.roles)),
     ...render("terraform/karpenter.tf", viewKarpenter(cluster, terraform)),
     ...render("terraform/launch-templates.tf", viewLaunchTemplates(nodeGroups)),
+    ...render("terraform/node-only-zones.tf", nodeOnly),
     ...render("terraform/outputs.tf", { region, karpenter: karpenter !== undefined }),
     ...render("terraform/providers.tf", cluster),
     ...render("terraform/versions.tf", terraform),
-    ...render("terraform/vpc.tf", { ...terraform, name, region, zones, discoveryTag }),
+    ...render("terraform/vpc.tf", { ...terraform, name, region, zones, discoveryTag, ownRouteTables }),
   ];
 }

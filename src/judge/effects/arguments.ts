@@ -96,6 +96,22 @@ export const RESOURCE_ARGUMENTS: Record<string, ArgumentRow[]> = {
   ],
   aws_security_group: [["name description vpc_id", "destroys"]],
   aws_placement_group: [["name strategy", "destroys"]],
+  aws_subnet: [["availability_zone cidr_block vpc_id", "destroys"]],
+  aws_nat_gateway: [["allocation_id subnet_id", "destroys"]],
+  aws_eip: [["domain", "destroys"]],
+  aws_route_table: [["vpc_id", "destroys"]],
+  aws_route_table_association: [
+    ["subnet_id", "destroys"],
+    ["route_table_id", "updates"],
+  ],
+  aws_route: [
+    ["route_table_id destination_cidr_block", "destroys"],
+    ["nat_gateway_id", "updates"],
+  ],
+  aws_vpc_security_group_egress_rule: [
+    ["security_group_id", "destroys"],
+    ["description ip_protocol referenced_security_group_id", "updates"],
+  ],
   aws_vpc_endpoint: [
     ["service_name vpc_id", "destroys"],
     ["route_table_ids", "updates"],

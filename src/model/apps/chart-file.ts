@@ -44,6 +44,8 @@ export const chartFileSchema = z
     crds: z.literal("Skip").optional(),
     /** Its release holds CRDs, so it is never uninstalled or rolled back. */
     keep: z.boolean().default(false),
+    /** It runs a pod on each of many nodes, so Helm does not wait for it: one bad node would fail the release. */
+    daemonSet: z.boolean().default(false),
     /** Its `config/` Kustomization leaves its objects behind when the app is removed. */
     orphanConfig: z.boolean().default(false),
     values: z.record(z.string(), z.json()).default({}),

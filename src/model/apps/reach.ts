@@ -25,6 +25,11 @@ export const selectNodeSets = ({ nodeGroups, nodePools }: ClusterNodes, nodes: D
 export const isUnlabelledPool = (set: NodeSet): set is NodePool =>
   set.kind === "nodePool" && set.accelerator !== undefined && !(DEVICE_LABELS[set.accelerator] in set.labels);
 
+/** What removes a startup taint may wait for a device, and so for its plugin. */
+const listAllTaints = (set: NodeSet): Pick<NodeSet, "taints"> => ({
+  taints: set.kind === "nodePool" ? [...set.taints, ...set.startupTaints] : set.taints,
+});
+
 /** Nodes that we did not create may have taints that the config does not tell. */
 export const tolerateNodes = (cluster: Infrastructure, nodes: DeviceNodes): Toleration[] =>
-  cluster.terraform ? tolerationsFor(selectNodeSets(cluster, nodes)) : EVERY_TAINT;
+  cluster.terraform ? tolerationsFor(selectNodeSets(cluster, nodes).map(listAllTaints)) : EVERY_TAINT;

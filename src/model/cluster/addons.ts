@@ -8,6 +8,8 @@ import { minorOf } from "../../base/versions";
 import type { Addon, RoleRequest } from "./terraform-model";
 import { nameManagedPolicy, POD_IDENTITY_AGENT } from "./roles";
 
+const MONITORING_AGENT = "eks-node-monitoring-agent";
+
 interface KnownAddon {
   /** Nodes cannot become ready without it. */
   beforeCompute?: true;
@@ -50,7 +52,7 @@ const KNOWN = new Map<string, KnownAddon>(
     "aws-fsx-csi-driver": { tolerations: "controller" },
     "metrics-server": { tolerations: "top" },
     "snapshot-controller": { tolerations: "top" },
-    "eks-node-monitoring-agent": {},
+    [MONITORING_AGENT]: {},
     "aws-guardduty-agent": {},
   } satisfies Record<string, KnownAddon>),
 );
@@ -105,13 +107,19 @@ function configureAddon(scope: ConfigLocation, name: string, own: DataMap, contr
   return mergeMaps(known.tolerations === "top" ? { tolerations } : { controller: { tolerations } }, own);
 }
 
+/** Without the agent, repair sees only a node that is not ready, and no fault of a GPU, a disk or the network. */
+function listWantedAddons({ addons, apps, nodeGroups }: ClusterSettings): [string, AddonSettings][] {
+  const needsAgent = enabled(nodeGroups).some(([, { repair }]) => repair) && !apps?.[MONITORING_AGENT];
+  return enabled<AddonSettings>(needsAgent ? { [MONITORING_AGENT]: {}, ...addons } : addons);
+}
+
 export function resolveAddons(
   parent: ConfigLocation,
-  { addons }: ClusterSettings,
+  written: ClusterSettings,
   cluster: Surroundings,
   controllers: Controllers,
 ): Addon[] {
-  const resolved = enabled(addons).map(([name, settings]): Addon => {
+  const resolved = listWantedAddons(written).map(([name, settings]): Addon => {
     const scope = parent.within(["addons", name], `add-on "${name}"`);
     const { version = "default" } = settings;
     if (name === "kube-proxy" && version.startsWith("v") && minorOf(version) !== cluster.kubernetesVersion) {

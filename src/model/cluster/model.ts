@@ -1,7 +1,7 @@
 // A cluster with every default applied and every derived value worked out. Blueprints only lay this out.
 // Lists are sorted by name, so the order of the config never shows in the output.
 import type { Taint } from "../config/fields";
-import type { Budget, Requirement } from "../config/schema";
+import type { Budget, KubeletSettings, Requirement } from "../config/schema";
 import type { App } from "./app";
 import type { DescribedCluster, DescribedGroup, DescribedPool } from "./node-set";
 import type { KarpenterNames, Terraform } from "./terraform-model";
@@ -36,6 +36,7 @@ export interface ResolvedNodes {
   amiFamily: "al2023" | "bottlerocket";
   volume: { size: number; type: string; iops: number | undefined; throughput: number | undefined };
   localStorage: boolean;
+  /** Of a pool with several, this is the first. */
   capacityReservation: string | undefined;
   /** `owned` when our Terraform creates it. */
   placementGroup: { name: string; owned: boolean } | undefined;
@@ -55,7 +56,9 @@ export interface NodeGroup extends Omit<DescribedGroup, keyof ResolvedNodes>, Re
   launchTemplate: { id: string; version: number | undefined } | undefined;
   roleName: string;
   iamPolicies: string[];
-  update: { maxUnavailable?: number; maxUnavailablePercentage?: number } | undefined;
+  /** The version that the group is held on. Without one, it follows the control plane. */
+  heldVersion: string | undefined;
+  update: { maxUnavailable?: number; maxUnavailablePercentage?: number; strategy?: "default" | "minimal" } | undefined;
   repair: boolean;
 }
 
@@ -63,7 +66,11 @@ export interface NodePool extends Omit<DescribedPool, keyof ResolvedNodes>, Reso
   amiVersion: string;
   requirements: Requirement[];
   capacityTypes: string[];
+  capacityReservations: string[];
   spot: boolean;
+  startupTaints: Taint[];
+  terminationGracePeriod: string | undefined;
+  kubelet: KubeletSettings;
   limits: Record<string, string>;
   expireAfter: string;
   disruption: { consolidationPolicy: string; consolidateAfter: string; budgets: Budget[] | undefined };
@@ -112,8 +119,18 @@ export interface Cluster extends Infrastructure {
   apps: App[];
 }
 
+/** What a cluster's generated files have placed, and what must stay there. */
+export interface RunningPlaces {
+  /** The range of the nodes' subnet in a node-only zone. */
+  subnet(zone: string): string | undefined;
+  /** The placement group that the pool uses, with the pool's zone. */
+  placementGroup(pool: string): { name: string; zone: string } | undefined;
+}
+
 /** The versions in a cluster's generated files. One that cannot be read there is undefined. */
 export interface RunningVersions {
+  /** A cluster without files has none. */
+  places?: RunningPlaces | undefined;
   kubernetes(): string | undefined;
   module(name: "eks" | "vpc"): string | undefined;
   /** The chart version of the HelmRelease with this name, in whichever namespace it is. */

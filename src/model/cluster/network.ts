@@ -1,9 +1,11 @@
 // The VPC, the service range and the API endpoint.
 import type { ClusterSettings } from "../config/schema";
-import { sortedEntries, unique, type KeyPath } from "../../base/data";
+import { byText, sortedEntries, unique, type KeyPath } from "../../base/data";
 import { aligned, formatCidr, isPrivate, overlaps, parseCidr, subnet, type Range } from "./cidr";
 import type { ConfigLocation } from "./config-location";
-import type { Terraform, Vpc } from "./terraform-model";
+import type { RunningPlaces } from "./model";
+import type { NodeOnlySubnet, Terraform, Vpc } from "./terraform-model";
+import { isLocalZone, type Location } from "./zones";
 
 const DEFAULT_CIDR = "10.0.0.0/16";
 const MOST_ZONES = 7;
@@ -19,20 +21,62 @@ function rangeAt(scope: ConfigLocation, path: KeyPath, cidr: string, widest: num
   return range;
 }
 
-function newVpc(scope: ConfigLocation, vpc: NonNullable<ClusterSettings["vpc"]>, zones: string[]): Vpc {
+interface Site extends Location {
+  places: RunningPlaces | undefined;
+}
+
+// The layout is frozen. Pods take their addresses from the private subnets, so each gets an eighth; the rest share the last one.
+const CUTS = { private: [3, 0], public: [7, 112], intra: [7, 120] } as const;
+
+function cutSubnet(range: Range, kind: keyof typeof CUTS, slot: number): string {
+  const [bits, first] = CUTS[kind];
+  return formatCidr(subnet(range, bits, first + slot));
+}
+
+/** A zone keeps the slot that it has, and a new one takes the last that is free. */
+function placeNodeOnlyZones(
+  range: Range,
+  { zones, nodeOnlyZones, places }: Site,
+  perZoneNat: boolean,
+): NodeOnlySubnet[] {
+  const slots = Array.from({ length: MOST_ZONES }, (_, slot) => slot).slice(zones.length);
+  const kept = nodeOnlyZones.map((zone) =>
+    slots.find((slot) => cutSubnet(range, "private", slot) === places?.subnet(zone)),
+  );
+  const free = slots.filter((slot) => !kept.includes(slot));
+  const subnets = nodeOnlyZones.map((zone, index) => {
+    const slot = kept[index] ?? free.pop() ?? 0;
+    // Most Local Zones have no NAT gateways.
+    const natCidr = perZoneNat && !isLocalZone(zone) ? cutSubnet(range, "public", slot) : undefined;
+    return { zone, cidr: cutSubnet(range, "private", slot), natCidr };
+  });
+  return subnets.sort((a, b) => byText(a.zone, b.zone));
+}
+
+function newVpc(scope: ConfigLocation, vpc: NonNullable<ClusterSettings["vpc"]>, site: Site): Vpc {
+  const { zones, nodeOnlyZones } = site;
   const { cidr = DEFAULT_CIDR, natGateway = "per-zone" } = vpc;
   const range = rangeAt(scope, ["vpc", "cidr"], cidr, 16, 20);
   if (vpc.subnets) scope.error(["vpc", "subnets"], "subnets belong to an existing VPC", "Add vpc.id, or remove them.");
-  if (zones.length > MOST_ZONES) {
-    scope.error(["availabilityZones"], `a new VPC has room for ${MOST_ZONES} zones`, "List fewer.");
+  if (zones.length + nodeOnlyZones.length > MOST_ZONES) {
+    scope.error(
+      [zones.length > MOST_ZONES ? "availabilityZones" : "nodeOnlyZones"],
+      `a new VPC has room for ${MOST_ZONES} zones`,
+      "List fewer.",
+    );
   }
-  // Frozen. Pods take their addresses from the private subnets, so each gets an eighth; the rest share the last one.
-  const cut = (bits: number, first: number): string[] =>
-    zones.map((_, i) => formatCidr(subnet(range, bits, first + i)));
-  return { kind: "new", cidr, natGateway, subnets: { private: cut(3, 0), public: cut(7, 112), intra: cut(7, 120) } };
+  const cut = (kind: keyof typeof CUTS): string[] => zones.map((_, slot) => cutSubnet(range, kind, slot));
+  return {
+    kind: "new",
+    cidr,
+    natGateway,
+    subnets: { private: cut("private"), public: cut("public"), intra: cut("intra") },
+    nodeOnly: placeNodeOnlyZones(range, site, natGateway === "per-zone"),
+  };
 }
 
-function existingVpc(scope: ConfigLocation, id: string, { vpc = {} }: ClusterSettings, zones: string[]): Vpc {
+function existingVpc(scope: ConfigLocation, id: string, { vpc = {} }: ClusterSettings, site: Site): Vpc {
+  const zones = [...site.zones, ...site.nodeOnlyZones];
   for (const key of ["cidr", "natGateway"]) {
     if (scope.isOwn(["vpc", key]) && key in vpc) {
       scope.error(["vpc", key], `${key} describes a new VPC, but vpc.id names an existing one`, "Remove one of them.");
@@ -51,10 +95,36 @@ function existingVpc(scope: ConfigLocation, id: string, { vpc = {} }: ClusterSet
     const message = `${subnetId} is listed for both ${first} and ${zone}`;
     scope.error(["vpc", "subnets", "private", zone], message, "A subnet is in one zone. Give each zone its own.");
   }
-  return { kind: "existing", id, private: Object.fromEntries(used), public: Object.fromEntries(sortedEntries(open)) };
+  const pick = (wanted: string[]): Record<string, string> =>
+    Object.fromEntries(used.filter(([zone]) => wanted.includes(zone)));
+  return {
+    kind: "existing",
+    id,
+    private: pick(site.zones),
+    public: Object.fromEntries(sortedEntries(open)),
+    nodeOnly: pick(site.nodeOnlyZones),
+  };
 }
 
-function endpointOf(scope: ConfigLocation, { endpoint = {} }: ClusterSettings, vpc: Vpc): Terraform["endpoint"] {
+function resolvePrivateCidrs(scope: ConfigLocation, { endpoint = {} }: ClusterSettings): string[] {
+  const { privateCidrs = [] } = endpoint;
+  const at = ["endpoint", "privateCidrs"];
+  for (const [index, cidr] of privateCidrs.entries()) rangeAt(scope, [...at, index], cidr, 0, 32);
+  if (endpoint.private === false && privateCidrs.length > 0 && scope.isOwn(at)) {
+    scope.warn(
+      at,
+      "privateCidrs has no effect, because the private endpoint is off",
+      "Set `private: true`, or remove it.",
+    );
+  }
+  return unique(privateCidrs).sort();
+}
+
+function endpointOf(
+  scope: ConfigLocation,
+  { endpoint = {} }: ClusterSettings,
+  vpc: Vpc,
+): Omit<Terraform["endpoint"], "privateCidrs"> {
   const { public: open = true, private: inner = true, publicCidrs } = endpoint;
   if (!open && !inner) scope.error(["endpoint"], "both endpoints are off", "Turn on public, private or both.");
   if (!open || !publicCidrs) return { public: open, private: inner, publicCidrs: undefined };
@@ -76,10 +146,10 @@ function endpointOf(scope: ConfigLocation, { endpoint = {} }: ClusterSettings, v
 export function resolveNetwork(
   scope: ConfigLocation,
   settings: ClusterSettings,
-  zones: string[],
+  site: Site,
 ): Pick<Terraform, "vpc" | "endpoint" | "serviceCidr"> {
   const { vpc: written = {}, serviceCidr } = settings;
-  const vpc = written.id ? existingVpc(scope, written.id, settings, zones) : newVpc(scope, written, zones);
+  const vpc = written.id ? existingVpc(scope, written.id, settings, site) : newVpc(scope, written, site);
   if (serviceCidr) {
     const range = rangeAt(scope, ["serviceCidr"], serviceCidr, 12, 24);
     if (!isPrivate(range)) {
@@ -89,5 +159,9 @@ export function resolveNetwork(
       scope.error(["serviceCidr"], `${serviceCidr} overlaps the VPC's ${vpc.cidr}`, "Choose ranges that are apart.");
     }
   }
-  return { vpc, serviceCidr, endpoint: endpointOf(scope, settings, vpc) };
+  return {
+    vpc,
+    serviceCidr,
+    endpoint: { ...endpointOf(scope, settings, vpc), privateCidrs: resolvePrivateCidrs(scope, settings) },
+  };
 }

@@ -47,9 +47,31 @@ function checkBuildable(scope: ConfigLocation, group: NodeGroup, settings: NodeG
     scope.error([], `the name of ${scope.subject} is too long for EKS`, `Use at most ${LONGEST_NAME} characters.`);
   }
   if (settings.launchTemplate) checkLaunchTemplate(scope, settings);
-  if (Object.keys(group.update ?? {}).length > 1) {
+  if (group.update?.maxUnavailable && group.update.maxUnavailablePercentage) {
     scope.error(["update"], "EKS takes maxUnavailable or maxUnavailablePercentage, not both", "Remove one.");
   }
+}
+
+/** The kubelet may be this many minor versions older than the control plane. */
+const MOST_SKEW = 3;
+
+function checkSkew(scope: ConfigLocation, held: string, controlPlane: string): void {
+  const [own = 0, newest = 0] = [held, controlPlane].map((version) => Number(version.split(".")[1]));
+  if (own <= newest && own >= newest - MOST_SKEW) return;
+  const gap = own > newest ? "ahead of" : `more than ${MOST_SKEW} minor versions behind`;
+  const message = `${scope.subject} is on Kubernetes ${held}, ${gap} the control plane's ${controlPlane}`;
+  scope.error(["kubernetesVersion"], message, `Use a version from 1.${newest - MOST_SKEW} to ${controlPlane}.`);
+}
+
+/** This is the EKS module's default, which it drops as soon as any update setting is given. */
+const DEFAULT_PACE = { maxUnavailablePercentage: 33 };
+
+function resolveUpdate({ update = {}, capacityReservation, capacityType }: NodeGroupSettings): NodeGroup["update"] {
+  // By default EKS starts the new nodes first, for which a full reservation has no room.
+  const isReserved = capacityReservation !== undefined || capacityType === "capacity-block";
+  const { strategy = isReserved ? "minimal" : undefined, ...pace } = update;
+  const hasPace = Object.keys(pace).length > 0;
+  return hasPace || strategy ? { ...(hasPace ? pace : DEFAULT_PACE), strategy } : undefined;
 }
 
 export function resolveNodeGroup(
@@ -61,7 +83,8 @@ export function resolveNodeGroup(
   const scope = parent.within(["nodeGroups", name], `node group "${name}"`);
   const hardware = findListedHardware(settings.instanceTypes ?? []);
   const nodes = resolveNodes(scope, "nodeGroup", name, settings, hardware, cluster);
-  const { launchTemplate, update = {} } = settings;
+  const { launchTemplate, kubernetesVersion: heldVersion } = settings;
+  if (heldVersion) checkSkew(scope, heldVersion, cluster.kubernetesVersion);
   const { minSize = 0, desiredSize = minSize, maxSize = Math.max(desiredSize, minSize, 1) } = settings;
   const group: NodeGroup = {
     ...nodes,
@@ -69,7 +92,8 @@ export function resolveNodeGroup(
     owned: cluster.builds,
     // The Terraform module adds a random ending to the name.
     eksName: cluster.builds ? undefined : name,
-    kubernetesVersion: cluster.kubernetesVersion,
+    kubernetesVersion: heldVersion ?? cluster.kubernetesVersion,
+    heldVersion,
     followsLatestAmi: false,
     minSize,
     desiredSize,
@@ -80,7 +104,7 @@ export function resolveNodeGroup(
     launchTemplate: launchTemplate && { id: launchTemplate.id ?? "", version: launchTemplate.version },
     roleName: `${cluster.name}-node-${name}`,
     iamPolicies: unique(settings.iamPolicies ?? []).sort(),
-    update: Object.keys(update).length > 0 ? update : undefined,
+    update: resolveUpdate(settings),
     repair: settings.repair ?? false,
   };
   if (cluster.builds) checkBuildable(scope, group, settings);

@@ -1,9 +1,12 @@
 import type { ClusterSettings, NodePoolSettings } from "../config/schema";
-import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG } from "../facts/labels";
+import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG, ZONE_LABEL } from "../facts/labels";
 import { sortedEntries, unique } from "../../base/data";
 import { findListedHardware, poolInterfaces } from "./hardware";
+import { resolveKubelet } from "./kubelet";
+import { resolveTaints, taintId } from "./labels";
 import type { NodePool, ResolvedNodes, RunningVersions, SelectorTerm } from "./model";
-import { locateItems, resolveNodes, type Surroundings } from "./nodes";
+import { listReservations, locateItems, resolveNodes, type Surroundings } from "./nodes";
+import { listAllowedValues } from "./pool-types";
 import {
   allRequirements,
   findAllowedHardware,
@@ -42,8 +45,9 @@ function amiVersionOf(
   return version ?? DEFAULT_AL2023_AMI;
 }
 
-function capacityTypesOf(scope: ConfigLocation, { capacityTypes, capacityReservation }: NodePoolSettings): string[] {
-  const types = unique(capacityTypes ?? [capacityReservation ? "reserved" : "on-demand"]).sort();
+function capacityTypesOf(scope: ConfigLocation, settings: NodePoolSettings): string[] {
+  const { capacityTypes = [listReservations(settings).length > 0 ? "reserved" : "on-demand"] } = settings;
+  const types = unique(capacityTypes.map((type) => (type === "capacity-block" ? "reserved" : type))).sort();
   if (types.length === 0) scope.error(["capacityTypes"], "capacityTypes is empty", "List on-demand, spot or both.");
   return types;
 }
@@ -89,9 +93,52 @@ function findHugePages({ efa, amiFamily, preBootstrapCommands }: ResolvedNodes):
   return efa && amiFamily === "al2023" && !setsItsOwn ? EFA_HUGE_PAGES : undefined;
 }
 
+/** Karpenter's CRD allows no more. */
+const MOST_RESERVATIONS = 30;
+
+function resolveReservations(scope: ConfigLocation, settings: NodePoolSettings): string[] {
+  const ids = listReservations(settings);
+  if (ids.length > MOST_RESERVATIONS) {
+    scope.error(
+      ["capacityReservation"],
+      `Karpenter takes at most ${MOST_RESERVATIONS} reservations`,
+      "Split the pool.",
+    );
+  }
+  return ids;
+}
+
+function resolveStartupTaints(
+  scope: ConfigLocation,
+  { startupTaints = [] }: NodePoolSettings,
+  { taints }: ResolvedNodes,
+): NodePool["startupTaints"] {
+  const ids = [...taints, ...startupTaints].map(taintId);
+  for (const [index, id] of startupTaints.map(taintId).entries()) {
+    if (ids.indexOf(id) === taints.length + index) continue;
+    scope.error(["startupTaints", index], `${scope.subject} has the taint ${id} already`, "Remove one of them.");
+  }
+  return resolveTaints(undefined, startupTaints);
+}
+
+/** A cluster placement group stays in the zone of its first instance, so a pool that moves gets a new one. */
+function followZone(
+  firstName: string,
+  zone: string | undefined,
+  running: { name: string; zone: string } | undefined,
+): NodePool["placementGroup"] {
+  const nameIn = (place: string | undefined): string => `${firstName}_${place}`;
+  if (!running || ![firstName, nameIn(running.zone)].includes(running.name)) return { name: firstName, owned: true };
+  return { name: running.zone === zone ? running.name : nameIn(zone), owned: true };
+}
+
+/** A node-only subnet has a discovery tag of its own, so that only the pools that name its zone find it. */
+export const nameZoneDiscovery = (cluster: string, zone: string): string => `${cluster}/${zone}`;
+
 function selectorsOf(
   scope: ConfigLocation,
   { name, efa, zones }: Pick<NodePool, "name" | "efa" | "zones">,
+  requirements: NodePool["requirements"],
   cluster: PoolSurroundings,
 ): Pick<NodePool, "subnetSelector" | "securityGroupSelector" | "efaSecurityGroup"> {
   const existing = cluster.builds ? {} : (cluster.settings.karpenter ?? {});
@@ -99,7 +146,12 @@ function selectorsOf(
     Array.isArray(selector)
       ? selector.toSorted().map((id) => ({ id }))
       : [{ tags: Object.fromEntries(sortedEntries(selector)) }];
-  const subnets = zones.flatMap((zone) => cluster.settings.vpc?.subnets?.private?.[zone] ?? []);
+  const nodeOnly = (listAllowedValues(requirements, ZONE_LABEL) ?? []).filter((zone) =>
+    cluster.nodeOnlyZones.includes(zone),
+  );
+  const subnets = unique([...zones, ...nodeOnly]).flatMap(
+    (zone) => cluster.settings.vpc?.subnets?.private?.[zone] ?? [],
+  );
   const efaSecurityGroup = efa && cluster.builds ? `${cluster.name}-efa-${name}` : undefined;
   const securityGroupSelector = terms(existing.securityGroupSelector);
   if (efaSecurityGroup) securityGroupSelector.push({ name: efaSecurityGroup });
@@ -109,6 +161,11 @@ function selectorsOf(
     scope.error(["efa"], `${scope.subject} uses EFA, which needs a security group that we cannot create here`, fix);
   }
   const subnetSelector = terms(existing.subnetSelector ?? (subnets.length > 0 ? subnets : undefined));
+  if (cluster.builds && subnets.length === 0) {
+    subnetSelector.push(
+      ...nodeOnly.flatMap((zone) => terms({ [DISCOVERY_TAG]: nameZoneDiscovery(cluster.name, zone) })),
+    );
+  }
   return { subnetSelector, securityGroupSelector, efaSecurityGroup };
 }
 
@@ -135,10 +192,10 @@ export function resolveNodePool(
   const narrowed = nodes.efa || settings.availabilityZones !== undefined;
   const capacityTypes = capacityTypesOf(scope, settings);
   const requirements = allRequirements(types, narrowed ? nodes.zones : undefined, capacityTypes);
-  const sensitive = nodes.efa || nodes.accelerator !== undefined;
+  const sensitive = settings.profile ? settings.profile === "training" : nodes.efa || nodes.accelerator !== undefined;
   return {
     ...nodes,
-    ...selectorsOf(scope, nodes, cluster),
+    ...selectorsOf(scope, nodes, requirements, cluster),
     kind: "nodePool",
     at: locateItems(nodes.at, "requirements", requirements, settings.requirements),
     // Apps follow what the pool can really launch, while its own labels and defaults stay as they always were.
@@ -146,6 +203,13 @@ export function resolveNodePool(
     nodeClass: name,
     usesAwsKarpenter: true,
     capacityTypes,
+    capacityReservations: resolveReservations(scope, settings),
+    placementGroup: nodes.placementGroup?.owned
+      ? followZone(nodes.placementGroup.name, nodes.zones[0], cluster.running.places?.placementGroup(name))
+      : nodes.placementGroup,
+    startupTaints: resolveStartupTaints(scope, settings, nodes),
+    terminationGracePeriod: settings.terminationGracePeriod,
+    kubelet: resolveKubelet(scope, settings.kubelet),
     amiVersion: amiVersionOf(scope, name, settings, cluster.running),
     requirements,
     spot: requirements.some(({ key, values }) => key === CAPACITY_TYPE_LABEL && values?.includes("spot")),

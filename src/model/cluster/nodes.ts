@@ -33,10 +33,15 @@ function zonesOf(
     scope.warn(["efa"], message, "Set availabilityZones to one zone that offers its instance types.");
     return [cluster.firstZone];
   }
+  const known = [...cluster.zones, ...cluster.nodeOnlyZones];
   for (const [index, zone] of availabilityZones.entries()) {
     const at = ["availabilityZones", index];
-    if (checkZone(scope, at, zone, cluster.region) && cluster.zonesKnown && !cluster.zones.includes(zone)) {
-      scope.error(at, `the cluster has no subnet in ${zone}`, `Use one of ${cluster.zones.join(", ")}.`);
+    if (checkZone(scope, at, zone, cluster.region) && cluster.zonesKnown && !known.includes(zone)) {
+      scope.error(
+        at,
+        `the cluster has no subnet in ${zone}`,
+        `Use one of ${known.join(", ")}, or add it to nodeOnlyZones.`,
+      );
     }
   }
   const zones = unique(availabilityZones).sort();
@@ -60,11 +65,14 @@ export function locateItems<T>(at: NodeSet["at"], key: string, resolved: T[], wr
   };
 }
 
+export const listReservations = ({ capacityReservation = [] }: Settings): string[] =>
+  unique([capacityReservation].flat()).sort();
+
 function placementGroupOf(settings: Settings, ownName: string | undefined): NodeSet["placementGroup"] {
-  const { placementGroup, efa, capacityReservation } = settings;
+  const { placementGroup, efa } = settings;
   if (placementGroup !== undefined) return placementGroup ? { name: placementGroup, owned: false } : undefined;
   // Reserved capacity is already placed, and a new placement group would not match it.
-  return efa && !capacityReservation && ownName ? { name: ownName, owned: true } : undefined;
+  return efa && listReservations(settings).length === 0 && ownName ? { name: ownName, owned: true } : undefined;
 }
 
 export function resolveNodes(
@@ -98,7 +106,7 @@ export function resolveNodes(
     networkInterfaces: efa && ownTemplate ? efaInterfaces(kind, instanceTypes) : [],
     volume: volumeOf(settings, hardware),
     localStorage: settings.localStorage !== undefined,
-    capacityReservation: settings.capacityReservation,
+    capacityReservation: listReservations(settings)[0],
     placementGroup: placementGroupOf(settings, cluster.builds && ownTemplate ? placementName : undefined),
     labels: ours ? resolveLabels(scope, devices, settings.labels) : (settings.labels ?? {}),
     moreLabels: false,

@@ -2,14 +2,28 @@
 import type { DataMap, KeyPath } from "../../base/data";
 import type { AccessEntrySettings } from "../config/schema";
 
+export interface NodeOnlySubnet {
+  zone: string;
+  cidr: string;
+  /** The range of the public subnet for the zone's own NAT gateway. Without one, the zone shares the first zone's. */
+  natCidr: string | undefined;
+}
+
 export type Vpc =
   | {
       kind: "new";
       cidr: string;
       natGateway: "single" | "per-zone";
       subnets: { private: string[]; public: string[]; intra: string[] };
+      nodeOnly: NodeOnlySubnet[];
     }
-  | { kind: "existing"; id: string; private: Record<string, string>; public: Record<string, string> };
+  | {
+      kind: "existing";
+      id: string;
+      private: Record<string, string>;
+      public: Record<string, string>;
+      nodeOnly: Record<string, string>;
+    };
 
 export interface Addon {
   name: string;
@@ -60,7 +74,7 @@ export interface Terraform {
   roleName: string;
   admins: string[];
   accessEntries: (AccessEntrySettings & { name: string })[];
-  endpoint: { public: boolean; private: boolean; publicCidrs: string[] | undefined };
+  endpoint: { public: boolean; private: boolean; publicCidrs: string[] | undefined; privateCidrs: string[] };
   serviceCidr: string | undefined;
   logging: { types: string[]; retentionDays: number };
   kmsKeyArn: string | undefined;

@@ -74,7 +74,7 @@ export function resolveTerraform(
   const addons = resolveAddons(scope, settings, cluster, controllers);
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
   return {
-    ...resolveNetwork(scope, settings, cluster.zones),
+    ...resolveNetwork(scope, settings, { ...cluster, places: running.places }),
     ...resolveAccess(scope, settings),
     modules: { eks: running.module("eks") ?? DEFAULT_MODULES.eks, vpc: running.module("vpc") ?? DEFAULT_MODULES.vpc },
     backend: resolveBackend(scope, key, cluster),

@@ -26,7 +26,7 @@ const nodes = {
     "EC2 instance types. The AMI type and accelerator labels follow from them.",
   ),
   availabilityZones: list(field.zone).describe(
-    "Zones for these nodes. Default: all of the cluster's; with `efa`, its first.",
+    "Zones for these nodes. Default: the cluster's `availabilityZones`; with `efa`, the first.",
   ),
   efa: z.boolean().describe("Attach every EFA interface, in one zone and one placement group."),
   amiFamily: z.enum(["al2023", "bottlerocket"]).describe("Default: `al2023`."),
@@ -69,8 +69,16 @@ const nodeGroup = section({
   update: section({
     maxUnavailable: whole(1, 100).describe("Nodes replaced at once."),
     maxUnavailablePercentage: whole(1, 100).describe("The same as a share of the group. Default: 33."),
+    strategy: z
+      .enum(["default", "minimal"])
+      .describe("`minimal` stops a node before it starts the replacement. Default: `minimal` with a reservation."),
   }).describe("How a rolling update proceeds."),
-  repair: z.boolean().describe("Let EKS replace unhealthy nodes. Default: `false`."),
+  repair: z
+    .boolean()
+    .describe("Let EKS replace unhealthy nodes. It brings the add-on `eks-node-monitoring-agent`. Default: `false`."),
+  kubernetesVersion: field.kubernetesVersion.describe(
+    "Holds a running group up to three minor versions behind the control plane. Default: the cluster's.",
+  ),
 });
 
 const requirement = z.strictObject({
@@ -96,26 +104,69 @@ const budget = z.strictObject({
     .describe("How long it then applies."),
 });
 
+const finiteDuration = shaped(/^(\d+[smh])+$/, "a duration such as 30m or 48h");
+const reserved = z.record(
+  shaped(/^(cpu|memory|ephemeral-storage|pid)$/, "cpu, memory, ephemeral-storage or pid"),
+  field.quantity,
+);
+const evictionSignal = shaped(
+  /^((memory|pid)\.available|(nodefs|imagefs)\.(available|inodesFree))$/,
+  "an eviction signal such as memory.available or nodefs.inodesFree",
+);
+const thresholds = z.record(
+  evictionSignal,
+  shaped(
+    /^((100|\d{1,2}(\.\d{1,2})?)%|\d+(\.\d+)?(k|[MGTPE]|[KMGTPE]i)?)$/,
+    "a share such as 10%, or a quantity such as 500Mi",
+  ).meta({ type: ["string", "number"] }),
+);
+
+const kubelet = section({
+  clusterDNS: list(z.union([z.ipv4(), z.ipv6()], "an IP address")).describe("The DNS servers that pods use."),
+  maxPods: whole(0, 100000).describe("The most pods on a node."),
+  podsPerCore: whole(0, 100000).describe("The most pods for each CPU."),
+  systemReserved: reserved.describe("What is set aside for the operating system."),
+  kubeReserved: reserved.describe("What is set aside for Kubernetes itself."),
+  evictionHard: thresholds.describe("By signal, the level at which pods are evicted at once."),
+  evictionSoft: thresholds.describe("By signal, the level at which pods are evicted after a grace period."),
+  evictionSoftGracePeriod: z.record(evictionSignal, finiteDuration).describe("That period, for each soft signal."),
+  evictionMaxPodGracePeriod: whole(0, 1_000_000).describe("The most seconds that a pod gets in a soft eviction."),
+  imageGCHighThresholdPercent: whole(0, 100).describe("The disk use at which unused images are deleted."),
+  imageGCLowThresholdPercent: whole(0, 100).describe("The disk use at which that stops."),
+  cpuCFSQuota: z.boolean().describe("Whether CPU limits are enforced."),
+});
+
 const nodePool = section({
   ...nodes,
-  capacityTypes: list(z.enum(["on-demand", "spot", "reserved"])).describe(
-    "Default: `on-demand`; `reserved` with a reservation.",
+  profile: z
+    .enum(["training", "serving"])
+    .describe(
+      "`training` never interrupts a busy node. `serving` expires, consolidates and follows drift. Default: `training` with accelerators or EFA, else `serving`.",
+    ),
+  capacityReservation: list(field.awsId("cr")).describe("Launch into these capacity reservations or capacity blocks."),
+  capacityTypes: list(z.enum(["on-demand", "spot", "reserved", "capacity-block"])).describe(
+    "To Karpenter, a `capacity-block` is `reserved`. Default: `on-demand`; `reserved` with a reservation.",
   ),
   requirements: z
     .array(requirement)
     .describe("More NodePool requirements. Unless these or `instanceTypes` choose types: general-purpose x86 ones."),
   limits: z.record(field.labelKey, field.quantity).describe("The most that the pool may hold, such as `cpu: 256`."),
-  expireAfter: field.karpenterDuration.describe("Default: `Never` with accelerators or EFA, else `720h`."),
+  expireAfter: field.karpenterDuration.describe("Default: `Never` for `training`, else `720h`."),
   disruption: section({
     consolidationPolicy: z
       .enum(["WhenEmpty", "WhenEmptyOrUnderutilized", "Balanced"])
-      .describe("Default: `WhenEmpty` with accelerators or EFA, else `WhenEmptyOrUnderutilized`."),
-    consolidateAfter: field.karpenterDuration.describe("Default: `10m` with accelerators or EFA, else `5m`."),
-    budgets: z
-      .array(budget)
-      .describe("Karpenter's budgets. Default with accelerators or EFA: drift never replaces a busy node."),
+      .describe("Default: `WhenEmpty` for `training`, else `WhenEmptyOrUnderutilized`."),
+    consolidateAfter: field.karpenterDuration.describe("Default: `10m` for `training`, else `5m`."),
+    budgets: z.array(budget).describe("Karpenter's budgets. Default for `training`: drift never replaces a busy node."),
   }).describe("When Karpenter may take nodes away."),
-  weight: whole(1, 100).describe("Pools with more weight are tried first."),
+  weight: whole(1, 100).describe(
+    "Pools with more weight are tried first. Default: none, or 1 to put an ordinary pool before an untainted EFA or accelerator pool.",
+  ),
+  terminationGracePeriod: finiteDuration.describe(
+    "How long a node may drain before its pods are deleted. Default: no limit.",
+  ),
+  startupTaints: list(field.taint).describe("Taints that a DaemonSet of yours removes once the node is ready."),
+  kubelet: kubelet.describe("Kubelet settings, as in an EC2NodeClass."),
 });
 
 const addon = section({
@@ -185,6 +236,9 @@ export const clusterSchema = section({
   availabilityZones: list(field.zone).describe(
     "Default: those of `vpc.subnets.private`, else the region's first three.",
   ),
+  nodeOnlyZones: list(field.zone).describe(
+    "More zones, Local Zones too, for the groups and pools that name them. Adding one replaces nothing.",
+  ),
   tags: field.tags.describe("AWS tags for everything that the cluster creates."),
   admins: list(field.principalArn).describe(
     "IAM roles and users with full access. Default: whoever applies the Terraform.",
@@ -194,6 +248,7 @@ export const clusterSchema = section({
     public: z.boolean().describe("Default: `true`."),
     private: z.boolean().describe("Default: `true`."),
     publicCidrs: list(field.cidr).describe("Who may reach the public endpoint. Default: anyone."),
+    privateCidrs: list(field.cidr).describe("Who may reach the private endpoint, beside the VPC itself."),
   }).describe("The Kubernetes API endpoint."),
   vpc: section({
     cidr: field.cidr.describe("The range of a new VPC, /16 to /20. Default: `10.0.0.0/16`."),
@@ -318,6 +373,7 @@ export type Settings = z.output<typeof configSchema>;
 export type ClusterSettings = z.output<typeof clusterSchema>;
 export type NodeGroupSettings = z.output<typeof nodeGroup>;
 export type NodePoolSettings = z.output<typeof nodePool>;
+export type KubeletSettings = z.output<typeof kubelet>;
 export type AddonSettings = z.output<typeof addon>;
 export type AppSettings = z.output<typeof app>;
 export type AccessEntrySettings = z.output<typeof accessEntry>;

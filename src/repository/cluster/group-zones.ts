@@ -4,7 +4,8 @@ import { moduleCalls, textsOf, type ClusterTerraform, type Folder } from "../ter
 import { referenceOf, type Expression } from "../terraform/syntax";
 
 const SUBNETS = "private_subnets";
-const ZONE = /^[a-z]{2}(-[a-z]+)+-\d[a-z]$/;
+const NODE_ONLY_SUBNETS = "node_only_subnets";
+const ZONE = /^[a-z]{2}(-[a-z]+)+-\d(-[a-z]+-\d+)?[a-z]$/;
 
 const readLiteral = (expression: Expression): string | undefined =>
   expression.kind === "literal" ? String(expression.value) : undefined;
@@ -13,10 +14,10 @@ function findEntry(object: Expression | undefined, key: string): Expression | un
   return object?.kind === "object" ? object.entries.findLast((one) => readLiteral(one.key) === key)?.value : undefined;
 }
 
-/** The keys that follow `local.private_subnets` in a reference to it. */
-function readSubnetKeys(expression: Expression | undefined): string[] | undefined {
+/** The keys that follow the name of that local in a reference to it. */
+function readSubnetKeys(expression: Expression | undefined, local = SUBNETS): string[] | undefined {
   const [root, name, ...keys] = (expression && referenceOf(expression)) ?? [];
-  return root === "local" && name === SUBNETS ? keys : undefined;
+  return root === "local" && name === local ? keys : undefined;
 }
 
 function listSubnetZones({ root }: ClusterTerraform, folder: Folder): (string | undefined)[] | undefined {
@@ -36,7 +37,10 @@ export function readGroupZones(terraform: ClusterTerraform, folder: Folder, grou
   const subnets = findEntry(findEntry(groups, group), "subnet_ids");
   const takesAll =
     subnets?.kind === "call" && subnets.name === "values" && readSubnetKeys(subnets.args[0])?.length === 0;
-  const picked = subnets?.kind === "tuple" ? subnets.items.map((item) => readSubnetKeys(item)?.[0]) : undefined;
+  const picked =
+    subnets?.kind === "tuple"
+      ? subnets.items.map((item) => (readSubnetKeys(item) ?? readSubnetKeys(item, NODE_ONLY_SUBNETS))?.[0])
+      : undefined;
   const zones = takesAll ? listSubnetZones(terraform, folder) : picked;
   return zones?.length && zones.every((zone): zone is string => ZONE.test(zone ?? "")) ? unique(zones) : undefined;
 }

@@ -16,6 +16,7 @@ export interface AppView {
   crdOwner: string | undefined;
   crds: "Skip" | "CreateReplace";
   orphanConfig: boolean;
+  daemonSet: boolean;
   values: Commented | undefined;
   /** Only a version such as 1.10 needs quotes. */
   quote: string;
@@ -47,5 +48,11 @@ export interface RunbookView extends Pick<Cluster, "key" | "name" | "region" | "
   /** Each is a Flux Kustomization and one that waits for it. */
   edges: [before: string, after: string][];
   spot: boolean;
+  /** These pools' budgets replace no drifted node. */
+  heldPools: string[];
+  blockGroups: string[];
+  elasticIps: number;
+  /** These EFA groups have a launch template of the user's own. */
+  ownTemplates: string[];
   efa: { plugin: App; resource: string; onGroups: boolean; onPools: boolean } | undefined;
 }

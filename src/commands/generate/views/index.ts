@@ -27,6 +27,7 @@ export interface BlueprintViews {
   "terraform/iam.tf": terraform.IamView;
   "terraform/karpenter.tf": terraform.KarpenterView;
   "terraform/launch-templates.tf": { efa: boolean; lookups: { label: string; id: string }[] };
+  "terraform/node-only-zones.tf": terraform.NodeOnlyZonesView;
   "terraform/outputs.tf": { region: string; karpenter: boolean };
   "terraform/providers.tf": { region: string; tags: Record<string, string> };
   "terraform/versions.tf": terraform.VersionsView;

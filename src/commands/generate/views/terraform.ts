@@ -1,7 +1,7 @@
 // The views of the files of a root module. A `label` names Terraform resources, and a `key` is written as HCL already.
 import type { DataMap } from "../../../base/data";
 import type { Cluster, NodeGroup, NodeSet } from "../../../model/cluster/model";
-import type { Addon, RoleRequest, Terraform } from "../../../model/cluster/terraform-model";
+import type { Addon, NodeOnlySubnet, RoleRequest, Terraform } from "../../../model/cluster/terraform-model";
 
 export interface NodeGroupView extends Omit<NodeGroup, "capacityType" | "taints" | "update"> {
   key: string;
@@ -10,11 +10,13 @@ export interface NodeGroupView extends Omit<NodeGroup, "capacityType" | "taints"
   capacityType: string;
   bottlerocket: boolean;
   inEveryZone: boolean;
+  /** These are HCL expressions. */
+  subnets: string[];
   asksForCards: boolean;
   taints: Record<string, { key: string; value?: string; effect: string }>;
   policies: Record<string, string>;
   script: string[] | undefined;
-  update: { max_unavailable?: number; max_unavailable_percentage?: number } | undefined;
+  update: { max_unavailable?: number; max_unavailable_percentage?: number; update_strategy?: string } | undefined;
 }
 
 export interface AddonView extends Omit<Addon, "identity" | "version"> {
@@ -42,6 +44,7 @@ export interface EfaSetView extends Pick<NodeSet, "name" | "instanceTypes"> {
   askedType: string | undefined;
   securityGroup: string | undefined;
   placementGroup: string | undefined;
+  placementLabel: string;
 }
 
 export interface RoleView extends Pick<RoleRequest, "label" | "roleName" | "namespace"> {
@@ -71,7 +74,16 @@ export interface KarpenterView extends Pick<Terraform, "modules" | "cniOnNodeRol
 
 export type VersionsView = Pick<Terraform, "backend">;
 
-export interface VpcView extends Pick<Cluster, "name" | "region" | "zones">, Pick<Terraform, "vpc" | "modules"> {
+export interface VpcView
+  extends Pick<Cluster, "name" | "region" | "zones">, Pick<Terraform, "vpc" | "modules" | "endpoint"> {
+  /** These are HCL expressions, for the node-only zones that have a NAT gateway. */
+  ownRouteTables: string[];
   /** Karpenter finds the private subnets by this tag. */
   discoveryTag: string | undefined;
+}
+
+export interface NodeOnlyZonesView extends Pick<VpcView, "name" | "discoveryTag"> {
+  /** `id` is an HCL expression. */
+  subnets: { zone: string; id: string }[];
+  created: (NodeOnlySubnet & { label: string; discoveryValue: string })[];
 }
