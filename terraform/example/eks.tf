@@ -13,6 +13,18 @@ module "eks" {
   endpoint_public_access       = true
   endpoint_public_access_cidrs = ["203.0.113.0/24"]
 
+  # The module admits only nodes to the private endpoint, which is also where its name leads from inside the VPC.
+  security_group_additional_rules = {
+    ingress_private_endpoint = {
+      description = "Kubernetes API from the VPC and private networks"
+      type        = "ingress"
+      protocol    = "tcp"
+      from_port   = 443
+      to_port     = 443
+      cidr_blocks = ["10.0.0.0/16"]
+    }
+  }
+
   enabled_log_types                      = ["api", "audit", "authenticator"]
   cloudwatch_log_group_retention_in_days = 90
 
@@ -46,6 +58,24 @@ module "eks" {
       from_port   = 0
       to_port     = 0
       self        = true
+    }
+    # EFA is not IP traffic, so the open egress rule does not match it.
+    egress_self_all = {
+      description = "EFA between node groups and pools"
+      type        = "egress"
+      protocol    = "-1"
+      from_port   = 0
+      to_port     = 0
+      self        = true
+    }
+    # Webhooks and API services listen on more ports than the few that the module opens.
+    ingress_cluster_all = {
+      description                   = "Control plane to nodes"
+      type                          = "ingress"
+      protocol                      = "-1"
+      from_port                     = 0
+      to_port                       = 0
+      source_cluster_security_group = true
     }
   }
 

@@ -20,11 +20,16 @@ spec:
     strategy:
       name: RetryOnFailure
       retryInterval: 2m
+    disableWait: true
   upgrade:
     # By default Helm never upgrades a chart's crds/ folder.
     crds: CreateReplace
     remediation:
       retries: 3
+    # Helm would wait for the pod on every node, so one bad node would roll the release back on all of them.
+    disableWait: true
+  rollback:
+    disableWait: true
   values:
     image:
       # This region's registry. The chart's default is in us-west-2.

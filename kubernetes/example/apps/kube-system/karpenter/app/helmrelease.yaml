@@ -29,6 +29,9 @@ spec:
     settings:
       clusterName: example
       interruptionQueue: example-karpenter
+      featureGates:
+        # A NodeOverlay tells Karpenter of the huge pages on EFA nodes.
+        nodeOverlay: true
     serviceAccount:
       # Its IAM role is bound to this name and the release's namespace.
       name: karpenter

@@ -79,3 +79,19 @@ spec:
         encrypted: true
   tags:
     gitops-init.dev/cluster: example
+---
+# The EFA driver allocates these pages. Unless Karpenter is told, it starts no node for a pod that requests them.
+apiVersion: karpenter.sh/v1alpha1
+kind: NodeOverlay
+metadata:
+  name: burst-efa-huge-pages
+spec:
+  # Overlays of equal weight conflict. A heavier one replaces this amount.
+  weight: 1
+  requirements:
+    - key: karpenter.sh/nodepool
+      operator: In
+      values:
+        - burst
+  capacity:
+    hugepages-2Mi: 10256Mi
