@@ -7,6 +7,7 @@ const CALLS = {
   generate: [],
   check: ["generate"],
   diff: [],
+  build: [],
   bump: [],
   bot: ["bump", "check", "diff"],
 };

@@ -1,6 +1,7 @@
 // The API: each command as a function of a repository's folder that returns the command's JSON document.
 // Bad input rejects with an InputError. Whatever is exported here keeps working in later releases.
 import type { BotReport } from "./commands/bot";
+import type { BuildResult } from "./commands/build";
 import type { BumpReport } from "./commands/bump";
 import type { CheckResult } from "./commands/check";
 import type { DiffDocument } from "./repository/change";
@@ -11,6 +12,8 @@ import { startRun } from "./model/run";
 export { InputError, type Located } from "./base/located";
 export { VERSION } from "./base/build-version";
 export type { Answers as InitOptions, BotReport, BumpReport, CheckResult, DiffDocument, GenerateResult };
+
+export type { BuildResult };
 
 export type GenerateOptions = Omit<AllGenerateOptions, "newConfig">;
 
@@ -30,6 +33,14 @@ export interface DiffOptions extends NetworkOptions {
   /** Default: `HEAD`. */
   base?: string;
   paths?: string[];
+}
+
+export interface BuildOptions extends NetworkOptions {
+  only?: string[];
+  offline?: boolean;
+  paths?: string[];
+  clusters?: string[];
+  variables?: Record<string, string>;
 }
 
 export interface BumpOptions extends NetworkOptions {
@@ -61,6 +72,10 @@ export async function diff(root: string, options: DiffOptions = {}): Promise<Dif
     import("./commands/diff/document"),
   ]);
   return diffDocument(await command.diff(startRun({ ...options, root }), options.base));
+}
+
+export async function build(root: string, options: BuildOptions = {}): Promise<BuildResult> {
+  return (await import("./commands/build")).build(startRun({ ...options, root }), options);
 }
 
 export async function bump(root: string, options: BumpOptions = {}): Promise<BumpReport> {

@@ -1,6 +1,16 @@
 // YAML as plain data, for text that no message points into. js-yaml reads it about three times as fast as `yaml`,
 // which yaml.ts needs for its positions.
-import { constructFromEvents, CORE_SCHEMA, EVENT_ID, mergeTag, parseEvents, SCALAR_STYLE } from "js-yaml";
+import {
+  constructFromEvents,
+  CORE_SCHEMA,
+  dump,
+  DUMP_SCHEMA,
+  EVENT_ID,
+  intCoreTag,
+  mergeTag,
+  parseEvents,
+  SCALAR_STYLE,
+} from "js-yaml";
 import type { Event, Schema } from "js-yaml";
 import type { Data } from "./data";
 import { MANIFEST_LIMITS } from "./yaml-limits";
@@ -57,4 +67,20 @@ export function readYamlData(text: string, dialect: YamlDialect = {}): Data | un
   } catch {
     return undefined;
   }
+}
+
+/** Go drops every underscore before it reads a number, and takes a base's letter in either case. */
+const GO_NUMBER = /^[-+]?(?:0[box][-+]?[\da-f]+|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|\d{4}-\d\d?-\d\d?(?:[t ].*)?)$/i;
+
+const KUBECTL_SCHEMA = DUMP_SCHEMA.withTags({
+  ...intCoreTag,
+  tagName: "!go-number",
+  implicitFirstChars: null,
+  identify: () => false,
+  checkPattern: (source) => GO_NUMBER.test(source.replaceAll("_", "")),
+});
+
+/** One document that means the same in YAML 1.1, in YAML 1.2 and to kubectl. */
+export function writeYamlData(value: Data): string {
+  return dump(value, { schema: KUBECTL_SCHEMA, noRefs: true, lineWidth: -1, seqNoIndent: true });
 }

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { VERSION } from "../base/build-version";
+import { defineBuild } from "./build";
 import { defineBump } from "./bump";
 import { defineCheck } from "./check";
 import { examples, repeatable, type Start } from "./command";
@@ -27,6 +28,7 @@ export function buildProgram(run: Run): Command {
     .addHelpText("after", examples("gitops-init init infra --name research --region us-west-2", "gitops-init check"))
     .exitOverride();
   const start: Start = (action) => run(program.opts<SharedFlags>(), action);
-  for (const define of [defineInit, defineGenerate, defineCheck, defineDiff, defineBump]) define(program, start);
+  for (const define of [defineInit, defineGenerate, defineCheck, defineDiff, defineBuild, defineBump])
+    define(program, start);
   return program;
 }

@@ -1,0 +1,63 @@
+// What the output lacks, and why.
+import type { Located } from "../../base/located";
+import type { Problem, ProblemKind, Release } from "../../repository/flux/model";
+import { kustomizationId } from "../../repository/flux/walk";
+import { describePrivateChart, type RenderFailure, type Rendering } from "../../repository/render";
+import type { Omission } from "./model";
+import type { Selection } from "./only";
+
+const FAILURES: ProblemKind[] = [
+  "missing-path",
+  "missing-source",
+  "missing-chart",
+  "invalid-file",
+  "invalid-object",
+  "build-failed",
+];
+
+const describeFault = ({ file, line, column, message, fix }: Located): string =>
+  `${file && `${file}:${line}:${column} `}${message}${fix && `. ${fix}`}`;
+
+/** The problems of what is selected, and of the Kustomizations that apply it. */
+export function listUnread({ cluster, kustomizations, releases }: Selection, offline: boolean): Omission[] {
+  const chosen = new Set([
+    ...[...kustomizations, ...releases.map(({ object }) => object.owner)].map(kustomizationId),
+    ...kustomizations.flatMap(({ objects }) => objects.map(({ id }) => id)),
+    ...releases.map(({ object }) => object.id),
+  ]);
+  const children = cluster.kustomizations.filter((one) => !kustomizations.includes(one)).map(kustomizationId);
+  const owners = releases.map(({ object }) => kustomizationId(object.owner));
+  const isChosen = ({ name }: Problem): boolean =>
+    children.length === 0 || (chosen.has(name) && (!children.includes(name) || owners.includes(name)));
+  return cluster.problems.filter(isChosen).map((problem) => ({
+    cluster: cluster.name,
+    name: problem.name,
+    code: problem.kind,
+    reason: describeFault(problem),
+    failed: FAILURES.includes(problem.kind) || (problem.kind === "remote-base" && !offline),
+  }));
+}
+
+function omitRelease({ cluster, object }: Release, code: string, reason: string, failed = false): Omission {
+  return { cluster, name: object.id, code, reason, failed };
+}
+
+export const omitOffline = (release: Release): Omission => omitRelease(release, "offline", "--offline reads no chart");
+
+function omitFailure(failure: RenderFailure): Omission[] {
+  const { cause, release } = failure;
+  // An unresolved release is among the cluster's problems already.
+  if (cause === "unresolved") return [];
+  if (cause === "private") return [omitRelease(release, "private-chart", describePrivateChart(failure))];
+  const reason = describeFault(failure);
+  if (cause === "not-found") return [omitRelease(release, "missing-chart", reason, true)];
+  if (cause === "download") return [omitRelease(release, "download-failed", reason, true)];
+  return [
+    omitRelease(release, release.partialValues ? "partial-values" : "render-failed", reason, !release.partialValues),
+  ];
+}
+
+export function listUnrendered(rendering: Rendering): Omission[] {
+  if (!rendering.ok) return omitFailure(rendering);
+  return rendering.withheld ? [omitRelease(rendering.release, "withheld", rendering.withheld)] : [];
+}
