@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { efaInterfaces } from "../../src/model/cluster/hardware";
 import { allInstanceTypes, familyTraits, instanceType } from "../../src/model/facts/instance-types";
+import { generatedRepo, POOL } from "../generate/generated-repo";
 import { faultsIn, oneCluster, resolve } from "../support/config";
 import { lacksRelease, RELEASED_COMMITS } from "../support/released";
 import { PROJECT } from "../support/run";
@@ -30,10 +31,22 @@ test.each(["nodeGroups", "nodePools"] as const)("p6e-gb200 in %s has no EFA on c
 });
 
 describe("a type that the table gained later", () => {
-  test.each(["trn2u.48xlarge", "trn3.48xlarge"])("tells a pool of %s how to get every interface", (type) => {
-    expect(resolve(oneCluster(`nodePools: { p: { instanceTypes: ${type}, ${EFA} } }`)).warnings).toMatchObject([
-      { message: expect.stringContaining("one of the 16"), fix: expect.stringContaining("cards 1 to 15") },
-    ]);
+  test.each(["trn2u.48xlarge", "trn3.48xlarge"])("gives a new pool of %s every interface", (type) => {
+    const { cluster, warnings } = resolve(oneCluster(`nodePools: { general: { instanceTypes: ${type}, ${EFA} } }`));
+    expect([cluster.nodePools[0].networkInterfaces.length, warnings]).toEqual([17, []]);
+  });
+
+  test("leaves a running pool its one interface, and tells how to get the others", async () => {
+    const ofType = (type: string) => ({
+      nodePools: { general: { instanceTypes: [type], efa: true, availabilityZones: ["us-west-2a"] } },
+    });
+    const repo = await generatedRepo(ofType("trn2.3xlarge"));
+    await repo.generate(ofType("trn2u.48xlarge"));
+    expect(await repo.generate()).toMatchObject({
+      outcome: "unchanged",
+      warnings: [{ message: expect.stringContaining("one of the 16"), fix: expect.stringContaining("cards 1 to 15") }],
+    });
+    expect(repo.read(POOL).match(/interfaceType: efa-only/g)).toHaveLength(1);
   });
 
   test("gives a pool that only has requirements no taint, label or larger volume", () => {
@@ -92,7 +105,7 @@ describe.skipIf(lacksRelease(FIRST_RELEASE))("against the first release's table"
     const later = allInstanceTypes().flatMap(({ name, addedLater, efaCards }) =>
       addedLater && efaCards.length > 0 ? name : [],
     );
-    const inPool = (name: string) => spell(efaInterfaces("nodePool", [name])).join();
+    const inPool = (name: string) => spell(efaInterfaces("nodePool", [name], 1)).join();
     expect(later.filter((name) => inPool(name) !== "0/0 interface,0/1 efa-only")).toEqual(["p6e-gb200.36xlarge"]);
     // The four storage types have two cards, and allow one EFA interface.
     expect(later.filter((name) => efaInterfaces("nodeGroup", [name]).length > 0)).toEqual([

@@ -54,6 +54,22 @@ describe("node images", () => {
   });
 });
 
+test.each([
+  ["1.29", "v20260318"],
+  ["1.37", "v20260930"],
+])("a new pool on %s gets %s, which has an image for it", (minor, release) => {
+  expect(resolve(oneCluster(`kubernetesVersion: "${minor}"`)).cluster.nodePools[0].amiVersion).toBe(release);
+});
+
+test("a pool that exists is only warned of its fractional GPUs", async () => {
+  const repo = await generatedRepo({ nodePools: { general: { instanceTypes: ["g6.xlarge"] } } });
+  const { outcome, warnings } = await repo.generate({ nodePools: { general: { instanceTypes: ["g6f.large"] } } });
+  expect([outcome, describeAll(warnings)]).toEqual([
+    "written",
+    expect.arrayContaining([expect.stringContaining("EC2 reports no GPU")]),
+  ]);
+});
+
 test("a new cluster starts on 1.36, and 1.32 is still offered", () => {
   expect(resolve(oneCluster()).cluster.kubernetesVersion).toBe("1.36");
   expect(resolve(oneCluster('kubernetesVersion: "1.32"')).warnings).toEqual([]);

@@ -50,6 +50,11 @@ async function readSubnets(repository: Repository, key: string): Promise<Map<str
   return new Map(subnets.map((subnet) => [subnet.name, textOf(subnet.get("cidr_block"))]));
 }
 
+function countEfaInterfaces(path: string, text = ""): number {
+  const interfaces = documentsOf(path, text).flatMap(({ value }) => listAt(value, "spec", "networkInterfaces"));
+  return interfaces.filter((one) => textAt(one, "interfaceType") === "efa-only").length;
+}
+
 function readPlacementGroup(path: string, text = ""): ReturnType<RunningPlaces["placementGroup"]> {
   const specs = documentsOf(path, text).map(({ value }) => dig(value, "spec"));
   const [name] = specs.flatMap((spec) => textAt(spec, "placementGroupSelector", "name") ?? []);
@@ -145,12 +150,12 @@ export async function readRunning(
       return version && minorOf(version);
     }
 
-    /** Our last text comes before the file, so that only a change of the config renames the group. */
-    function findPlacementGroup(pool: string): ReturnType<RunningPlaces["placementGroup"]> {
+    /** Our last text comes before the file, so that only a change of the config changes the pool. */
+    function readPool<T>(pool: string, read: (path: string, text?: string) => T): T | undefined {
       const isPoolFile = (path: string): boolean =>
         APP_FILE.exec(path)?.[1] === cluster && path.endsWith(`/karpenter/config/${pool}.yaml`);
       const path = [...state.bases.keys(), ...filesOf("karpenter", `/config/${pool}.yaml`)].find(isPoolFile);
-      return path === undefined ? undefined : readPlacementGroup(path, state.bases.get(path) ?? textIn(path));
+      return path === undefined ? undefined : read(path, state.bases.get(path) ?? textIn(path));
     }
 
     const known = new Map<string, string | undefined>();
@@ -166,7 +171,11 @@ export async function readRunning(
     }
 
     return {
-      places: { subnet: (zone) => subnets.get(cluster)?.get(labelZone(zone)), placementGroup: findPlacementGroup },
+      places: {
+        subnet: (zone) => subnets.get(cluster)?.get(labelZone(zone)),
+        placementGroup: (pool) => readPool(pool, readPlacementGroup),
+        efaInterfaces: (pool) => readPool(pool, countEfaInterfaces),
+      },
       slot: bySlot,
       kubernetes: () => bySlot("kubernetes"),
       module: (name) => bySlot(`module:${name}`),

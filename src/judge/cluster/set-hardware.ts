@@ -17,6 +17,7 @@ import {
   isMac,
   typesOfFamily,
 } from "../../model/facts/instance-types";
+import { DEVICE_RESOURCES } from "../../model/facts/labels";
 import { listNamedTypes, locateType } from "./named-types";
 import { bindVerdicts, type Gravity, type Verdict } from "./verdict";
 
@@ -101,14 +102,18 @@ export function* judgeTypeCount(group: DescribedGroup): Generator<Verdict> {
 
 /** Such a pool still serves pods that ask for no GPU, and a NodeOverlay that we do not read may give it a count. */
 export function* judgeFractionalGpus(pool: DescribedPool): Generator<Verdict> {
-  const type = listNamedTypes(pool).find((name) => instanceType(name)?.fractionalGpu);
+  const types = listNamedTypes(pool);
+  const fractional = types.filter((name) => instanceType(name)?.fractionalGpu);
+  const [type] = fractional;
   if (!type) return;
+  const isForGpuPods =
+    fractional.length === types.length && pool.taints?.some(({ key }) => key === DEVICE_RESOURCES.nvidia);
   yield {
     rule: "node-hardware",
-    severity: "advice",
+    severity: pool.isNew && isForGpuPods ? "convention" : "advice",
     at: locateType(pool, type),
     message: `EC2 reports no GPU for ${type}, which has a share of one, so Karpenter never starts it for a pod that asks for a GPU`,
-    fix: "Put it in a node group, or use a type with a whole GPU, such as g6.xlarge.",
+    fix: "Put it in a node group, or use a type with a whole GPU, such as g6.xlarge. For pods that ask for no GPU, set `taints: []`.",
   };
 }
 
@@ -133,7 +138,7 @@ function* judgeUnusedCards(pool: DescribedPool): Generator<Verdict> {
     severity: "advice",
     at: pool.at(["efa"]),
     message: `${describeNodeSet(pool)} gets one of the ${type.efaInterfaces} EFA interfaces of ${type.name}`,
-    fix: `Add an efa-only interface at device 0 of cards 1 to ${type.efaCards.at(-1)} to networkInterfaces in its EC2NodeClass. That replaces its nodes.`,
+    fix: `Add an efa-only interface at device 0 of cards 1 to ${type.efaCards.at(-1)} to networkInterfaces in its EC2NodeClass, or give the pool a new name. Either replaces its nodes.`,
   };
 }
 

@@ -1,5 +1,5 @@
 // What follows from a set's instance types.
-import { familyTraits, instanceType, isAddedLater } from "../facts/instance-types";
+import { familyTraits, instanceType } from "../facts/instance-types";
 import { unique } from "../../base/data";
 import type { Accelerator, Architecture, NetworkInterface, NodeSet } from "./model";
 
@@ -19,7 +19,8 @@ export function listAccelerators(types: string[]): (Accelerator | undefined)[] {
   return devices.filter((device) => !device || acceleratorOf(device)).map(acceleratorOf);
 }
 
-function findSharedTraits(types: string[]): Hardware {
+/** What all of these types have in common. */
+export function findCommonHardware(types: string[]): Hardware {
   const [architecture, ...others] = unique(types.map((type) => familyTraits(type).architecture));
   const accelerators = listAccelerators(types);
   return {
@@ -29,14 +30,9 @@ function findSharedTraits(types: string[]): Hardware {
   };
 }
 
-/** What all of these types have in common. A type that our table gained later must not change a pool's nodes. */
-export function findCommonHardware(types: string[]): Hardware {
-  return findSharedTraits(types.filter((type) => !isAddedLater(type)));
-}
-
 /** The first type stands for a list, because one that mixes hardware is refused. */
 export function findListedHardware(types: string[]): Hardware {
-  return findSharedTraits(types.slice(0, 1));
+  return findCommonHardware(types.slice(0, 1));
 }
 
 /**
@@ -44,7 +40,7 @@ export function findListedHardware(types: string[]): Hardware {
  * table. Other interfaces replace every node, so a type that the table gained later keeps those that it got as an
  * unknown one, unless no node could start with them: a pool had EFA on card 0, and a group on every card.
  */
-export function efaInterfaces(kind: NodeSet["kind"], types: string[]): NetworkInterface[] {
+export function efaInterfaces(kind: NodeSet["kind"], types: string[], runningInterfaces?: number): NetworkInterface[] {
   const capable = types.flatMap((name) => instanceType(name) ?? []).filter((type) => type.efaInterfaces > 0);
   const type = capable.find(({ addedLater }) => !addedLater) ?? capable.find(({ name }) => name === types[0]);
   if (!type) return [];
@@ -52,7 +48,7 @@ export function efaInterfaces(kind: NodeSet["kind"], types: string[]): NetworkIn
   if (!addedLater) return kind === "nodePool" ? poolInterfaces(efaCards) : groupInterfaces(efaCards);
   // AWS's layout for p6e-gb200 puts each EFA interface at device 0, in a group too.
   if (!efaCards.includes(0)) return poolInterfaces(efaCards);
-  if (kind === "nodePool") return poolInterfaces([0]);
+  if (kind === "nodePool") return poolInterfaces(runningInterfaces === 1 ? [0] : efaCards);
   return efaCards.length === networkCards ? [] : groupInterfaces(efaCards);
 }
 

@@ -125,6 +125,8 @@ export interface RunningPlaces {
   subnet(zone: string): string | undefined;
   /** The placement group that the pool uses, with the pool's zone. */
   placementGroup(pool: string): { name: string; zone: string } | undefined;
+  /** How many EFA interfaces the pool has. Undefined for a pool that has no file yet. */
+  efaInterfaces(pool: string): number | undefined;
 }
 
 /** The versions in a cluster's generated files. One that cannot be read there is undefined. */

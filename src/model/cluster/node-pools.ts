@@ -1,7 +1,8 @@
 import type { ClusterSettings, NodePoolSettings } from "../config/schema";
+import { suggestRelease } from "../facts/images";
 import { CAPACITY_TYPE_LABEL, DEVICE_RESOURCES, DISCOVERY_TAG, ZONE_LABEL } from "../facts/labels";
 import { sortedEntries, unique } from "../../base/data";
-import { findListedHardware, poolInterfaces } from "./hardware";
+import { efaInterfaces, findListedHardware, poolInterfaces } from "./hardware";
 import { resolveKubelet } from "./kubelet";
 import { resolveTaints, taintId } from "./labels";
 import type { NodePool, ResolvedNodes, RunningVersions, SelectorTerm } from "./model";
@@ -15,7 +16,7 @@ import {
   typeRequirements,
 } from "./requirements";
 import type { ConfigLocation } from "./config-location";
-import { chooseVersion, DEFAULT_AL2023_AMI } from "./versions";
+import { chooseVersion } from "./versions";
 
 export interface PoolSurroundings extends Surroundings {
   settings: ClusterSettings;
@@ -26,11 +27,11 @@ function amiVersionOf(
   scope: ConfigLocation,
   name: string,
   settings: NodePoolSettings,
-  running: RunningVersions,
+  { running, kubernetesVersion }: PoolSurroundings,
 ): string {
   const { amiFamily = "al2023", amiVersion } = settings;
-  const [pattern, example] =
-    amiFamily === "al2023" ? [/^v\d{8}$/, DEFAULT_AL2023_AMI] : [/^v?\d+\.\d+\.\d+$/, "v1.52.0"];
+  const pattern = amiFamily === "al2023" ? /^v\d{8}$/ : /^v?\d+\.\d+\.\d+$/;
+  const example = suggestRelease(amiFamily, kubernetesVersion);
   const version = chooseVersion(scope, ["amiVersion"], amiVersion, running.ami(name, amiFamily));
   if (amiVersion !== undefined && !pattern.test(amiVersion)) {
     scope.error(["amiVersion"], `${amiVersion} is not a release of ${amiFamily}`, `Write one like ${example}.`);
@@ -42,7 +43,7 @@ function amiVersionOf(
       `Add a release of bottlerocket-os/bottlerocket, like \`amiVersion: ${example}\`.`,
     );
   }
-  return version ?? DEFAULT_AL2023_AMI;
+  return version ?? example;
 }
 
 function capacityTypesOf(scope: ConfigLocation, settings: NodePoolSettings): string[] {
@@ -182,6 +183,8 @@ export function resolveNodePool(
   const types = typeRequirements(settings);
   const hardware = instanceTypes.length > 0 ? findListedHardware(instanceTypes) : findTemplateHardware(types);
   const nodes = resolveNodes(scope, "nodePool", name, settings, hardware, cluster);
+  const runningInterfaces = cluster.running.places?.efaInterfaces(name);
+  if (nodes.efa) nodes.networkInterfaces = efaInterfaces("nodePool", nodes.instanceTypes, runningInterfaces);
   if (nodes.efa && instanceTypes.length === 0) {
     scope.error(["efa"], `${scope.subject} needs instanceTypes, which give its EFA interfaces`, "List them.");
   } else if (nodes.efa && nodes.networkInterfaces.length === 0) {
@@ -200,6 +203,7 @@ export function resolveNodePool(
     at: locateItems(nodes.at, "requirements", requirements, settings.requirements),
     // Apps follow what the pool can really launch, while its own labels and defaults stay as they always were.
     accelerator: nodes.accelerator ?? (instanceTypes.length > 0 ? undefined : findAllowedHardware(types).accelerator),
+    isNew: runningInterfaces === undefined,
     nodeClass: name,
     usesAwsKarpenter: true,
     capacityTypes,
@@ -210,7 +214,7 @@ export function resolveNodePool(
     startupTaints: resolveStartupTaints(scope, settings, nodes),
     terminationGracePeriod: settings.terminationGracePeriod,
     kubelet: resolveKubelet(scope, settings.kubelet),
-    amiVersion: amiVersionOf(scope, name, settings, cluster.running),
+    amiVersion: amiVersionOf(scope, name, settings, cluster),
     requirements,
     spot: requirements.some(({ key, values }) => key === CAPACITY_TYPE_LABEL && values?.includes("spot")),
     limits: limitsOf(scope, settings),

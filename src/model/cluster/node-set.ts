@@ -68,6 +68,8 @@ export interface DescribedGroup extends DescribedNodes {
 /** A Karpenter NodePool, with its EC2NodeClass. */
 export interface DescribedPool extends DescribedNodes {
   kind: "nodePool";
+  /** The config asks for it, and no file has it yet. */
+  isNew?: boolean;
   /** The name of its EC2NodeClass. */
   nodeClass: string | undefined;
   /** False when Auto Mode or another cloud's Karpenter launches its nodes, with labels and limits of their own. */

@@ -56,7 +56,7 @@ const shapesTemplate = (requirement: Requirement): boolean =>
  */
 export function findTemplateHardware(requirements: Requirement[]): Hardware {
   const types = listAllowedTypes(requirements.filter(shapesTemplate)).map(({ name }) => name);
-  return findCommonHardware(types.filter((name) => instanceType(name) !== undefined));
+  return findCommonHardware(types.filter((name) => instanceType(name)?.addedLater === false));
 }
 
 const OWN_KEYS: Record<string, string> = { [CAPACITY_TYPE_LABEL]: "capacityTypes", [ZONE_LABEL]: "availabilityZones" };

@@ -1,11 +1,9 @@
 // Which version runs: the cluster's own setting, else the one in its files, else a seed, else the build's.
-import { CURRENT_RELEASES } from "../facts/images";
 import type { KeyPath } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
 import { isBefore } from "../../base/versions";
 
 export const DEFAULT_MODULES = { eks: "21.19.0", vpc: "6.6.0" } as const;
-export const DEFAULT_AL2023_AMI = CURRENT_RELEASES.al2023;
 
 export function chooseVersion(
   scope: ConfigLocation,

@@ -32,9 +32,9 @@ const nodes = {
   amiFamily: z.enum(["al2023", "bottlerocket"]).describe("Default: `al2023`."),
   amiVersion: shaped(
     /^v?\d[\w.-]*$/,
-    "a pinned AMI release such as v20260724 (pool) or 1.35.2-20260724 (group)",
+    "a pinned AMI release such as v20260917 (pool) or 1.36.4-20260917 (group)",
   ).describe(
-    "On a pool, the alias version (`v20260724`; required for Bottlerocket). On a group, the release version; default: EKS's at creation.",
+    "On a pool, the alias version (`v20260917`; required for Bottlerocket). On a group, the release version; default: EKS's at creation.",
   ),
   volumeSize: whole(1, 65536).describe("GiB for images and pods. Default: 200 with accelerators, else 50."),
   volumeType: z.enum(["gp3", "gp2", "io1", "io2"]).describe("Default: `gp3`. Volumes are always encrypted."),
