@@ -33,6 +33,9 @@ export const faultsIn = (text: string) => refusalsOf(() => resolve(text));
 export function rendered(text: string) {
   const { config, clusters } = resolve(text);
   return Object.fromEntries(
-    renderRepository(config, clusters).map((file) => [file.path, fillSlots(file.template, file.versions)]),
+    renderRepository(config, clusters, "", { folder: "", up: "", suffix: "" }).map((file) => [
+      file.path,
+      fillSlots(file.template, file.versions),
+    ]),
   );
 }
