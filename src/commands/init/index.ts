@@ -5,6 +5,8 @@ import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
 import { defaultZones } from "../../model/facts/regions";
 import { generate, type GenerateResult } from "../generate";
 import { fileFrom } from "../generate/blueprint";
+import { findGitTop } from "../generate/home";
+import { findGitPrefix } from "../../base/git";
 import { SCHEMA_FILE } from "../../model/layout/paths";
 import { InputError, NOWHERE, refusal } from "../../base/located";
 import { checkAnswers, type Answers } from "./answers";
@@ -29,6 +31,9 @@ export async function initWith(root: string, text: string): Promise<GenerateResu
   if (statSync(root, { throwIfNoEntry: false })?.isDirectory() === false) {
     throw refusal(`${root} is a file`, "Name a folder, which need not exist yet.");
   }
+  // git refuses a repository of another user, and that must stop us before the first write.
+  const top = findGitTop(root)?.top;
+  if (top) findGitPrefix(top);
   const result = await generate(root, { newConfig: { file: CONFIG_FILE, text } });
   const fix = "init never overwrites a file. Move this one away, and run init again.";
   return { ...result, conflicts: result.conflicts.map((conflict) => ({ ...conflict, fix })) };
