@@ -41,6 +41,35 @@ describe("a release's values", () => {
     expect(result).toMatchObject({ values: { auth: { token: "t0ken" } }, secrets: expect.arrayContaining(["t0ken"]) });
   });
 
+  // The winners are those of ChartValuesFromReferences in github.com/fluxcd/pkg/chartutil 1.17.0. "" is a whole file.
+  it.each([
+    [["a.x"], ["a.x"]],
+    [["a.list[0]"], ["a.list.0"]],
+    [["a.list[3]"], ["a.list.3"]],
+    [["list[0]"], ["list.0"]],
+    [["a.x", ""], ["a.x"]],
+    [["", "a.b.y"], ["a.b.y"]],
+    [["", "a.list[0]"], ["a.list.0"]],
+    [["a.x", "a.b.y"], ["a.x"]],
+    [["top"], []],
+    [["list[2]"], []],
+    [["", "a.x"], []],
+    [["", "a.list[3]"], []],
+  ])("let the target paths %j win over inline values at %j", (paths, winners) => {
+    const inline = { top: "I", list: ["I"], a: { x: "I", list: ["I", "I"], b: { y: "I" } } };
+    const valuesFrom = paths.map((targetPath) => from("a", targetPath ? { targetPath, valuesKey: "one" } : {}));
+    const release = applied(helmRelease("app", { valuesFrom, values: inline }));
+    const { values } = valuesOf(release, () => applied(configMap("a", { one: "T", "values.yaml": "a: {x: F}" })));
+    const findWinners = (value: unknown, path: string[]): string[] =>
+      value === "T"
+        ? [path.join(".")]
+        : Object.entries(typeof value === "object" ? (value ?? {}) : {}).flatMap(([key, item]) =>
+            findWinners(item, [...path, key]),
+          );
+    expect(findWinners(values, [])).toEqual(winners);
+    expect(release.value.spec).toMatchObject({ values: inline });
+  });
+
   it.each([
     ["absent", from("absent"), ["missing-values"]],
     ["optional", from("absent", { optional: true }), []],

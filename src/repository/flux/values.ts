@@ -22,19 +22,21 @@ function typed(text: string): Data {
   return /^(?:0|[+-]?[1-9]\d*)$/.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : text;
 }
 
-function withValueAt(under: Data | undefined, [key, ...rest]: (string | number)[], value: Data): Data {
+/** Writes into `under`, as Helm does. Only a list that has to grow is copied. */
+function setValueAt(under: Data | undefined, [key, ...rest]: (string | number)[], value: Data): Data {
   if (key === undefined) return value;
   if (typeof key === "number") {
     const old = Array.isArray(under) ? under : [];
-    const items = Array.from({ length: Math.max(old.length, key + 1) }, (_, index) => old[index] ?? null);
-    return items.with(key, withValueAt(items[key], rest, value));
+    const items = key < old.length ? old : Array.from({ length: key + 1 }, (_, index) => old[index] ?? null);
+    items[key] = setValueAt(items[key], rest, value);
+    return items;
   }
-  const map = isDataMap(under) ? { ...under } : {};
-  put(map, key, withValueAt(dig(map, key) as Data | undefined, rest, value));
+  const map = isDataMap(under) ? under : {};
+  put(map, key, setValueAt(dig(map, key) as Data | undefined, rest, value));
   return map;
 }
 
-/** As `helm --set targetPath=text`, or `--set-string` for quoted text. Undefined when Helm would refuse it. */
+/** Changes `values` as `helm --set targetPath=text` does, or `--set-string` for quoted text. Undefined when Helm would refuse it. */
 export function withTargetPath(
   values: DataMap,
   targetPath: string,
@@ -42,7 +44,7 @@ export function withTargetPath(
   literal = false,
 ): DataMap | undefined {
   const set = (into: Data, path: string, value: Data): DataMap | undefined => {
-    const result = withValueAt(into, keysOf(path), value);
+    const result = setValueAt(into, keysOf(path), value);
     return isDataMap(result) ? result : undefined;
   };
   if (literal) return set(values, targetPath, text);
@@ -83,17 +85,22 @@ function readEntry(entry: unknown, text: string, under: DataMap, replace: Replac
     const values = parseValues(text);
     return values && replace ? (mapScalars(values, replace) as DataMap) : values;
   }
-  const values = withTargetPath(under, targetPath, text, dig(entry, "literal") === true);
+  const values = withTargetPath(
+    replace ? structuredClone(under) : under,
+    targetPath,
+    text,
+    dig(entry, "literal") === true,
+  );
   if (!values || !replace) return values;
   // What follows a comma in a secret becomes further keys, which are left out here.
   const keys = keysOf(targetPath);
   const names = keys.filter((key) => typeof key === "string");
-  return withValueAt(under, keys, mapScalars((dig(values, ...keys) ?? null) as Data, replace, names)) as DataMap;
+  return setValueAt(under, keys, mapScalars((dig(values, ...keys) ?? null) as Data, replace, names)) as DataMap;
 }
 
 /** Merges a HelmRelease's values as helm-controller does. `replace` is given each value that comes from a Secret. */
 export function valuesOf(release: FluxObject, find: Lookup, replace?: Replace): ReleaseValues {
-  const inline = mapAt(release.value, "spec", "values") as DataMap;
+  const inline = structuredClone(mapAt(release.value, "spec", "values")) as DataMap;
   const result: ReleaseValues = { values: {}, partial: release.encrypted, secrets: [], problems: [] };
   for (const [index, entry] of listAt(release.value, "spec", "valuesFrom").entries()) {
     const reference = referenceIn(release, entry, "ConfigMap");
@@ -122,7 +129,8 @@ export function valuesOf(release: FluxObject, find: Lookup, replace?: Replace): 
       continue;
     }
     const targetPath = textAt(entry, "targetPath");
-    // An entry with a target path wins over the inline values so far, which are then merged in again.
+    // The inline values are merged in again at the end. As in helm-controller, a target path still wins where it writes
+    // into a map or list that this merge shares with them: not at the top, nor in a map that an earlier entry has too.
     const read = readEntry(
       entry,
       text,
