@@ -70,6 +70,19 @@ function* shallowTokens(source: Source, lines: LineCounter): Generator<CST.Token
   yield* parser.end();
 }
 
+/** The parser's own messages for these quote the text, which is often a password that starts with a sign. */
+const UNQUOTED: Partial<Record<YAMLError["code"], string>> = {
+  BAD_DIRECTIVE: "this directive is not known",
+  BAD_DQ_ESCAPE: "a backslash in double quotes starts no known escape",
+  BAD_SCALAR_START: "text without quotes cannot start with this sign",
+  TAG_RESOLVE_FAILED: "this tag is not known, or does not fit its value",
+};
+
+/** Its other messages quote the text only after a colon. */
+function describeSyntaxError({ code, message }: YAMLError): string {
+  return UNQUOTED[code] ?? message.replace(/(?:(?<=\w): |\n)[^]*/, "");
+}
+
 function syntaxFault(source: Source, error: YAMLError): Located {
   const at = source.position(error.pos[0]);
   const line = source.text.split("\n", at.line)[at.line - 1] ?? "";
@@ -79,7 +92,7 @@ function syntaxFault(source: Source, error: YAMLError): Located {
   if (/[“”‘’]/.test(line)) return located(at, "this line has curly quotes", `Retype them as straight quotes (").`);
   if (line.includes("\u00a0")) return located(at, "this line has a no-break space", "Retype it as a plain space.");
   const fix = "Check the indentation here and on the line above, and quote text that holds ': ' or starts with a sign.";
-  return located(at, `not valid YAML: ${error.message.split("\n")[0]}`, fix);
+  return located(at, `not valid YAML: ${describeSyntaxError(error)}`, fix);
 }
 
 const isMergeKey = (key: unknown): boolean => isScalar(key) && key.value === "<<" && key.type === "PLAIN";
@@ -101,7 +114,12 @@ function expand(source: Source, root: unknown, targets: Map<Node, Node>): Data {
     }
     if (isAlias(node)) {
       const target = via ? targets.get(node) : anchors.get(node.source);
-      if (!target) throw refusal(`no anchor &${node.source} comes before this alias`, "Define it first.", at(node));
+      if (!target)
+        throw refusal(
+          "no anchor comes before this alias",
+          "Define it first, or quote text that starts with *.",
+          at(node),
+        );
       targets.set(node, target);
       return visit(target, depth, via ?? node);
     }

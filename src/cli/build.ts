@@ -13,10 +13,7 @@ async function runBuild(context: Context, flags: BuildFlags): Promise<ExitCode> 
   const { writeStream } = await import("../commands/build/stream");
   const result = await build(context.startRun({ ...flags, paths: flags.path }), flags);
   context.result(result, () => writeStream(result.objects));
-  // A warning has no excerpt here, since the line may hold a secret.
-  for (const { file, line, column, message } of result.warnings) {
-    context.note(printable(`${file}:${line}:${column} warning: ${message}`));
-  }
+  context.faults("warning", result.warnings);
   for (const { cluster, name, reason, failed } of result.skipped) {
     context.note(printable(`${failed ? "error" : "left out"}: ${cluster}: ${name}: ${reason}`));
   }

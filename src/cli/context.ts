@@ -1,7 +1,7 @@
 import { refusal, type Located } from "../base/located";
 import { formatLocated, painterFor, type Paint } from "../base/terminal";
-import { CONFIG_LIMITS } from "../base/yaml-limits";
-import { readText, workTree } from "../base/tree";
+import { workTree } from "../base/tree";
+import { readQuotable } from "../commands/check/excerpt";
 import { startRun, type Run, type RunOptions } from "../model/run";
 
 /** The values of `--cluster` and `--var`, as they were typed. */
@@ -39,8 +39,7 @@ function sourceReader(root: string): (file: string) => string | undefined {
   const sources = new Map<string, string | undefined>();
   return (file) => {
     try {
-      const tree = workTree(root);
-      if (!sources.has(file) && (tree.size(file) ?? 0) <= CONFIG_LIMITS.bytes) sources.set(file, readText(tree, file));
+      if (!sources.has(file)) sources.set(file, readQuotable(workTree(root), file));
     } catch {
       // The message stands without its excerpt.
     }

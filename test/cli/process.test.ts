@@ -67,14 +67,28 @@ describe("any command", () => {
     expect(readdirSync(scratch)).toEqual([]);
   });
 
-  it.each([[["diff"]], [["init", "--name", "web", "--region", "us-west-2"]]])(
+  const init = ["init", "--name", "web", "--region", "us-west-2"];
+  it.each([[["diff"]], [init], [[...init, "--github", "acme/infra"]]])(
     "names a repository of another user in %j",
     async (args) => {
       const { dir } = tempRepo();
       const { code, stderr } = await cli(args, { cwd: dir, env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" } });
       expect([code, stderr]).toEqual([2, expect.stringMatching(/another user owns it\n.*--add safe\.directory /)]);
+      expect(readdirSync(dir)).toEqual([".git"]);
     },
   );
+
+  it.each(["generate", "bump", "build"])("%s repeats no password that is not valid YAML", async (command) => {
+    const { code, stdout, stderr } = await tempRepo({ "gitops.yaml": "password: *hunter2\n" }).cli([command]);
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/^gitops.yaml:1:11 error/)]);
+    expect(stdout + stderr).not.toContain("hunter2");
+  });
+
+  it("refuses a --var of the wrong form without repeating it", async () => {
+    const { code, stderr } = await tempRepo().cli(["build", "--var", "db-password=hunter2"]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("--var needs NAME=VALUE")]);
+    expect(stderr).not.toContain("hunter2");
+  });
 
   it("finds a folder's place in its git repository", () => {
     const { dir } = tempRepo({ " in fra/eks/file": "" });

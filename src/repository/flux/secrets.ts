@@ -25,9 +25,9 @@ export function replaceLogins(text: string, replace: (login: string) => string):
   return text.includes("@") ? text.replace(URL_LOGIN, (login) => replace(login)) : text;
 }
 
-/** A YAML parser quotes what it cannot read, which is often a password that starts with a sign. */
+/** Other programs' YAML parsers quote what they cannot read, which is often a password that starts with a sign. */
 const QUOTED_INPUT =
-  /(?<=invalid map key: |extra characters: |Unresolved tag: ).+|(?<=no anchor &)\S+(?= comes)|(?<=cannot (?:decode|unmarshal) !!\w+ `).*(?=`)/g;
+  /(?<=invalid map key: |extra characters: |Unresolved tag: ).+|(?<=cannot (?:decode|unmarshal) !!\w+ `).*(?=`)/g;
 
 export const hideQuotedInput = (message: string): string => message.replace(QUOTED_INPUT, HIDDEN);
 
