@@ -17,7 +17,7 @@ import { exactVersion, releasesOf } from "../subject/karpenter";
 import { allObjects, type Placed } from "../subject/layout";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { discoveryTags } from "./karpenter-discovery";
-import { associates, podIdentity, usesIrsa } from "./karpenter-identity";
+import { findAssociation, podIdentity, usesIrsa } from "./karpenter-identity";
 import { compareReleases } from "../../base/versions";
 
 const RULE = "karpenter-terraform-mismatch";
@@ -53,7 +53,13 @@ function serviceAccountOf({ rendered }: Subject, release: Release): string | und
   return textAt(controller?.value, "spec", "template", "spec", "serviceAccountName") ?? (written || derived);
 }
 
-function releaseNames(subject: Subject, release: Release, eks: Instance, module: Instance | undefined): Pair[] {
+function releaseNames(
+  subject: Subject,
+  release: Release,
+  terraform: ClusterTerraform,
+  module: Instance | undefined,
+): Pair[] {
+  const { eks } = terraform;
   const { object, values, partialValues } = release;
   const setting = (key: string, variable: string): Pick<Pair, "what" | "found" | "at"> => {
     const elsewhere =
@@ -73,22 +79,24 @@ function releaseNames(subject: Subject, release: Release, eks: Instance, module:
     const severity = queue.found === "" && module.get("queue_name") === undefined ? "warning" : "error";
     pairs.push({ ...queue, wanted, source: module.at("queue_name"), severity });
   }
-  if (!associates(module) || usesIrsa(release)) return pairs;
+  const serviceAccount = partialValues ? undefined : serviceAccountOf(subject, release);
+  const association = findAssociation(terraform, module, release.targetNamespace, serviceAccount);
+  if (!association || usesIrsa(release)) return pairs;
   const moved = dig(object.value, "spec", "targetNamespace") !== undefined;
   return pairs.concat(
     {
       what: "the namespace of Karpenter's service account",
       found: release.targetNamespace,
       at: object.at(moved ? ["spec", "targetNamespace"] : ["metadata", "namespace"]),
-      wanted: textOf(module.get("namespace") ?? "kube-system"),
-      source: module.at("namespace"),
+      wanted: association.namespace,
+      source: association.at("namespace"),
     },
     {
       what: "Karpenter's service account",
-      found: partialValues ? undefined : serviceAccountOf(subject, release),
+      found: serviceAccount,
       at: object.at(["spec", "values", "serviceAccount", "name"]),
-      wanted: textOf(module.get("service_account") ?? "karpenter"),
-      source: module.at("service_account"),
+      wanted: association.serviceAccount,
+      source: association.at("service_account"),
     },
   );
 }
@@ -157,7 +165,7 @@ export const karpenterTerraformRules: Rules = (subject, report) => {
       ? modules[0]
       : modules.find((one) => name && one.get("cluster_name") === name);
   const classes = allObjects(subject).filter(isNodeClass);
-  for (const pair of releaseNames(subject, release, eks, module)) compare(pair, report);
+  for (const pair of releaseNames(subject, release, subject.terraform, module)) compare(pair, report);
   discoveryTags(subject.terraform, classes, report);
   if (!module) return;
   podIdentity(subject, release, module, report);
