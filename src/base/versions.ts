@@ -12,6 +12,9 @@ export interface Version {
   short: boolean;
 }
 
+/** Helm and Flux read `2026.01.05` as 2026.1.5. */
+const dropLeadingZeros = (text: string): string => text.replace(/(?<=\.)0+(?=\d)/g, "");
+
 /** Undefined for anything else. A tag is never coerced: `20221116` and `v0-1a2b3c` are not versions. */
 export function parseVersion(text: string, scheme: VersionScheme = "semver"): Version | undefined {
   if (scheme === "date") {
@@ -20,7 +23,8 @@ export function parseVersion(text: string, scheme: VersionScheme = "semver"): Ve
   }
   // An OCI tag cannot hold `+`, so Helm writes `_`.
   const [, numbers, patch, rest = ""] = /^v?(\d+\.\d+)(\.\d+)?([-+_][\w.+-]+)?$/.exec(text) ?? [];
-  const order = numbers ? parse(`${numbers}${patch ?? ".0"}${rest.replaceAll("_", "+")}`) : null;
+  const release = patch === undefined ? `${numbers}.0` : dropLeadingZeros(`${numbers}${patch}`);
+  const order = numbers ? parse(`${release}${rest.replaceAll("_", "+")}`) : null;
   return order ? { text, order, short: patch === undefined } : undefined;
 }
 
@@ -62,14 +66,16 @@ export function successors<T extends Version>(current: Version, published: T[]):
 
 /** Helm and Terraform write commas where npm writes spaces, and have operators that npm lacks. */
 function alternatives(range: string): { bounds: string; except: string[] }[] {
-  return range.split("||").map((part) => {
-    const except = [...part.matchAll(/!=\s*([^\s,]+)/g)].map((match) => match[1] ?? "");
-    const bounds = part
-      .replace(/!=\s*[^\s,]+|,/g, " ")
-      .replaceAll("=>", ">=")
-      .replaceAll("=<", "<=");
-    return { bounds, except };
-  });
+  return dropLeadingZeros(range)
+    .split("||")
+    .map((part) => {
+      const except = [...part.matchAll(/!=\s*([^\s,]+)/g)].map((match) => match[1] ?? "");
+      const bounds = part
+        .replace(/!=\s*[^\s,]+|,/g, " ")
+        .replaceAll("=>", ">=")
+        .replaceAll("=<", "<=");
+      return { bounds, except };
+    });
 }
 
 export function isRange(range: string): boolean {
@@ -79,24 +85,36 @@ export function isRange(range: string): boolean {
 }
 
 export function inRange(version: string, range: string, includePrerelease = true): boolean {
-  const within = (bounds: string): boolean => satisfies(version, bounds, { includePrerelease });
+  const within = (bounds: string): boolean => satisfies(dropLeadingZeros(version), bounds, { includePrerelease });
   return alternatives(range).some(({ bounds, except }) => within(bounds) && !except.some(within));
 }
 
-/** Only a cluster's minor is known, so a chart fits when any patch of it would do. */
-export function allowsKubernetes(constraint: string, minor: string): boolean {
-  return !isRange(constraint) || [0, 999].some((patch) => inRange(`${minor}.${patch}`, constraint));
+/** In Helm, only an alternative that names a prerelease admits any, and then it admits those of every version. */
+function inHelmRange(version: string, range: string): boolean {
+  return range.split("||").some((part) => inRange(version, part, /[\dxX*]-\w/.test(part)));
+}
+
+/** EKS ends its version with a commit, which makes it a prerelease. */
+export function spellKubernetes(minor: string, patch: number, onEks: boolean): string {
+  return `v${minor}.${patch}${onEks ? "-eks-0000000" : ""}`;
+}
+
+/** A version of the minor that a chart's `kubeVersion` admits. Only a cluster's minor is known, so any patch will do. */
+export function findKubernetesVersion(constraint: string, minor: string, onEks: boolean): string | undefined {
+  const versions = [0, 99].map((patch) => spellKubernetes(minor, patch, onEks));
+  return versions.find((version) => !constraint || !isRange(constraint) || inHelmRange(version, constraint));
+}
+
+export function allowsKubernetes(constraint: string, minor: string, onEks = false): boolean {
+  return findKubernetesVersion(constraint, minor, onEks) !== undefined;
 }
 
 /** The newest of `versions` in a range, as Flux picks it. */
 export function newestInRange(versions: string[], range: string): string | undefined {
   if (versions.includes(range)) return range;
-  // A prerelease in one alternative of a range admits the prereleases of every version.
-  const fits = ({ order }: Version): boolean =>
-    range.split("||").some((part) => inRange(order.version, part, /\d-\w/.test(part)));
   return versions
     .flatMap((text) => parseVersion(text) ?? [])
-    .filter(fits)
+    .filter(({ order }) => inHelmRange(order.version, range))
     .sort((a, b) => compareVersions(b, a))[0]?.text;
 }
 

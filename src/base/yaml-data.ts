@@ -6,6 +6,7 @@ import {
   dump,
   DUMP_SCHEMA,
   EVENT_ID,
+  getScalarValue,
   intCoreTag,
   mergeTag,
   parseEvents,
@@ -67,6 +68,31 @@ export function readYamlData(text: string, dialect: YamlDialect = {}): Data | un
   } catch {
     return undefined;
   }
+}
+
+/** The first key that one map of a text has twice. Undefined too when the text is not YAML. */
+export function findRepeatedKey(text: string): string | undefined {
+  const open: { keys: Set<string> | undefined; children: number }[] = [];
+  try {
+    for (const event of parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth })) {
+      if (event.type === EVENT_ID.POP) {
+        open.pop();
+        continue;
+      }
+      const parent = open.at(-1);
+      const keys = parent && parent.children++ % 2 === 0 ? parent.keys : undefined;
+      if (event.type === EVENT_ID.SCALAR && keys) {
+        const key = getScalarValue(text, event);
+        if (keys.has(key)) return key;
+        keys.add(key);
+      } else if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) {
+        open.push({ keys: event.type === EVENT_ID.MAPPING ? new Set() : undefined, children: 0 });
+      }
+    }
+  } catch {
+    // Whoever reads the text reports that.
+  }
+  return undefined;
 }
 
 /** Go drops every underscore before it reads a number, and takes a base's letter in either case. */

@@ -127,7 +127,7 @@ describe("archives", () => {
     "it has no Chart.yaml": { archive: gzipSync(tarOf([{ path: "app/values.yaml" }])) },
     'a path outside its folder: "app/../../x"': { archive: holding({ path: "app/../../x" }) },
     'a path outside its folder: "/x"': { archive: holding({ path: "/x" }) },
-    "holds a link or device": { archive: holding({ path: "app/x", type: "SymbolicLink", linkpath: "../y" }) },
+    "holds a device or pipe": { archive: holding({ path: "app/x", type: "FIFO" }) },
     "larger than the limit of 20 MiB": { answer: reply(200, Buffer.alloc(21 << 20)) },
     "chart app 1.0.0 was not found": { answer: reply(404) },
     "timed out after 0.2 s": { answer: hang, env: { GITOPS_INIT_TIMEOUT: "0.2" } },

@@ -59,5 +59,10 @@ function omitFailure(failure: RenderFailure): Omission[] {
 
 export function listUnrendered(rendering: Rendering): Omission[] {
   if (!rendering.ok) return omitFailure(rendering);
-  return rendering.withheld ? [omitRelease(rendering.release, "withheld", rendering.withheld)] : [];
+  const { release, withheld, guessed } = rendering;
+  const guess = "it is rendered with invented values for variables that only the cluster knows; give them with --var";
+  return [
+    ...(withheld ? [omitRelease(release, "withheld", withheld)] : []),
+    ...(guessed ? [omitRelease(release, "guessed-values", guess)] : []),
+  ];
 }

@@ -12,10 +12,12 @@ import type { Report, Rules } from "../subject/rule";
 interface RuleContext {
   tree: Tree;
   report: Report;
+  /** What a chart renders, and its post-renderers never see. */
+  exempt?: KubeObject[];
 }
 
 function reportUnused(
-  { tree, report }: RuleContext,
+  { tree, report, exempt = [] }: RuleContext,
   patches: unknown[],
   objects: KubeObject[],
   folder: string,
@@ -26,6 +28,12 @@ function reportUnused(
     // Without a name, a patch is a policy for whatever may come. Before bootstrap, Flux's own objects are absent.
     if (name === undefined || name.includes("${") || posix.basename(folder) === "flux-system") continue;
     if (objects.some(compileBuiltTarget({ kind, name }))) continue;
+    if (exempt.some(compileBuiltTarget({ kind, name }))) {
+      const message = `"${name}" is a hook or in the chart's crds folder, so this patch does not reach it`;
+      const fix = "Use the chart's values. From Flux 2.9, `postRenderStrategy: combined` lets a patch reach a hook.";
+      report.find("patch-unused", at([index, "target", "name"]), message, fix);
+      continue;
+    }
     const body = textAt(patch, "patch") ?? readText(tree, resolved(folder, path)) ?? "";
     if (/\$patch"?: *"?delete|\/metadata\/name\b/.test(body) || dig(patch, "options")) continue;
     const near = nearest(
@@ -40,14 +48,19 @@ function reportUnused(
 
 export const postRendererRules: Rules = ({ repository, rendered }, report) => {
   const { tree } = repository.run;
-  for (const { release, objects, crds } of rendered.filter((one) => !one.release.partialValues)) {
+  for (const { release, objects, crds, patchesHooks } of rendered.filter((one) => !one.release.partialValues)) {
     const { object } = release;
+    const patchable = [
+      ...objects.filter(({ hook }) => !hook || patchesHooks !== false),
+      ...crds.filter(({ fromCrdsFolder }) => !fromCrdsFolder),
+    ];
+    const exempt = [...objects, ...crds].filter((one) => !patchable.includes(one));
     for (const [index, renderer] of listAt(object.value, "spec", "postRenderers").entries()) {
       const at = (path: KeyPath): Position =>
         object.at(["spec", "postRenderers", index, "kustomize", "patches", ...path]);
       // A patch that a Kustomization hands to every release is not meant to match in each.
       if (at([]).file !== object.file) continue;
-      reportUnused({ tree, report }, listAt(renderer, "kustomize", "patches"), [...objects, ...crds], ".", at);
+      reportUnused({ tree, report, exempt }, listAt(renderer, "kustomize", "patches"), patchable, ".", at);
     }
   }
 };

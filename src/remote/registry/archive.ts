@@ -3,7 +3,8 @@ import type { ChartArchive } from "./chart";
 import { invalid } from "../http/failure";
 import { gunzip, LIMITS, tooLarge } from "../http/limits";
 
-const FILES = ["File", "OldFile", "ContiguousFile"];
+/** Helm follows no link in an archive, and reads it as an empty file. */
+const FILES = ["File", "OldFile", "ContiguousFile", "SymbolicLink", "Link"];
 
 /** The path inside the chart's folder, or undefined when it leads outside. Helm reads `\` as a separator too. */
 function innerPath(path: string): string | undefined {
@@ -40,7 +41,7 @@ export async function unpackChart(packed: Buffer, what: string): Promise<Map<str
           const chunks: Buffer[] = [];
           entry.on("end", () => files.set(path, Buffer.concat(chunks))).on("data", (chunk) => chunks.push(chunk));
         } else if (entry.type !== "Directory") {
-          reject(invalid(`${what} holds a link or device, which could lead outside its folder: ${name}`));
+          reject(invalid(`${what} holds a device or pipe: ${name}`));
         }
         entry.resume();
       },

@@ -8,6 +8,7 @@ import { expectOk, httpUrl, type Access, type Http, type Request } from "../http
 import { readIndex, type ChartIndex, type IndexEntry } from "./index-file";
 import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
+import { compareVersions, parseVersion } from "../../base/versions";
 import { basicOf } from "../http/basic-auth";
 
 /** A cached index is three lines (its ETag, its Last-Modified and its size) and then the index itself. */
@@ -30,6 +31,17 @@ function within(folder: URL, address: string): URL {
   const url = httpUrl(address, folder);
   if (!URL.canParse(address) && !url.search && url.origin === folder.origin) url.search = folder.search;
   return url;
+}
+
+/** Flux ignores a `v` and build metadata, and of several such entries takes the one that was published last. */
+function findEqualVersion(entries: IndexEntry[], version: string): IndexEntry | undefined {
+  const wanted = parseVersion(version);
+  const publishedAt = ({ summary }: IndexEntry): number => Date.parse(summary.created ?? "") || 0;
+  const equal = entries.filter(({ summary }) => {
+    const listed = parseVersion(summary.version);
+    return wanted && listed && compareVersions(listed, wanted) === 0;
+  });
+  return equal.sort((a, b) => publishedAt(b) - publishedAt(a))[0];
 }
 
 const loginAdvice = (folder: URL): string =>
@@ -75,10 +87,7 @@ export function helmRepositories(http: Http, cache: Cache, env: NodeJS.ProcessEn
 
   async function entryOf(chart: Chart, version: string): Promise<IndexEntry> {
     const entries = await entriesOf(chart);
-    const bare = (text: string): string => text.replace(/^v/, "");
-    const entry =
-      entries.find(({ summary }) => summary.version === version) ??
-      entries.find(({ summary }) => bare(summary.version) === bare(version));
+    const entry = entries.find(({ summary }) => summary.version === version) ?? findEqualVersion(entries, version);
     if (entry) return entry;
     const message = `chart ${chart.name} ${version} was not found in the index of ${shown(folderOf(chart))}`;
     throw new DownloadError("missing", message, "Pin a version that the repository lists.");

@@ -35,6 +35,13 @@ async function loadFiles(files: ChartFiles, warnings: string[] = []): Promise<Lo
   return { chart: await chartOf(files), crds: new Map(), warnings };
 }
 
+/** helm applies `.helmignore` to the folder in which we hand it these files, and Flux does not apply it to an archive. */
+async function loadPacked(packed: Buffer, name: string): Promise<LoadedChart> {
+  const files = await unpackChart(packed, `chart ${name}`);
+  files.delete(".helmignore");
+  return loadFiles(files);
+}
+
 async function fetchArchive(
   registry: Registry,
   source: Exclude<ChartSource, { type: "local" }>,
@@ -51,12 +58,15 @@ async function loadLocal(
   source: ChartSource & { type: "local" },
 ): Promise<LoadedChart> {
   const packed = tree.read(source.path);
-  if (packed) return loadFiles(await unpackChart(packed, `chart ${source.name}`));
+  if (packed) return loadPacked(packed, source.name);
   const { files, remote } = await localChart(tree, source.path);
   const warnings: string[] = [];
   for (const { folder, version, ...chart } of remote) {
     const { path, warning } = await registry.archive(chart, await resolveVersion(registry, chart, version));
-    files.set(`${folder}/${chart.name}.tgz`, readFileSync(path));
+    // Flux adds these after it has applied `.helmignore`, which often lists `*.tgz`.
+    for (const [inner, content] of await unpackChart(readFileSync(path), `chart ${chart.name}`)) {
+      files.set(`${folder}/${chart.name}/${inner}`, content);
+    }
     if (warning) warnings.push(warning);
   }
   return loadFiles(files, warnings);
@@ -65,9 +75,7 @@ async function loadLocal(
 async function loadSource(tree: Tree, registry: Registry, source: ChartSource): Promise<LoadedChart> {
   if (source.type === "local") return loadOnce(tree, source.path, () => loadLocal(tree, registry, source));
   const { path, digest, warning } = await fetchArchive(registry, source);
-  const shared = await loadOnce(registry, digest, async () =>
-    loadFiles(await unpackChart(readFileSync(path), `chart ${source.name}`)),
-  );
+  const shared = await loadOnce(registry, digest, () => loadPacked(readFileSync(path), source.name));
   return { ...shared, archive: resolve(path), warnings: warning ? [warning] : [] };
 }
 

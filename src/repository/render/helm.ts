@@ -1,19 +1,17 @@
 import { devNull } from "node:os";
-import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
-import type { FluxCluster, Release } from "../flux/model";
+import type { Release } from "../flux/model";
 import { runProgram, withFiles, type ProgramResult } from "../../base/program";
 import { refusal } from "../../base/located";
 import { dig } from "../../base/data";
 import type { LoadedChart } from "./fetch";
-
-export type Capabilities = Pick<FluxCluster, "kubernetesVersion" | "apiVersions">;
+import type { Capabilities } from "./target";
 
 function flagsFor({ object, targetNamespace }: Release, cluster: Capabilities): string[] {
   const isOn = (...path: string[]): boolean => dig(object.value, "spec", ...path) === true;
   const always = (field: string): boolean => isOn("install", field) && isOn("upgrade", field);
   return [
     `--namespace=${targetNamespace}`,
-    `--kube-version=${cluster.kubernetesVersion ?? DEFAULT_KUBERNETES}.0`,
+    `--kube-version=${cluster.kubeVersion}`,
     ...cluster.apiVersions.map((version) => `--api-versions=${version}`),
     "--include-crds",
     "--values=values.json",

@@ -5,10 +5,12 @@ import { dig, mergeMaps } from "../../base/data";
 import { located, type Located } from "../../base/located";
 import { attachStandIns, maskFailure } from "./conceal";
 import { loadChart, type LoadedChart } from "./fetch";
-import { helmTemplate, type Capabilities } from "./helm";
+import { helmTemplate } from "./helm";
 import type { RenderedRelease, RenderFailure, Rendering } from "./model";
 import { installed, parseRendered, postRendered, TemplateError } from "./objects";
 import { replaceSecrets } from "./stand-in-values";
+import { findTarget, type RenderCluster, type RenderTarget } from "./target";
+import { listGuesses, type Guess } from "./unknown-values";
 import type { Run } from "../../model/run";
 
 export type * from "./model";
@@ -20,13 +22,15 @@ type Output = Pick<RenderedRelease, "objects" | "crds"> | TemplateError;
 async function renderObjects(
   loaded: LoadedChart,
   release: Release,
-  cluster: Capabilities,
+  target: RenderTarget,
   env: NodeJS.ProcessEnv,
 ): Promise<Output> {
-  const { ok, stdout, stderr } = await helmTemplate(loaded, release, cluster, env);
+  const { ok, stdout, stderr } = await helmTemplate(loaded, release, target, env);
   if (!ok) return new TemplateError(`helm cannot render ${loaded.chart.name} ${loaded.chart.version}: ${stderr}`);
+  const { patchesHooks = false } = target;
   try {
-    return installed(await postRendered(parseRendered(stdout, loaded.crds), release, env), release);
+    const objects = await postRendered(parseRendered(stdout, loaded.crds), release, patchesHooks, env);
+    return installed(objects, release, patchesHooks);
   } catch (error) {
     if (error instanceof TemplateError) return error;
     throw error;
@@ -37,6 +41,32 @@ async function renderObjects(
 function withoutSchema(release: Release): Release {
   const value = mergeMaps(release.object.value, { spec: { install: { disableSchemaValidation: true } } });
   return { ...release, object: { ...release.object, value } };
+}
+
+/** Renders a release, and beside it the same with stand-ins for its secrets. A text is what may be told of a failure. */
+async function renderWithStandIn(
+  render: (release: Release) => Promise<Output>,
+  head: Omit<RenderedRelease, "objects" | "crds">,
+  standIn: Release | undefined,
+): Promise<RenderedRelease | string> {
+  const [real, other] = await Promise.all([render(head.release), standIn && render(standIn)]);
+  if (real instanceof TemplateError) {
+    const otherMessage = other instanceof TemplateError ? other.message : undefined;
+    return standIn ? maskFailure(real.message, otherMessage, head.chart, standIn) : real.message;
+  }
+  const rendered = { ...head, ...real };
+  if (!standIn) return rendered;
+  const last =
+    other instanceof TemplateError && other.message.includes("schema") ? await render(withoutSchema(standIn)) : other;
+  return attachStandIns(rendered, last instanceof TemplateError ? undefined : last);
+}
+
+function adviseOnFailure({ partialValues }: Release, unknownVariables: string[]): string {
+  if (unknownVariables.length > 0)
+    return `Only the cluster knows ${unknownVariables.join(", ")}; give a stand-in with --var.`;
+  return partialValues
+    ? "Some of its values are encrypted or not in the repository, so it may still render on the cluster."
+    : "Correct the release's values, or pin a version of the chart that accepts them.";
 }
 
 function hasLogin({ source }: Release): boolean {
@@ -62,11 +92,12 @@ export const describePrivateChart = ({ message, fix }: RenderFailure): string =>
  * is rendered with stand-ins too, unless `forDisplay` is false.
  */
 export async function renderRelease(
-  { tree, remotes, env }: Run,
-  cluster: Capabilities & Pick<FluxCluster, "secrets" | "objects">,
+  run: Run,
+  cluster: RenderCluster,
   release: Release,
   forDisplay = true,
 ): Promise<Rendering> {
+  const { tree, remotes, env } = run;
   const failure = (cause: RenderFailure["cause"], fault: Located): RenderFailure => {
     const message = hiderOf(cluster.secrets)(fault.message).slice(0, LONGEST_MESSAGE);
     return { ...located(fault, message, fault.fix), ok: false, release, cause };
@@ -80,23 +111,36 @@ export async function renderRelease(
     return failure(classifyDownload(error, release), located(release.versionAt(), error.message, error.fix));
   }
   const { chart, warnings } = loaded;
-  const render = (one: Release): Promise<Output> => renderObjects(loaded, one, cluster, env);
-  const standIn = forDisplay ? replaceSecrets(release, chart, cluster) : undefined;
-  const [real, other] = await Promise.all([render(release), standIn && render(standIn)]);
-
-  if (real instanceof TemplateError) {
-    const otherMessage = other instanceof TemplateError ? other.message : undefined;
-    const message = standIn ? maskFailure(real.message, otherMessage, chart, standIn) : real.message;
-    const fix = release.partialValues
-      ? "Some of its values are encrypted or not in the repository, so it may still render on the cluster."
-      : "Correct the release's values, or pin a version of the chart that accepts them.";
-    return failure("template", located(release.object.at(["spec", "values"]), message, fix));
+  const target = await findTarget(run, cluster, release, chart);
+  if (target.refusal) {
+    const fix = 'Pin a version whose kubeVersion ends in "-0", as in ">=1.25.0-0", or ask its maintainers for one.';
+    return failure("template", located(release.versionAt(), target.refusal, fix));
   }
-  const rendered: RenderedRelease = { ok: true, release, chart, warnings, ...real };
-  if (!standIn) return rendered;
-  const last =
-    other instanceof TemplateError && other.message.includes("schema") ? await render(withoutSchema(standIn)) : other;
-  return attachStandIns(rendered, last instanceof TemplateError ? undefined : last);
+  const standIn = forDisplay ? replaceSecrets(release, chart, cluster) : undefined;
+  const attempt = (guess: Guess): Promise<RenderedRelease | string> =>
+    renderWithStandIn(
+      (one) => renderObjects(loaded, { ...one, values: guess(one.values) }, target, env),
+      {
+        ok: true,
+        release,
+        chart,
+        warnings,
+        patchesHooks: target.patchesHooks,
+      },
+      standIn,
+    );
+  const result = await attempt((values) => values);
+  if (typeof result !== "string") return result;
+
+  const { unknownVariables = [] } = release as Release & { unknownVariables?: string[] };
+  // Whatever comes of invented values, the cluster has others.
+  const partial = unknownVariables.length > 0 ? { ...release, partialValues: true } : release;
+  for (const guess of listGuesses(release.values, unknownVariables, chart, result)) {
+    const guessed = await attempt(guess);
+    if (typeof guessed !== "string") return { ...guessed, release: partial, guessed: true };
+  }
+  const fix = adviseOnFailure(partial, unknownVariables);
+  return { ...failure("template", located(release.object.at(["spec", "values"]), result, fix)), release: partial };
 }
 
 /** Renders every release of a cluster, in parallel. */

@@ -39,6 +39,10 @@ export interface RenderedRelease {
   objects: RenderedObject[];
   /** All that the chart ships, whatever the release's `crds` policy. */
   crds: RenderedCrd[];
+  /** Whether the post-renderers see hooks. Undefined when the cluster's Flux version is not known. */
+  patchesHooks?: boolean;
+  /** The chart refused the text of variables that only the cluster knows, so it got invented values for them. */
+  guessed?: boolean;
   /** The text in its objects that the chart made from a secret. */
   secrets?: string[];
   /** Why what its objects hold cannot be shown. */

@@ -5,6 +5,7 @@ import type { KubeObject, Release } from "../flux/model";
 import { isClusterScoped, kubeObject, objectId } from "../flux/object";
 import { parseAsHelm, parseObject } from "../flux/parse";
 import { dig, listAt, mergeMaps, textAt, type Data, type DataMap } from "../../base/data";
+import { findRepeatedKey } from "../../base/yaml-data";
 import type { RenderedCrd, RenderedObject, RenderedRelease } from "./model";
 
 /** helm, or a post-renderer, refused. */
@@ -42,14 +43,26 @@ export function parseRendered(output: string, crds = new Map<string, KubeObject[
   });
 }
 
-/** Applies `spec.postRenderers`, which see neither hooks nor the `crds/` folder. */
+const isExempt = (object: RenderedObject, patchesHooks: boolean): boolean =>
+  (object.hook && !patchesHooks) || isFromCrdsFolder(object);
+
+/** Helm lets the last of two equal keys win, but helm-controller labels every object with kustomize, which refuses them. */
+function checkKeys({ id, template, text }: RenderedObject): void {
+  const key = text === undefined ? undefined : findRepeatedKey(text);
+  if (key !== undefined)
+    throw new TemplateError(`${template} gives ${id} the duplicate key "${key}", which Flux refuses`);
+}
+
+/** Applies `spec.postRenderers`, which never see the `crds/` folder. */
 export async function postRendered(
   objects: RenderedObject[],
   release: Release,
+  patchesHooks: boolean,
   env: NodeJS.ProcessEnv,
 ): Promise<RenderedObject[]> {
-  const exempt = objects.filter((object) => object.hook || isFromCrdsFolder(object));
+  const exempt = objects.filter((object) => isExempt(object, patchesHooks));
   let current = objects.filter((object) => !exempt.includes(object));
+  current.forEach(checkKeys);
   for (const renderer of listAt(release.object.value, "spec", "postRenderers")) {
     if (current.length === 0) break;
     const files = {
@@ -73,7 +86,11 @@ function clusterKindsOf(crds: KubeObject[], objects: KubeObject[]): Set<string> 
 }
 
 /** Gives each object its namespace and the release's `commonMetadata`, and sets the CRDs apart. */
-export function installed(all: RenderedObject[], release: Release): Pick<RenderedRelease, "objects" | "crds"> {
+export function installed(
+  all: RenderedObject[],
+  release: Release,
+  patchesHooks: boolean,
+): Pick<RenderedRelease, "objects" | "crds"> {
   const crds = all.filter(isCrd).map((crd): RenderedCrd => withFields(crd, { fromCrdsFolder: isFromCrdsFolder(crd) }));
   const others = all.filter((object) => !isCrd(object));
   const clusterKinds = clusterKindsOf(crds, others);
@@ -83,7 +100,7 @@ export function installed(all: RenderedObject[], release: Release): Pick<Rendere
     const global = isClusterScoped(kind) || clusterKinds.has(kind);
     const namespace = global ? undefined : (object.namespace ?? release.targetNamespace);
     const placed: DataMap = namespace ? mergeMaps(object.value, { metadata: { namespace } }) : object.value;
-    const value = common && !hook ? mergeMaps(placed, common) : placed;
+    const value = common && !isExempt(object, patchesHooks) ? mergeMaps(placed, common) : placed;
     return { id: objectId({ kind, namespace, name }), apiVersion, kind, namespace, name, value, template, hook };
   });
   return { objects, crds };

@@ -53,11 +53,17 @@ function fromFacts(members: Member[], judge: (facts: Published["listed"]) => str
   };
 }
 
+/** A cluster's minor is known only from the EKS module or from our config, so these are minors of EKS. */
 export function kubernetesObjection(members: Member[], minors: string[]): Objection {
   if (minors.length === 0) return () => undefined;
   return fromFacts(members, ({ kubeVersion }) => {
-    const minor = kubeVersion ? minors.find((one) => !allowsKubernetes(kubeVersion, one)) : undefined;
-    return minor && `it needs Kubernetes ${kubeVersion}, and the cluster runs ${minor}`;
+    if (!kubeVersion) return undefined;
+    const minor = minors.find((one) => !allowsKubernetes(kubeVersion, one, true));
+    if (!minor) return undefined;
+    const running = allowsKubernetes(kubeVersion, minor)
+      ? `v${minor}.x-eks-…, which Helm takes for a prerelease`
+      : minor;
+    return `it needs Kubernetes ${kubeVersion}, and the cluster runs ${running}`;
   });
 }
 
