@@ -23,7 +23,7 @@ function enterPlace({ schema, fallback, chart }: Place, key: string): Place {
 function guessValue({ schema, fallback }: Place): Data | undefined {
   const stated = [fallback, dig(schema, "default"), dig(schema, "enum", 0)].find((one) => (one ?? "") !== "");
   if (stated !== undefined) return stated as Data;
-  const [type] = [dig(schema, "type")].flat();
+  const [type] = [dig(schema, "type") ?? (dig(schema, "pattern") && "string")].flat();
   if (type === "integer" || type === "number") return (dig(schema, "minimum") as Data | undefined) ?? 1;
   return typeof type === "string" ? (dig(BY_TYPE, type) as Data | undefined) : undefined;
 }
