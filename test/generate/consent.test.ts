@@ -9,6 +9,8 @@ import type { Repo } from "../support/repo";
 import { chart, configOf, EKS, generatedRepo, INDEX, POOL } from "./generated-repo";
 
 const VPC = "terraform/c/vpc.tf";
+const PROVIDERS = "terraform/c/providers.tf";
+const SYNC = "kubernetes/c/flux/flux-system/gotk-sync.yaml";
 const cluster = (group = {}, rest = {}) => ({
   nodeGroups: { g: { instanceTypes: ["m6i.large"], maxSize: 4, ...group } },
   apps: { a: chart("a") },
@@ -21,6 +23,16 @@ const addGroup = (repo: Repo, name = "mine") =>
   repo.edit(EKS, GROUPS, `${GROUPS}    ${name} = {\n      instance_types = ["t3.large"]\n    }\n`);
 const addPool = (repo: Repo, name = "mine") =>
   append(repo, POOL, `---\napiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata:\n  name: ${name}\n`);
+
+const addObject = (text: string) => (repo: Repo) => {
+  repo.write({ "kubernetes/c/apps/mine.yaml": text });
+  append(repo, INDEX, "  - mine.yaml\n");
+};
+const syncOf = (name: string, source: string, path: string) => `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: { name: ${name}, namespace: flux-system }
+spec: { path: ${path}, prune: true, sourceRef: { kind: GitRepository, name: ${source} } }
+`;
 
 /** A copy of the Karpenter app's files under another name. */
 function addApp(repo: Repo, name = "mine") {
@@ -82,6 +94,48 @@ describe("--overwrite", () => {
       "mine = {",
     ],
     ["a hand-set VPC range", (repo) => repo.edit(VPC, "10.0.0.0/16", "10.9.0.0/16"), VPC, "VPC from 10.9.0.0/16"],
+    [
+      "hand-added subnets",
+      (repo) => repo.edit(VPC, "  enable_nat", '  database_subnets = ["10.0.250.0/24"]\n  enable_nat'),
+      VPC,
+      "module.vpc.database_subnets",
+    ],
+    [
+      "another account's role",
+      (repo) => repo.edit(PROVIDERS, "  region", '  assume_role {\n    role_arn = "x"\n  }\n  region'),
+      PROVIDERS,
+      "provider.aws.assume_role",
+    ],
+    [
+      "a namespace added by hand",
+      addObject("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: ml\n"),
+      INDEX,
+      "Namespace/ml is removed",
+    ],
+    [
+      "a claim added by hand",
+      addObject("apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: data, namespace: ml }\n"),
+      INDEX,
+      "PersistentVolumeClaim/ml/data",
+    ],
+    [
+      "another repository's Kustomization",
+      addObject(syncOf("team", "team", ".")),
+      INDEX,
+      "Kustomization/flux-system/team is removed",
+    ],
+    [
+      "a remote base",
+      (repo) => append(repo, INDEX, "  - https://me:hunter2@git.example.com/a/b\n"),
+      INDEX,
+      "no longer lists https://me:(hidden)@git",
+    ],
+    [
+      "what flux bootstrap wrote",
+      (repo) => repo.write({ [SYNC]: syncOf("flux-system", "flux-system", "./kubernetes/c/flux") }),
+      SYNC,
+      "Kustomization/flux-system/flux-system is removed",
+    ],
     ["a pool added by hand", addPool, POOL, 'node pool "mine" is removed'],
     ["an app added by hand", addApp, INDEX, 'app "mine" is removed'],
     [
@@ -107,6 +161,16 @@ describe("--overwrite", () => {
     ]);
     expect(repo.snapshot()).toEqual(before);
     expect((await repo.generate(undefined, { overwrite: [path], allowDestroy: true })).outcome).toBe("written");
+  });
+
+  test("of an argument whose effect we do not know warns", async () => {
+    const repo = await generatedRepo(cluster());
+    repo.edit(EKS, "  vpc_id", "  enable_irsa = false\n  vpc_id");
+    const { outcome, warnings } = await repo.generate(undefined, { overwrite: [EKS] });
+    expect([outcome, warnings]).toMatchObject([
+      "written",
+      [{ message: expect.stringContaining("module.eks.enable_irsa") }],
+    ]);
   });
 
   test("as a conflict advises does not take a hand-added group with it", async () => {

@@ -61,6 +61,21 @@ describe("a change that reaches no file", () => {
     expect(again.stdout).not.toContain("up to date");
   });
 
+  test("is told when an override file sets the version", async () => {
+    const repo = await generatedRepo({ kubernetesVersion: "1.35" });
+    repo.write({ "terraform/c/override.tf": 'module "eks" {\n  kubernetes_version = "1.35"\n}\n' });
+    const { versions, unapplied } = await repo.generate({ kubernetesVersion: "1.36" });
+    expect([versions, unapplied]).toMatchObject([[], [{ message: expect.stringContaining("override.tf:2") }]]);
+  });
+
+  test("is told once when --keep holds its file", async () => {
+    const repo = await generatedRepo();
+    expect((await repo.generate(logLevel("debug"), { keep: [KARPENTER] })).unapplied).toMatchObject([
+      { file: KARPENTER },
+    ]);
+    expect((await repo.generate(undefined, { check: true })).outcome).toBe("unchanged");
+  });
+
   test("is given up with --keep", async () => {
     const repo = await generatedRepo();
     rmSync(join(repo.dir, KARPENTER));

@@ -97,12 +97,12 @@ export async function decideFiles(
     if (once && !situation.disk && options.occupied?.(path)) continue;
     const decision = await reconcile({ ...file, path: onDisk(path) }, situation);
     record(decisions, onDisk(path), decision);
-    if (decision.warning) decisions.missing.push(path);
+    if (decision.warning && !situation.disk) decisions.missing.push(path);
     decisions.adopted ||= !once && !decision.action && clusterFolderOf(path) !== undefined;
     // A file that is written once keeps its first base, which only tells whether it was edited or deleted since.
     const settled = once && !decision.content && situation.base !== undefined;
     // A change that reached no file stays out of the base, so that every later run tells of it too.
-    if (settled || decision.unapplied || situation.base === template) continue;
+    if (settled || (decision.unapplied && !decision.givenUp) || situation.base === template) continue;
     const action = situation.recorded ? "update" : "create";
     record(decisions, basePath(path), { action, content: Buffer.from(sealBase(template)) });
   }

@@ -8,7 +8,7 @@ import { isState, STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
 import type { Step } from "../../repository/write/journal";
 import { decideFiles, record, recordOwn, type DecisionOptions, type Decisions } from "./decisions";
-import { findLosses, listDestructions } from "./guard";
+import { findLosses, listDestructions, warnOfDroppedArguments } from "./guard";
 import { orderWarnings } from "./order";
 import { isPinnedBuild, pinnedBuild } from "./pinned-build";
 import { findRememberedLosses, remember, type Remembered } from "./records";
@@ -94,7 +94,9 @@ export async function plan(repository: Repository, config: Config, options: Plan
   const steps = await readSteps(repository.run, options.whole ?? tree, state, decisions.steps);
   const cautions = steps.flatMap((step) => {
     const cluster = clusters.find(({ key }) => key === step.key);
-    return cluster ? [...rolloutWarnings(cluster, step), ...orderWarnings(cluster, step)] : [];
+    return cluster
+      ? [...rolloutWarnings(cluster, step), ...orderWarnings(cluster, step), ...warnOfDroppedArguments(step, state)]
+      : [];
   });
   const versions = judgeVersionMoves(config, files, { tree, state, running, renames }, decisions, installed);
   const unapplied = [...versions.unapplied, ...decisions.unapplied];
@@ -102,7 +104,7 @@ export async function plan(repository: Repository, config: Config, options: Plan
     files: decisions.files.sort((a, b) => byText(a.path, b.path)),
     destroys: listDestructions([
       ...findRememberedLosses(state.remembered, remembered),
-      ...steps.flatMap((step) => findLosses(step, tree, state)),
+      ...steps.flatMap((step) => findLosses(step, state)),
     ]),
     warnings: [
       ...[config, { warnings }, state, decisions].flatMap((source) => source.warnings),

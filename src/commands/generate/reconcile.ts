@@ -36,6 +36,8 @@ export interface Decision {
   warning?: Located;
   /** The warning is of a change that this file should have got. */
   unapplied?: boolean;
+  /** The user gave that change up, so later runs say no more of it. */
+  givenUp?: boolean;
 }
 
 const warning = (path: string, message: string, fix: string): Located => located(startOf(path), message, fix);
@@ -99,12 +101,18 @@ export async function reconcile(file: GeneratedFile, situation: Situation): Prom
   const fresh = fillSlots(file.template, file.versions);
   if (saved.text === fresh) return {};
   const overwritten = (): Decision => ({ action: "update", content: saved.save(fresh) });
-  if (choice?.always) return choice.take === "keep" ? { action: "keep" } : overwritten();
+  const kept = (): Decision => {
+    if (file.once || base === undefined || base === file.template) return { action: "keep" };
+    const message = "this file is kept, so the config's change to it is not made, now or later";
+    const fix = "Make that change in the file by hand, or take it out of the config.";
+    return { action: "keep", unapplied: true, givenUp: true, warning: warning(path, message, fix) };
+  };
+  if (choice?.always) return choice.take === "keep" ? kept() : overwritten();
   if (file.once) return { action: "keep" };
 
   const conflict = (merge: Exclude<Merge, { text: string }>): Decision => {
     if (!choice) return { action: "conflict", conflicts: conflictsOf(path, merge) };
-    return choice.take === "keep" ? { action: "keep" } : overwritten();
+    return choice.take === "keep" ? kept() : overwritten();
   };
   const unmergeable = (reason: string): Decision =>
     conflict({ reason, clashes: differences(linesOf(saved.text), linesOf(fresh)) });

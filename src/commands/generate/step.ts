@@ -19,6 +19,8 @@ export interface ClusterStep {
   key: string;
   /** The writes and deletions in its folders. */
   writes: Step[];
+  /** The files before and after. */
+  trees: [Tree, Tree];
   terraform: TerraformEffect[];
   /** Undefined where the cluster has no Flux root, or no manifest changes. */
   flux: Pair<FluxCluster>;
@@ -47,7 +49,8 @@ async function readClusterStep(sides: Repository[], key: string, writes: Step[])
     ...(before?.kustomizations ?? []).flatMap(({ state, files }) => (state === "built" ? [] : files)),
     ...(before?.problems ?? []).flatMap(({ kind, file }) => (kind === "invalid-file" ? file : [])),
   ];
-  return { key, writes, terraform: judgeTerraformChanges(changes, key), flux: [before, after], unread };
+  const trees = sides.map(({ run }) => run.tree) as [Tree, Tree];
+  return { key, writes, trees, terraform: judgeTerraformChanges(changes, key), flux: [before, after], unread };
 }
 
 const EARLIER = "an earlier value";

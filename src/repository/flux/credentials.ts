@@ -53,10 +53,17 @@ export function extendPath(keys: string[], key: string, sibling: (name: string) 
   return [...keys, isReference ? "key" : key];
 }
 
+/** In a command's arguments, a flag says what the next one is. */
+function extendListPath(keys: string[], previous: unknown, item: unknown): string[] {
+  const isFlag = (text: unknown): text is string => typeof text === "string" && /^--?[a-z][\w.-]*$/i.test(text);
+  return isFlag(previous) && isCredentialKey(previous) && !String(item).startsWith("-") ? [...keys, previous] : keys;
+}
+
 /** Replaces each string and number in some data. */
 export function mapScalars(value: Data, replace: (scalar: Scalar, keys: string[]) => Data, keys: string[] = []): Data {
   if (typeof value === "string" || typeof value === "number") return replace(value, keys);
-  if (Array.isArray(value)) return value.map((item) => mapScalars(item, replace, keys));
+  if (Array.isArray(value))
+    return value.map((item, index) => mapScalars(item, replace, extendListPath(keys, value[index - 1], item)));
   if (!isDataMap(value)) return value;
   const sibling = (name: string): unknown => value[name];
   return Object.fromEntries(
@@ -79,7 +86,10 @@ export function findCredentials(value: Data): string[] {
 type Range = [start: number, end: number];
 
 function findRanges(document: Document, node: unknown, keys: string[]): Range[] {
-  if (isSeq(node)) return node.items.flatMap((item) => findRanges(document, item, keys));
+  if (isSeq(node))
+    return node.items.flatMap((item, index) =>
+      findRanges(document, item, extendListPath(keys, node.get(index - 1), node.get(index))),
+    );
   if (isMap(node)) {
     return node.items.flatMap(({ key, value }) => {
       const path = extendPath(keys, String(key), (name) => node.get(name));

@@ -18,7 +18,7 @@ export interface Folder {
 }
 
 const isCode = (path: string): boolean => /(^|\/)[^./][^/]*\.(tf|tofu)(\.json)?$/.test(path);
-const isOverride = (path: string): boolean => /(^|[/_])override\.\w+$/.test(path);
+export const isOverrideFile = (path: string): boolean => /(^|[/_])override\.\w+$/.test(path);
 const AUTOMATIC = /^(terraform|[^/]*\.auto)\.tfvars$/;
 
 export const isTerraformFile = (path: string): boolean => /\.(tf|tofu|tfvars)(\.json)?$/.test(path);
@@ -43,7 +43,7 @@ export function readFolder(tree: Tree, parser: HclParser, path: string, { code, 
   const parse = (file: string): HclFile => parseFile(tree, parser, file);
   const parsed = code.map((file) => ({ ...parse(file), file }));
   const blocksOf = (overriding: boolean): Block[] =>
-    parsed.flatMap(({ file, blocks }) => (isOverride(file) === overriding ? blocks : []));
+    parsed.flatMap(({ file, blocks }) => (isOverrideFile(file) === overriding ? blocks : []));
   const blocks = overridden(blocksOf(false), blocksOf(true));
   const problems = parsed.flatMap(({ problem }) => problem ?? []);
   return { path, blocks, problems, variables: variablesOf(path, blocks, settings, parse) };
