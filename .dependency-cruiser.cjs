@@ -6,7 +6,7 @@ const CALLS = {
   init: ["generate"],
   generate: [],
   check: ["generate"],
-  diff: [],
+  diff: ["check"],
   build: [],
   bump: [],
   bot: ["bump", "check", "diff"],

@@ -4,7 +4,7 @@ import type { BotReport } from "./commands/bot";
 import type { BuildResult } from "./commands/build";
 import type { BumpReport } from "./commands/bump";
 import type { CheckResult } from "./commands/check";
-import type { DiffDocument } from "./repository/change";
+import type { DiffDocument } from "./commands/diff/document";
 import type { GenerateOptions as AllGenerateOptions, GenerateResult } from "./commands/generate";
 import type { Answers } from "./commands/init";
 import { startRun } from "./model/run";
@@ -27,12 +27,22 @@ export interface NetworkOptions {
 export interface CheckOptions extends NetworkOptions {
   offline?: boolean;
   paths?: string[];
+  /** A git ref. The step from it is judged too. */
+  base?: string;
+  /** As with `--cluster`. */
+  clusters?: string[];
+  /** As with `--var`. */
+  variables?: Record<string, string>;
 }
 
 export interface DiffOptions extends NetworkOptions {
   /** Default: `HEAD`. */
   base?: string;
   paths?: string[];
+  /** As with `--cluster`. */
+  clusters?: string[];
+  /** As with `--var`. */
+  variables?: Record<string, string>;
 }
 
 export interface BuildOptions extends NetworkOptions {
@@ -63,7 +73,7 @@ export async function generate(root: string, options: GenerateOptions = {}): Pro
 }
 
 export async function check(root: string, options: CheckOptions = {}): Promise<CheckResult> {
-  return (await import("./commands/check")).check(startRun({ ...options, root }));
+  return (await import("./commands/check")).check(startRun({ ...options, root }), options);
 }
 
 export async function diff(root: string, options: DiffOptions = {}): Promise<DiffDocument> {

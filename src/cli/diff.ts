@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option } from "commander";
-import { examples, repeatable, type DefineCommand } from "./command";
-import type { Context, ExitCode } from "./context";
+import { createClusterOption, createVarOption, examples, repeatable, type DefineCommand } from "./command";
+import type { ClusterFlags, Context, ExitCode } from "./context";
 
-interface DiffFlags {
+interface DiffFlags extends ClusterFlags {
   base: string;
   format: "text" | "markdown";
   exitCode?: boolean;
@@ -18,7 +18,7 @@ function pullRequestNumber(value: string): number {
 async function runDiff(context: Context, flags: DiffFlags): Promise<ExitCode> {
   const { diff } = await import("../commands/diff");
   const { diffDocument, isEmpty } = await import("../commands/diff/document");
-  const run = context.startRun({ paths: flags.path });
+  const run = context.startRun({ ...flags, paths: flags.path });
   const result = await diff(run, flags.base);
   let report = "";
   if (!context.json && flags.format === "markdown")
@@ -35,18 +35,20 @@ async function runDiff(context: Context, flags: DiffFlags): Promise<ExitCode> {
     throw error;
   }
   context.result(diffDocument(result), () => report);
-  return result.failed || (flags.exitCode && !isEmpty(result)) ? 1 : 0;
+  return result.failed || (flags.exitCode && !(isEmpty(result) && result.complete)) ? 1 : 0;
 }
 
 export const defineDiff: DefineCommand = (program, start) => {
   program
     .command("diff")
-    .description("show what a change does to the cluster's objects")
+    .description("show what a change does to the cluster's objects and Terraform, and its risks")
     .option("--base <ref>", "the git ref to compare the work tree with", "HEAD")
     .addOption(new Option("--format <format>", "how to print the report").choices(["text", "markdown"]).default("text"))
-    .option("--exit-code", "exit 1 when anything changes")
+    .option("--exit-code", "exit 1 when anything changes, or a changed file cannot be followed")
     .option("--comment <pr-number>", "keep one comment on this pull request up to date", pullRequestNumber)
     .option("--path <dir>", "a Flux root, when it is not found by itself (repeatable)", repeatable)
+    .addOption(createClusterOption())
+    .addOption(createVarOption())
     .addHelpText(
       "after",
       examples(

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { composeBody, composeMemo } from "../../src/commands/bot/body";
 import { asksForRebase, readMemo } from "../../src/commands/bot/memo";
-import { risksOf } from "../../src/judge/step/risks";
+import { findObjectRisks, groupRisks } from "../../src/judge/step/risks";
 import { judgeUpdate } from "../../src/commands/bot/verdict";
 import { BODY_LIMIT } from "../../src/remote/github/settings";
 import { render, shownText } from "../support/markdown";
@@ -18,12 +18,12 @@ function described({ findings = [], objects = [], versions = [] }: Record<string
   };
   const defaults = [{ key: "port", before: 80, after: 8080, overridden: false }];
   const releases = [{ cluster: "prod", namespace: "ns", name: "app", objects, crds: [], defaults }];
-  const diff = { releases, clusters: [], skipped: [], failed: false };
+  const diff = { releases, clusters: [], terraform: [], images: [], skipped: [], failed: false };
   const review = {
     findings,
     checked: "full",
     diff,
-    risks: risksOf(diff, { before: [], after: [] }),
+    risks: groupRisks(findObjectRisks(diff, { before: [], after: [] }), diff),
     gaps: [],
     doubts: [],
     faults: [],
@@ -77,13 +77,14 @@ describe("a pull request's body", () => {
     expect(verdict).toMatchObject({ mayMerge: false, obstacle: "it grants new privileges" });
   });
 
-  it("says that an update changes nothing, unless it is in Terraform, which is not built", () => {
+  it("says that an update changes nothing, unless it changes the Terraform", () => {
     const { update, review, notes } = described({});
     const empty = { ...review, diff: { ...review.diff, releases: [] } };
     const description = { update, review: empty, notes, verdict: judgeUpdate(update, empty) };
     expect(description.verdict).toMatchObject({ mayMerge: false, hasNoEffect: true });
     expect(composeBody(description, composeMemo(description))).toMatch(/^> \[!WARNING\]\n> This changes no object/);
-    expect(judgeUpdate({ ...update, pins: [{ file: "main.tf" }] }, empty)).toMatchObject({ mayMerge: true });
+    const terraform = [{ address: "module.eks.version", effect: "unknown" }];
+    expect(judgeUpdate(update, { ...empty, diff: { ...empty.diff, terraform } })).toMatchObject({ mayMerge: true });
   });
 
   it("says why an upgrade that would fail does not merge itself", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { risksOf, withEachCrdOnce } from "../../src/judge/step/risks";
+import { findObjectRisks, groupRisks, withEachCrdOnce } from "../../src/judge/step/risks";
 
 const NO_PLACEMENT = { before: [], after: [] };
 
@@ -15,7 +15,8 @@ function risks(release: object, placements = NO_PLACEMENT) {
     crds: [],
     defaults: [],
   };
-  return risksOf({ releases: [{ ...whole, ...release }], clusters: [], skipped: [], failed: false }, placements);
+  const diff = { releases: [{ ...whole, ...release }], clusters: [], skipped: [], failed: false };
+  return groupRisks(findObjectRisks(diff, placements), diff);
 }
 const changing = (kind: string, before: object | undefined, after: object | undefined) => ({
   objects: [{ id: `${kind}/app`, kind, before, after }],
@@ -50,6 +51,12 @@ describe("new privileges", () => {
       undefined,
       { roleRef: { kind: "ClusterRole", name: "admin" }, subjects: [{ kind: "Group", name: "all" }] },
       "`Group/all` gets `ClusterRole/admin`",
+    ],
+    [
+      "ClusterRole",
+      role(["get"]),
+      { ...role(["get"]), metadata: { labels: { "rbac.authorization.k8s.io/aggregate-to-edit": "true" } } },
+      "gains `aggregate-to-edit`",
     ],
     ["MutatingWebhookConfiguration", undefined, { webhooks: [{ name: "inject" }] }, "admission webhook `inject`"],
   ])("finds a %s that gains some (%#)", (kind, before, after, words) => {

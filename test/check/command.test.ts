@@ -54,16 +54,16 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("gitops-init chec
 
   it("prints the table for charts from a Helm repository and an OCI registry", async () => {
     const { code, stdout } = await repoWith("1.0.0").cli(["check", ...flags]);
-    expect(stdout).toBe(`Placement in prod
-                                group  group
-                                hpc    system
-  DaemonSet/apps/efa            yes    -
-  Deployment/kube-system/queue  -      yes
+    expect(stdout).toBe(`No findings in 1 cluster.
 
 Not checked
   resource-invalid: Flux's own objects, until \`flux bootstrap\` commits their CRDs
 
-No findings in 1 cluster.
+Placement in prod
+                                group  group
+                                hpc    system
+  DaemonSet/apps/efa            yes    -
+  Deployment/kube-system/queue  -      yes
 `);
     expect(code).toBe(0);
   });
@@ -107,7 +107,11 @@ No findings in 1 cluster.
     });
     expect(result.code).toBe(0);
     expect(result.json().complete).toBe(false);
-    expect(result.json().skipped).toContainEqual({ name: "plugin-missing", reason: "--offline reads no chart" });
+    expect(result.json().skipped).toContainEqual({
+      name: "plugin-missing",
+      reason: "--offline reads no chart",
+      code: "offline",
+    });
     expect(server.requests.length + registry.requests.length).toBe(before);
   });
 
@@ -123,7 +127,7 @@ No findings in 1 cluster.
       placement: [{ runsOn: ["nodeGroup/hpc"] }],
     });
     expect(result.json().skipped.filter(({ name }) => name !== "resource-invalid")).toEqual([
-      { name: "HelmRelease/kube-system/queue", reason: expect.stringContaining("403") },
+      { name: "HelmRelease/kube-system/queue", reason: expect.stringContaining("403"), code: "download-failed" },
     ]);
   });
 

@@ -1,7 +1,7 @@
 // A comparison builds as little as it can. Each case checks it against reading both trees in full.
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { compareRuns } from "../../src/repository/change";
-import { objectChanges } from "../../src/repository/change/objects";
+import { reviewChange } from "../../src/judge/review";
+import { compareAppliedObjects } from "../../src/repository/change/held";
 import {
   chartSpec,
   bootstrapped,
@@ -125,10 +125,10 @@ describe.skipIf(lacks("helm", "kustomize"))("a comparison finds all that follows
     const after = repository(server.url);
     edit(after);
     const [diff, read] = await Promise.all([
-      compareRuns(runOver(treeOf(before)), runOver(treeOf(after))),
+      reviewChange(runOver(treeOf(before)), runOver(treeOf(after))),
       clusterIn(after),
     ]);
-    const expected = objectChanges(whole.objects, read.objects);
+    const expected = compareAppliedObjects(whole.objects, read.objects, read);
     expect(diff.skipped).toEqual([]);
     expect(diff.clusters[0]?.objects ?? []).toEqual(expected);
     expect(diff.releases.map(({ name }) => name)).toEqual(releases);

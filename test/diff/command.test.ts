@@ -125,7 +125,15 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
     expect(json()).toEqual({
       releases: [UPGRADE],
       clusters: [{ cluster: "prod", added: [], removed: [], changed: ["HelmRelease/apps/web"] }],
+      terraform: [],
+      images: [],
+      risks: [
+        expect.objectContaining({ rule: "values-unknown", file: RELEASE }),
+        expect.objectContaining({ rule: "crd-breaking", file: RELEASE }),
+        expect.objectContaining({ rule: "values-removed", file: RELEASE }),
+      ],
       skipped: [],
+      complete: true,
     });
     expect(state()).toEqual(before);
   });
@@ -200,7 +208,12 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
   it.each(Object.entries(SAVED_FORMS))("sees no change in a file saved again with %s", async (_form, save) => {
     const repo = committed(files());
     repo.write({ [RELEASE]: save(release("1.0.0")) });
-    expect((await repo.cli(["diff", "--json"])).json()).toEqual({ releases: [], clusters: [], skipped: [] });
+    expect((await repo.cli(["diff", "--json"])).json()).toMatchObject({
+      releases: [],
+      clusters: [],
+      skipped: [],
+      complete: true,
+    });
   });
 
   it("limits itself to the roots given with --path", async () => {
@@ -243,10 +256,12 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
       {
         name: "prod: Kustomization/flux-system/more",
         reason: "more/kustomization.yaml:4:5 more/mpa.yaml does not exist",
+        code: "missing-path",
       },
       {
         name: "prod: HelmRelease/apps/absent",
         reason: expect.stringMatching(/^apps\/absent.yaml:10:16 chart web 9.0.0 was not found/),
+        code: "missing-chart",
       },
     ]);
   });

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { check } from "../../src/commands/check";
-import { compareRuns } from "../../src/repository/change";
+import { reviewChange } from "../../src/judge/review";
 import { chartSpec, helmRelease, source, treeOf, withApps, yaml } from "../flux/manifests";
 import { packChart } from "../support/chart-archive";
 import { startChartServer } from "../support/chart-server";
@@ -16,7 +16,7 @@ async function judge(answer: ReturnType<typeof reply>, fields: object) {
   const [before, after] = [[], [helmRelease("web", chartSpec("guarded", "1.0.0"))]].map((releases) =>
     runOver(treeOf(withApps({ "apps/all.yaml": yaml(repository, ...releases) }))),
   );
-  return { checked: await check(after!), diff: await compareRuns(before!, after!) };
+  return { checked: await check(after!), diff: await reviewChange(before!, after!) };
 }
 
 describe.skipIf(lacks("helm", "kustomize"))("a chart's download", () => {
@@ -30,6 +30,7 @@ describe.skipIf(lacks("helm", "kustomize"))("a chart's download", () => {
       expect(skipped).toContainEqual({
         name: expect.stringContaining("apps/web"),
         reason: expect.stringMatching(/is private.*helm repo add/),
+        code: "private-chart",
       });
   });
 

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { diffMarkdown } from "../../src/commands/diff/markdown";
-import type { ObjectChange, RepositoryDiff } from "../../src/repository/change/model";
+import type { ChangeReview } from "../../src/judge/review";
+import type { ObjectChange } from "../../src/repository/change/model";
 import { diffText } from "../../src/commands/diff/text";
 import { painterFor, plain } from "../../src/base/terminal";
 import { outsideCode, render, tagsOf } from "../support/markdown";
 
-function diffWith(text: string, more: ObjectChange[] = []): RepositoryDiff {
+function diffWith(text: string, more: ObjectChange[] = []): ChangeReview {
   const objects = [
     { id: text, kind: "ConfigMap", before: { data: { a: "old" } }, after: { data: { a: text } } },
     ...more,
@@ -18,7 +19,11 @@ function diffWith(text: string, more: ObjectChange[] = []): RepositoryDiff {
       { cluster: text, namespace: text, name: text, chart: text, from: text, to: "2.0.0", objects, crds, defaults },
     ],
     clusters: [{ cluster: text, objects }],
-    skipped: [{ name: text, reason: text }],
+    skipped: [{ name: text, reason: text, code: "not-reached" }],
+    terraform: [{ cluster: text, file: text, line: 1, address: text, from: text, to: text, effect: "unknown" }],
+    images: [{ cluster: text, object: text, from: text, to: "b" }],
+    risks: [],
+    complete: false,
     failed: false,
   };
 }

@@ -7,7 +7,7 @@ import { checkText } from "../../src/commands/check/text";
 import { diffDocument } from "../../src/commands/diff/document";
 import { diffMarkdown } from "../../src/commands/diff/markdown";
 import { diffText } from "../../src/commands/diff/text";
-import { compareRuns } from "../../src/repository/change";
+import { reviewChange } from "../../src/judge/review";
 import { findCredentials } from "../../src/repository/flux/credentials";
 import {
   configMap,
@@ -57,7 +57,7 @@ const chart = (name: string, template: string, more: Files = {}): Files => ({
 const release = (name: string, spec: object) => helmRelease(name, { ...localChartSpec(`./charts/${name}`), ...spec });
 
 async function printDiff(before: Files, after: Files) {
-  const diff = await compareRuns(runOver(treeOf(before)), runOver(treeOf(after)));
+  const diff = await reviewChange(runOver(treeOf(before)), runOver(treeOf(after)));
   return [diffText(diff, plain), diffMarkdown(diff), JSON.stringify([diffDocument(diff), diff])].join("\n");
 }
 

@@ -1,7 +1,7 @@
 // A pull request's description: risk first, then the versions, the diffs and the release notes.
 import type { Change, Note, Update } from "../bump/plan";
-import type { Finding } from "../../judge/findings/findings";
-import { describeRelease, type ReleaseTopic } from "../diff/markdown";
+import { describeRelease, formatFinding, type ReleaseTopic } from "../diff/markdown";
+import { groupImages } from "../diff/summary";
 import { BODY_LIMIT } from "../../remote/github/settings";
 import { count } from "../../base/terminal";
 import { unique } from "../../base/data";
@@ -43,11 +43,6 @@ function formatHeadline({ findings, checked }: UpdateReview): string {
   if (checked === "touched") return "`check` reports nothing new. It left out only releases that this does not touch.";
   if (checked === "full") return "`check` ran in full and reports nothing new.";
   return `> [!WARNING]\n> \`check\` ${checked === "no" ? "did not run" : "ran only in part; that part reports nothing new"}.`;
-}
-
-function formatFinding({ severity, rule, file, line, message, fix }: Finding): string {
-  const place = file ? ` in ${formatCode(`${file}:${line}`)}` : "";
-  return `**${severity}** ${formatCode(rule)}${place}: ${formatText(message)}${fix && `<br>${formatText(fix)}`}`;
 }
 
 function formatNotes(level: Note["level"], { notes }: Update): string[] {
@@ -171,6 +166,11 @@ export function composeBody(description: UpdateDescription, memo: Memo): string 
   const sections = [
     ...describeRisks(description),
     ...describeVersions(description),
+    ...makeList(
+      "Images",
+      groupImages(description.review.diff?.images ?? []).map(({ move }) => formatCode(move)),
+      RUN_DIFF,
+    ),
     ...describeDiffs(description.review),
     ...description.notes.map(describeReleaseNotes),
   ];

@@ -1,23 +1,23 @@
 // Runs `check` and `diff` on an update, and judges it.
 import { editsFor, type Update } from "../bump";
-import { check, type CheckOptions, type CheckResult, type Finding, type RuleId } from "../check";
-import { compareRuns } from "../../repository/change";
+import { check, type CheckResult, type Finding, type RuleId } from "../check";
+import { reviewChange, UNJUDGED, type ChangeReview } from "../../judge/review";
 import type { RepositoryDiff } from "../../repository/change/model";
 import { oncePerKey } from "../../base/once";
 import { editedTree } from "../../base/tree";
 import { InputError, type Located } from "../../base/located";
 import { unique } from "../../base/data";
 import { findNewFindings } from "../../judge/step/findings";
-import { risksOf, withEachCrdOnce, type Risks } from "../../judge/step/risks";
+import { groupRisks, withEachCrdOnce, type Risks } from "../../judge/step/risks";
 import { offlineRun, runOn, type Run } from "../../model/run";
 
 export interface UpdateReview {
-  /** What `check` reports with the update, and not without it. */
+  /** What `check` reports with the update and not without it, and the ways in which the step itself fails. */
   findings: Finding[];
   /** With `touched`, only releases that the update does not touch were left out. With `partial`, more was. */
   checked: "full" | "touched" | "partial" | "no";
   /** Undefined when it could not run. */
-  diff: RepositoryDiff | undefined;
+  diff: ChangeReview | undefined;
   risks: Risks;
   /** What is missing from this review, and why, as plain text. */
   gaps: string[];
@@ -45,10 +45,10 @@ interface CheckAttempt {
 }
 
 /** Without `helm`, the rules that need no chart can still run. */
-async function checkWhatCan(run: Run, options: CheckOptions): Promise<CheckAttempt> {
-  const full = await attempt(check(run, options));
+async function checkWhatCan(run: Run): Promise<CheckAttempt> {
+  const full = await attempt(check(run));
   if (!(full instanceof InputError)) return { result: full, fault: undefined };
-  const offline = await attempt(check(offlineRun(run), options));
+  const offline = await attempt(check(offlineRun(run)));
   return { result: offline instanceof InputError ? undefined : offline, fault: full };
 }
 
@@ -97,23 +97,35 @@ async function listDoubts({ remotes }: Run, { changes }: Update): Promise<string
   return unique(archives.flatMap((archive) => (archive instanceof InputError ? [] : (archive.warning ?? []))));
 }
 
+/** The body has a list of its own for each of these, or the update's notes say it already. */
+const LISTED_APART: RuleId[] = [
+  "placement-lost",
+  "privilege-new",
+  "immutable-field",
+  "crd-breaking",
+  "values-removed",
+  "karpenter-upgrade",
+  "pool-nodes-replaced",
+];
+
 /** Reviews updates of one tree, which is itself checked once for each cluster. */
 export function createReviewer(run: Run): (update: Update) => Promise<UpdateReview> {
   const baselines = oncePerKey<Promise<CheckAttempt>>();
   return async (update) => {
     const edited = runOn(run, editedTree(run.tree, editsFor(run.tree, update)));
-    const scope = { clusters: update.cluster === null ? undefined : [update.cluster] };
-    const before = await baselines(update.cluster ?? "", () => checkWhatCan(run, scope));
-    const after = await checkWhatCan(edited, scope);
-    const compared = await attempt(compareRuns(run, edited));
-    const diff = compared instanceof InputError ? undefined : withEachCrdOnce(compared);
+    const scope = { clusters: update.cluster === null ? [] : [update.cluster] };
+    const before = await baselines(update.cluster ?? "", () => checkWhatCan({ ...run, ...scope }));
+    const after = await checkWhatCan({ ...edited, ...scope });
     const both = before.result && after.result && ([before.result, after.result] as const);
+    const compared = await attempt(reviewChange(run, edited, { judged: both ?? UNJUDGED }));
+    const diff = compared instanceof InputError ? undefined : withEachCrdOnce(compared);
+    const risks = diff?.risks ?? (both ? findNewFindings(both[0].findings, both[1].findings) : []);
     const downloadFailed = both?.some((result) => result.downloadFailed) ?? false;
     return {
-      findings: both ? findNewFindings(both[0].findings, both[1].findings) : [],
+      findings: risks.filter(({ rule }) => !LISTED_APART.includes(rule)),
       checked: judgeCoverage([before, after], diff),
       diff,
-      risks: risksOf(diff, { before: both?.[0].placement ?? [], after: both?.[1].placement ?? [] }),
+      risks: groupRisks(risks, diff),
       gaps: unique([...listCheckGaps(before, after), ...listDiffGaps(compared)]),
       faults: [before.fault, after.fault, compared].flatMap((fault) =>
         fault instanceof InputError ? fault.errors : [],

@@ -7,7 +7,7 @@ import { refusedWith } from "../../remote/github/errors";
 import { listObjectors, readQueueState } from "../../remote/github/merging";
 import { listPulls, readPull, type PullRequest } from "../../remote/github/pulls";
 import { fetchCommit, type Repository } from "../../remote/github/repository";
-import { gitOutput } from "../../base/git";
+import { findGitPrefix } from "../../base/git";
 import { refusal } from "../../base/located";
 import { unique } from "../../base/data";
 import type { BaseBranch, BranchState, OpenPullRequest } from "./decide";
@@ -22,7 +22,7 @@ export async function readBase(
   root: string,
   config?: Config,
 ): Promise<BaseBranch> {
-  const folder = gitOutput(root, ["rev-parse", "--show-prefix"]);
+  const folder = findGitPrefix(root);
   if (folder === undefined) throw refusal("this folder is not in a git repository", "Run `bump --pr` in a clone.");
   const branch = config?.settings.github?.branch ?? (config?.clusters.length ? "main" : repository.defaultBranch);
   const commit = await branchHead(github, branch).catch((error: unknown) => {

@@ -1,4 +1,3 @@
-import { isTerraformFile } from "../../repository/terraform";
 import { isEmpty } from "../diff/document";
 import type { Update } from "../bump/plan";
 import { computeDigest } from "./identity";
@@ -21,10 +20,7 @@ export interface Verdict {
 export const OBJECTION = "a review requests changes";
 export const NO_EFFECT = "it changes no object that Flux applies";
 
-/** Terraform's files are not built, so an empty diff says nothing about an edit there. */
-function showsNoChange({ pins }: Update, { diff }: UpdateReview): boolean {
-  return diff !== undefined && !diff.failed && isEmpty(diff) && !pins.some(({ file }) => isTerraformFile(file));
-}
+const showsNoChange = ({ diff }: UpdateReview): boolean => diff !== undefined && !diff.failed && isEmpty(diff);
 
 function findObstacle({ findings, checked, diff, risks, doubts }: UpdateReview): string | undefined {
   if (findings.length > 0) return "`check` has new findings";
@@ -40,7 +36,7 @@ function findObstacle({ findings, checked, diff, risks, doubts }: UpdateReview):
 /** `rejection` says how a person objects to it, or has rejected one of its versions before. */
 export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): Verdict {
   const { findings, risks, checked, diff } = review;
-  const unchanged = showsNoChange(update, review);
+  const unchanged = showsNoChange(review);
   const obstacle = update.automerge ? (rejection ?? (unchanged ? NO_EFFECT : findObstacle(review))) : undefined;
   const mayMerge = update.automerge && obstacle === undefined;
   // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.

@@ -3,7 +3,10 @@ import { readText, type Tree } from "../../base/tree";
 import { startOf, type Position, InputError } from "../../base/located";
 import { decode } from "../../base/encoding";
 import type { Report } from "../../judge/subject/rule";
-import type { Repository } from "../../repository/declared/repository";
+import type { Finding } from "../../judge/findings/findings";
+import { createCollector, ignoredRules } from "../../judge/subject/collect";
+import type { Run } from "../../model/run";
+import { openRepository, type Repository } from "../../repository/declared/repository";
 import { drift } from "../generate";
 
 /** Access that the built-in defaults leave open. With `terraform: false` we do not decide it. */
@@ -79,5 +82,21 @@ export async function configDrift(
         : `this differs from what ${config.file} calls for`;
     const at = firstChange(tree, path, steps.find((step) => step.path === path)?.content);
     reportAbout(path).find("config-drift", at, message, fix);
+  }
+}
+
+/** The findings of the rules that read only the config and what it generates. */
+export async function checkConfig(run: Run): Promise<Finding[]> {
+  const { config } = run;
+  if (!config?.clusters.length) return [];
+  try {
+    const collector = createCollector(ignoredRules(config));
+    openAccess(config, collector.reportFor);
+    await configDrift(openRepository(run), config, collector.reportFor);
+    return collector.collected().findings;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    // `generate` refuses this config, so no file can match it.
+    return error.errors.map((fault) => ({ rule: "config-drift", severity: "error", cluster: "", ...fault }));
   }
 }

@@ -2,11 +2,14 @@ import type { FluxCluster } from "../../repository/flux/model";
 import type { Rendering } from "../../repository/render/model";
 import { refusal } from "../../base/located";
 import { RULE_IDS, RULES } from "../../judge/findings/catalog";
-import { createCollector, ignoredRules, listSecrets } from "./collect";
-import { FAMILIES } from "../../judge/families";
+import { createCollector, ignoredRules, listSecrets } from "../../judge/subject/collect";
+import { isStepRule, STEP_RULES } from "../../judge/findings/step-rules";
+import { reviewChange, UNJUDGED } from "../../judge/review";
+import { judgeState } from "../../judge/state";
+import { openStep } from "../../repository/change/base";
+import { selectClusters } from "../../repository/declared/select-clusters";
 import type { CheckResult } from "../../judge/findings/findings";
 import { configDrift, openAccess } from "./config";
-import { reportRendering } from "./renderings";
 import { unusedManifests } from "../../judge/rules/unused-manifests";
 import { unusedPatches } from "../../judge/rules/unused-patches";
 import { hasFailedBuild } from "../../judge/subject/unread";
@@ -20,8 +23,8 @@ export { RULES, type RuleId, type Severity } from "../../judge/findings/catalog"
 export { type CheckResult, type Finding, type PlacementRow } from "../../judge/findings/findings";
 
 export interface CheckOptions {
-  /** Only the clusters with these names. */
-  clusters?: string[];
+  /** A git ref. The step from it to the run's files is judged too. */
+  base?: string | undefined;
 }
 
 /** Finds what would merge green and fail on the cluster. Throws an InputError when it cannot run at all. */
@@ -31,11 +34,13 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
   const ignored = ignoredRules(config);
   const repository = openRepository(run);
   checkPaths(paths, repository.files());
+  const chosen = selectClusters(repository).map(({ name }) => name);
+  const step = options.base === undefined ? undefined : openStep(run, options.base);
   const built = await buildClusters(repository);
   if (built.length === 0 && !config?.clusters.length) {
     throw refusal("there is nothing for Flux here", "Run this in a Flux repository, or name its root with --path.");
   }
-  const clusters = built.filter(({ name }) => options.clusters?.includes(name) ?? true);
+  const clusters = built.filter(({ name }) => chosen.includes(name));
   const collector = createCollector(ignored);
   collector.conceal(clusters.flatMap(listSecrets));
   const { reportFor } = collector;
@@ -50,19 +55,23 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
   let downloadFailed = false;
   // One cluster at a time, so that memory holds one cluster's objects however large the fleet is.
   for (const cluster of clusters) {
-    const report = reportFor(cluster.name);
     const renderings = await render(cluster);
-    for (const rendering of renderings) {
-      reportRendering(rendering, report);
-      if (rendering.ok) collector.conceal(rendering.secrets ?? []);
-      complete &&= rendering.ok;
-      downloadFailed ||= !rendering.ok && rendering.cause === "download";
-    }
+    complete &&= renderings.every(({ ok }) => ok);
+    downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
-    const { found: terraform } = await declared.terraform();
-    const rendered = renderings.filter((rendering) => rendering.ok);
-    const subject = { repository, declared, cluster, terraform, rendered, offline };
-    for (const rules of FAMILIES) await rules(subject, report);
+    await judgeState({ repository, declared, cluster, renderings }, collector);
+  }
+
+  if (step) {
+    const { risks, skipped } = await reviewChange(...step, { judged: UNJUDGED });
+    for (const risk of risks) {
+      const { rule, cluster, message, fix, severity } = risk;
+      if (isStepRule(rule) && STEP_RULES[rule].fails) reportFor(cluster).find(rule, risk, message, fix, severity);
+    }
+    // What fails in the later state is among the findings already.
+    for (const { name, reason, code } of skipped.filter((entry) => entry.reason.startsWith("before the change"))) {
+      reportFor("").skip(`the step of ${name}`, reason, code);
+    }
   }
 
   unusedManifests(tree, built, paths.length > 0, reportFor(""));
@@ -72,13 +81,14 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     if (!ignored.has("config-drift")) await configDrift(repository, config, reportFor);
   }
   for (const rule of RULE_IDS) {
-    if (ignored.has(rule)) reportFor("").skip(rule, "listed in check.ignore");
-    else if (offline && RULES[rule].charts) reportFor("").skip(rule, "--offline reads no chart");
+    if (ignored.has(rule)) reportFor("").skip(rule, "listed in check.ignore", "ignored");
+    else if (offline && RULES[rule].charts && (!isStepRule(rule) || (step && STEP_RULES[rule].fails)))
+      reportFor("").skip(rule, "--offline reads no chart", "offline");
   }
 
   const names = clusters.map(({ name }) => name);
   const collected = collector.collected();
-  const narrowed = paths.length > 0 || options.clusters !== undefined;
+  const narrowed = paths.length > 0 || run.clusters.length > 0;
   const findings = collected.findings.filter(({ cluster }) => !narrowed || cluster === "" || names.includes(cluster));
   return { ...collected, findings, clusters: names, complete, downloadFailed };
 }

@@ -1,20 +1,13 @@
 import { count, formatLocated, printable, type Paint } from "../../base/terminal";
-import { unique } from "../../base/data";
+import { groupBy, unique } from "../../base/data";
+import { mergeFindings } from "../../judge/step/findings";
 import type { CheckResult, Finding, PlacementRow } from "../../judge/findings/findings";
 
-/** One finding for each place and message, however many clusters share the file. Clusters are named if there are several. */
+/** Clusters are named in the message if there are several. */
 export function mergedFindings({ findings, clusters }: CheckResult): Finding[] {
-  const groups = new Map<string, Finding[]>();
-  for (const finding of findings) {
-    const key = JSON.stringify({ ...finding, cluster: "" });
-    groups.set(key, [...(groups.get(key) ?? []), finding]);
-  }
-  return [...groups.values()].flatMap(([first, ...rest]) => {
-    if (!first) return [];
-    const cluster = [first, ...rest].map((finding) => finding.cluster).join(", ");
-    return [
-      { ...first, cluster, message: clusters.length > 1 && cluster ? `${cluster}: ${first.message}` : first.message },
-    ];
+  return mergeFindings(findings).map((finding) => {
+    const { cluster, message } = finding;
+    return { ...finding, message: clusters.length > 1 && cluster ? `${cluster}: ${message}` : message };
   });
 }
 
@@ -45,10 +38,19 @@ function table(result: CheckResult, { cluster, names }: CheckResult["nodeSets"][
 
 function notChecked({ skipped }: CheckResult, paint: Paint): string[] {
   if (skipped.length === 0) return [];
-  const lines = unique(skipped.map(({ reason }) => reason)).map((reason) => {
-    const names = skipped.flatMap((entry) => (entry.reason === reason ? entry.name : []));
-    return `  ${printable(`${names.join(", ")}: ${reason}`).replaceAll("\n", "\n    ")}`;
-  });
+  const isRoutine = ({ code, reason }: CheckResult["skipped"][number]): boolean =>
+    code === "offline" || /\bCEL\b/.test(reason);
+  const offline = skipped.filter(({ code }) => code === "offline").length;
+  const cel = skipped.filter(isRoutine).length - offline;
+  const specific = skipped.filter((entry) => !isRoutine(entry));
+  const lines = [
+    ...[...groupBy(specific, ({ reason }) => reason)].map(([reason, same]) => {
+      const names = unique(same.map(({ name }) => name));
+      return `  ${printable(`${names.join(", ")}: ${reason}`).replaceAll("\n", "\n    ")}`;
+    }),
+    ...(offline > 0 ? [`  ${count(offline, "rule")}: --offline reads no chart (--json lists them)`] : []),
+    ...(cel > 0 ? ["  some CEL rules of CRDs, which only an API server can run (--json lists them)"] : []),
+  ];
   return [[paint("bold", "Not checked"), ...lines].join("\n")];
 }
 
@@ -68,5 +70,5 @@ export function checkText(result: CheckResult, paint: Paint, sourceOf: (file: st
     return formatLocated({ ...finding, message }, finding.severity, paint, sourceOf(finding.file));
   });
   const tables = result.nodeSets.flatMap((columns) => table(result, columns, paint));
-  return [...tables, ...notChecked(result, paint), ...shown, summary(result, findings, paint)].join("\n\n");
+  return [summary(result, findings, paint), ...shown, ...notChecked(result, paint), ...tables].join("\n\n");
 }

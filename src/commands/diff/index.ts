@@ -1,26 +1,23 @@
-import { findGitPrefix } from "../../base/git";
-import { InputError, orInputError, refusal } from "../../base/located";
-import { commitTree, EMPTY_TREE, type Tree } from "../../base/tree";
-import { runOn, type Run } from "../../model/run";
-import { compareRuns, type RepositoryDiff } from "../../repository/change";
+import { isDeepStrictEqual } from "node:util";
+import type { Finding } from "../../judge/findings/findings";
+import { reviewChange, type ChangeReview } from "../../judge/review";
+import { findNewFindings } from "../../judge/step/findings";
+import type { Run } from "../../model/run";
+import { openStep } from "../../repository/change/base";
 
-function readBaseTree(root: string, ref: string): Tree {
-  try {
-    return commitTree(root, ref, { followLinks: true });
-  } catch (error) {
-    if (findGitPrefix(root) === undefined) {
-      throw refusal("this folder is not in a git repository", "Run `git init`, or give -C the repository's folder.");
-    }
-    // Before the first commit, everything is new.
-    if (ref === "HEAD") return EMPTY_TREE;
-    throw error;
-  }
+/** An edit to the config reaches no cluster until `generate` has run, and so shows in no other file. */
+async function findConfigRisks(before: Run, after: Run): Promise<Finding[]> {
+  if (!after.config?.clusters.length || isDeepStrictEqual(before.config?.settings, after.config.settings)) return [];
+  const { checkConfig } = await import("../check/config");
+  const findings = await checkConfig(after);
+  const isChosen = ({ cluster }: Finding): boolean => after.clusters.length === 0 || after.clusters.includes(cluster);
+  return findings.length > 0 ? findNewFindings(await checkConfig(before), findings).filter(isChosen) : [];
 }
 
 /** Compares the run's files with a git ref, and changes neither. */
-export function diff(run: Run, base = "HEAD"): Promise<RepositoryDiff> {
-  const tree = readBaseTree(run.root, base);
-  // The change may be the very one that mends the base's config.
-  const before = orInputError(() => runOn(run, tree));
-  return compareRuns(before instanceof InputError ? { ...run, tree, config: undefined } : before, run);
+export async function diff(run: Run, base = "HEAD"): Promise<ChangeReview> {
+  const step = openStep(run, base);
+  const review = await reviewChange(...step);
+  const risks = [...(await findConfigRisks(...step)), ...review.risks];
+  return { ...review, risks: risks.sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error")) };
 }

@@ -1,3 +1,5 @@
+import { STEP_RULES } from "./step-rules";
+
 export type Severity = "error" | "warning";
 
 export interface RuleFacts {
@@ -77,6 +79,8 @@ export const RULES = {
   "kubernetes-unknown": warning("A Kubernetes version that is newer than this build's tables"),
   "admins-unset": warning("A cluster without `admins`"),
   "endpoint-open": warning("A public API endpoint without `endpoint.publicCidrs`"),
+
+  ...STEP_RULES,
 } satisfies Record<string, RuleFacts>;
 
 export type RuleId = keyof typeof RULES;

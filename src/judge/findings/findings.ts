@@ -1,4 +1,4 @@
-import type { Skipped } from "../../repository/flux/model";
+import type { Omission } from "../../repository/change/model";
 import type { Located } from "../../base/located";
 import type { RuleId, Severity } from "./catalog";
 
@@ -29,7 +29,7 @@ export interface CheckResult {
   clusters: string[];
   /** The columns of each cluster's placement table. */
   nodeSets: { cluster: string; names: string[] }[];
-  skipped: Skipped[];
+  skipped: Omission[];
   /** Every rule ran on every release. False with `--offline`, or when a build or a release's rendering failed. */
   complete: boolean;
   /** A download failed, so the same files may give more findings on another try. */

@@ -20,6 +20,22 @@ function dropPairs(before: Finding[], after: Finding[], read: (finding: Finding)
   return [[...unpaired.values()].flat(), added];
 }
 
+/** One finding for each place and message, however many clusters share it. `cluster` then lists them. */
+export function mergeFindings(findings: Finding[]): Finding[] {
+  // Each generated cluster has its own copy of a file, so the cluster's name is no part of the cause.
+  const identify = ({ cluster, rule, severity, file, message, fix, line, column }: Finding): string => {
+    const shared = file
+      .split("/")
+      .map((part) => (part === cluster ? "*" : part))
+      .join("/");
+    return JSON.stringify([rule, severity, shared, message, fix, line, column]);
+  };
+  return [...groupBy(findings, identify).values()].map((same) => ({
+    ...same[0],
+    cluster: same.map(({ cluster }) => cluster).join(", "),
+  }));
+}
+
 /** A finding that the earlier state has too is not new, even when its message now names another version. */
 export function findNewFindings(before: Finding[], after: Finding[]): Finding[] {
   const [, added] = dropPairs(...dropPairs(before, after, readMessage), readGist);

@@ -7,7 +7,10 @@ export function podSpecOf(object: unknown): unknown {
   return dig(spec, "template", "spec") ?? dig(spec, "jobTemplate", "spec", "template", "spec");
 }
 
-const containersOf = (pod: unknown): unknown[] => [...listAt(pod, "initContainers"), ...listAt(pod, "containers")];
+export const containersOf = (pod: unknown): unknown[] => [
+  ...listAt(pod, "initContainers"),
+  ...listAt(pod, "containers"),
+];
 
 const texts = (value: unknown, ...path: string[]): string[] => listAt(value, ...path).map(String);
 
@@ -112,6 +115,19 @@ function roleRisks({ id, before, after }: ObjectChange): string[] {
   return [...targetsByVerbs].map(([verbs, targets]) => `${subject} ${verbs} ${targets.join(", ")}`);
 }
 
+const AGGREGATION = "rbac.authorization.k8s.io/aggregate-to-";
+
+/** Such a label hands the role's rules to everyone who holds a built-in role, with no binding of its own. */
+function findAggregations({ id, kind, before, after }: ObjectChange): string[] {
+  const listRoles = (role: unknown): string[] =>
+    ["admin", "edit", "view"].filter((name) => String(dig(role, "metadata", "labels", AGGREGATION + name)) === "true");
+  const labels = without(listRoles(after), listRoles(before)).map((name) => `\`aggregate-to-${name}\``);
+  if (kind !== "ClusterRole" || labels.length === 0) return [];
+  return [
+    `\`${id}\` gains ${labels.join(", ")}: all who hold ${labels.length > 1 ? "those roles" : "that role"} get its rules`,
+  ];
+}
+
 function bindingsOf(binding: unknown): string[] {
   const role = `${textAt(binding, "roleRef", "kind")}/${textAt(binding, "roleRef", "name")}`;
   return listAt(binding, "subjects").map((subject) => {
@@ -125,7 +141,7 @@ const webhooksOf = (object: unknown): string[] => listAt(object, "webhooks").map
 /** What an object may do after the change that it could not do before. */
 export function newPrivileges(change: ObjectChange): string[] {
   const { id, kind, before, after } = change;
-  if (/^(Cluster)?Role$/.test(kind)) return roleRisks(change);
+  if (/^(Cluster)?Role$/.test(kind)) return [...findAggregations(change), ...roleRisks(change)];
   if (/^(Cluster)?RoleBinding$/.test(kind)) return without(bindingsOf(after), bindingsOf(before));
   if (/^(Mutating|Validating)WebhookConfiguration$/.test(kind)) {
     return without(webhooksOf(after), webhooksOf(before)).map(

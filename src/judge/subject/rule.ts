@@ -23,8 +23,8 @@ export interface Subject {
 export interface Report {
   /** `severity` is the catalog's unless given. */
   find(rule: RuleId, at: Position, message: string, fix: string, severity?: Severity): void;
-  /** Something that could not be judged. */
-  skip(name: string, reason: string): void;
+  /** Something that could not be judged. `code` is a stable word for the reason, by default `undecided`. */
+  skip(name: string, reason: string, code?: string): void;
   /** The cluster's placement table: its columns (`nodeGroup/<name>`, `nodePool/<name>`) and rows. */
   place(nodeSets: string[], rows: Omit<PlacementRow, "cluster">[]): void;
 }

@@ -12,7 +12,8 @@ import { readAffected } from "./affected";
 import type { Edits } from "./edits";
 import { secretDataIn } from "./hide";
 import type { ReleaseDiff, RepositoryDiff } from "./model";
-import { objectChanges } from "./objects";
+import { RENDER_CODES } from "./omissions";
+import { compareAppliedObjects, explainHeldRelease, explainStay } from "./held";
 import { pairsOf, type Pair } from "./pairs";
 import { compareRenderings, withAppliers } from "./release";
 import type { Repository } from "../declared/repository";
@@ -26,6 +27,19 @@ export interface Comparison {
 /** Not safe to print until `secrets` are taken out of it. */
 export interface RawDiff extends RepositoryDiff {
   secrets: string[];
+}
+
+/** One cluster in both trees. */
+export interface ClusterComparison {
+  name: string;
+  roots: Pair<Root>;
+  /** These hold only the objects that the change can reach. */
+  clusters: Pair<FluxCluster>;
+  /** The renderings of each release that the change touches, by the id of its HelmRelease. */
+  renderings: Map<string, Pair<Rendering>>;
+  /** The ids of the Kustomizations whose own files or settings differ. */
+  touched: Set<string>;
+  diff: RawDiff;
 }
 
 const BEFORE = 0;
@@ -70,7 +84,11 @@ function comparable(clusters: (FluxCluster | undefined)[]): (object: FluxObject)
   return (object) => isRead(object.owner);
 }
 
-export async function compareCluster(comparison: Comparison, name: string, roots: Pair<Root>): Promise<RawDiff> {
+export async function compareCluster(
+  comparison: Comparison,
+  name: string,
+  roots: Pair<Root>,
+): Promise<ClusterComparison> {
   const { reader, sides, edits } = comparison;
   const diff: RawDiff = { releases: [], clusters: [], skipped: [], failed: false, secrets: [] };
 
@@ -89,9 +107,15 @@ export async function compareCluster(comparison: Comparison, name: string, roots
   });
   diff.secrets = clusters.flatMap((cluster) => (cluster ? [...cluster.secrets, ...secretDataIn(cluster.objects)] : []));
 
-  function skip(side: number, id: string, { file, line, column, message }: Located, failed: boolean): void {
+  function skip(
+    side: number,
+    id: string,
+    code: string,
+    { file, line, column, message }: Located,
+    failed: boolean,
+  ): void {
     const reason = `${file}:${line}:${column} ${message}`;
-    const entry = { name: `${name}: ${id}`, reason: side === BEFORE ? `before the change, ${reason}` : reason };
+    const entry = { name: `${name}: ${id}`, reason: side === BEFORE ? `before the change, ${reason}` : reason, code };
     if (!diff.skipped.some((other) => other.name === entry.name && other.reason.endsWith(message)))
       diff.skipped.push(entry);
     diff.failed ||= failed;
@@ -112,55 +136,55 @@ export async function compareCluster(comparison: Comparison, name: string, roots
     pair: Pair<Release>,
   ): Promise<{ id: string; renderings: Pair<Rendering>; changes?: ReleaseDiff }[]> {
     const release = pair[AFTER] ?? pair[BEFORE];
+    if (release && !pair[AFTER] && explainStay(release.object, clusters[AFTER])) return [];
     if (!release || !(upgraded || (await needsRendering(comparison, pair)))) return [];
+    if (reader.run.remotes.offline) return [];
     sides[AFTER].run.progress(`Rendering ${release.namespace}/${release.name} for ${name}`);
     const [before, after] = await Promise.all([render(BEFORE, pair[BEFORE]), render(AFTER, pair[AFTER])]);
     const result = { id: release.object.id, renderings: [before, after] satisfies Pair<Rendering> };
     if (before?.ok === false || after?.ok === false) return [result];
-    return [
-      {
-        ...result,
-        changes: await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false)),
-      },
-    ];
+    const changes = await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false));
+    const held = await explainHeldRelease(sides, pair, clusters[AFTER]);
+    return [{ ...result, changes: { ...changes, at: release.versionAt(), ...(held && { held }) } }];
   }
 
   function noteRendering(side: number, id: string, rendering: Rendering | undefined): void {
     if (rendering?.ok) {
       diff.secrets.push(...secretDataIn(rendering.objects));
       const { release, withheld, warnings = [] } = rendering;
-      if (withheld) skip(side, id, located(release.object.at(), withheld, ""), false);
+      if (withheld) skip(side, id, "withheld", located(release.object.at(), withheld, ""), false);
       for (const warning of side === AFTER ? warnings : [])
-        skip(side, id, located(release.versionAt(), warning, ""), false);
+        skip(side, id, "chart-digest", located(release.versionAt(), warning, ""), false);
     } else if (rendering?.cause === "private") {
-      skip(side, id, { ...rendering, message: describePrivateChart(rendering) }, false);
+      skip(side, id, RENDER_CODES.private, { ...rendering, message: describePrivateChart(rendering) }, false);
     } else if (rendering && rendering.cause !== "unresolved") {
       const excused = side === BEFORE || (rendering.cause === "template" && rendering.release.partialValues);
-      skip(side, id, rendering, rendering.cause === "download" || !excused);
+      skip(side, id, RENDER_CODES[rendering.cause], rendering, rendering.cause === "download" || !excused);
     }
   }
 
   const isComparable = comparable(clusters);
   const [oldObjects = [], newObjects = []] = clusters.map((cluster) => cluster?.objects.filter(isComparable));
-  const objects = objectChanges(oldObjects, newObjects);
+  const objects = compareAppliedObjects(oldObjects, newObjects, clusters[AFTER]);
   if (objects.length > 0) diff.clusters.push({ cluster: name, objects });
 
   const [old = [], now = []] = clusters.map((cluster) =>
     cluster?.releases.filter(({ object }) => isComparable(object)),
   );
   const results = (await Promise.all(pairsOf(old, now, ({ object }) => object.id).map(compareRelease))).flat();
-  const concerned = new Set([...touched, ...results.map(({ id }) => id)]);
+  const concerned = new Set([...touched, ...[...results, ...objects].map(({ id }) => id)]);
   for (const side of [AFTER, BEFORE]) {
     const failed = clusters[side]?.kustomizations.filter(({ state }) => state === "failed").map(kustomizationId) ?? [];
     for (const problem of clusters[side]?.problems ?? []) {
       const isConcerned = concerned.has(problem.name);
       if (isConcerned || failed.includes(problem.name))
-        skip(side, problem.name, problem, isConcerned && breaks(side, problem));
+        skip(side, problem.name, problem.kind, problem, isConcerned && breaks(side, problem));
     }
     for (const { id, renderings } of results) noteRendering(side, id, renderings[side]);
   }
   diff.releases = withAppliers(results.flatMap(({ changes }) => changes ?? [])).filter(
     ({ from, to, objects, crds, defaults }) => from !== to || objects.length + crds.length + defaults.length > 0,
   );
-  return diff;
+  const renderings = new Map(results.map((result) => [result.id, result.renderings]));
+  return { name, roots, clusters: [clusters[BEFORE], clusters[AFTER]], renderings, touched, diff };
 }

@@ -94,6 +94,10 @@ export function withoutSecrets(diff: RepositoryDiff, secrets: string[]): Reposit
     ...diff,
     releases: diff.releases.map(release),
     clusters: diff.clusters.map((cluster) => ({ ...cluster, objects: cluster.objects.map(object) })),
-    skipped: diff.skipped.map(({ name, reason }) => ({ name: hide(name), reason: hide(hideQuotedInput(reason)) })),
+    skipped: diff.skipped.map(({ name, reason, code }) => ({
+      name: hide(name),
+      reason: hide(hideQuotedInput(reason)),
+      code,
+    })),
   };
 }

@@ -4,11 +4,14 @@ import type { Run } from "../../model/run";
 import { openRepository, type Repository } from "../declared/repository";
 import { createReader } from "../flux/build";
 import { checkPaths, type Root } from "../flux/roots";
-import { compareCluster } from "./cluster";
+import { isTerraformFile } from "../terraform";
+import { selectClusters } from "../declared/select-clusters";
+import { compareCluster, type ClusterComparison, type Comparison } from "./cluster";
 import { editsBetween } from "./edits";
 import { withoutSecrets } from "./hide";
 import type { RepositoryDiff } from "./model";
 import { pairsOf, type Pair } from "./pairs";
+import { listUnfollowedFiles } from "./unfollowed";
 
 export type * from "./model";
 
@@ -28,25 +31,34 @@ function clustersIn(sides: [Repository, Repository]): { name: string; roots: Pai
     .sort((a, b) => byText(a.name, b.name));
 }
 
-/** Throws an InputError when helm or kustomize is missing. */
-export async function compareRuns(before: Run, after: Run): Promise<RepositoryDiff> {
+/** Two states of a repository, and what differs in their Flux objects. */
+export interface RepositoryComparison extends Comparison {
+  parts: ClusterComparison[];
+  diff: RepositoryDiff;
+}
+
+/** Throws an InputError when helm or kustomize is missing, or when the run names a cluster that neither state has. */
+export async function compareRepositories(before: Run, after: Run): Promise<RepositoryComparison> {
   const reader = createReader(after);
   const sides: [Repository, Repository] = [openRepository(before, reader.parsed), openRepository(after, reader.parsed)];
   checkPaths(after.paths, ...sides.map(({ files }) => files()));
+  // This refuses a name that neither state knows. A cluster that only one of them has is compared too.
+  selectClusters(sides[1], [sides[0]]);
   const comparison = { reader, sides, edits: editsBetween(...sides) };
-  const clusters = clustersIn(sides);
+  const clusters = clustersIn(sides).filter(({ name }) => after.clusters.length === 0 || after.clusters.includes(name));
   const parts = await Promise.all(clusters.map(({ name, roots }) => compareCluster(comparison, name, roots)));
-  const diff: RepositoryDiff = {
-    releases: parts.flatMap((part) => part.releases),
-    clusters: parts.flatMap((part) => part.clusters),
-    skipped: parts.flatMap((part) => part.skipped),
-    failed: parts.some((part) => part.failed),
-  };
-  if (clusters.length === 0) {
-    diff.skipped.push({ name: "the repository", reason: "no Flux objects were found; name the root with --path" });
+  const diffs = parts.map(({ diff }) => diff);
+  const skipped = [...diffs.flatMap((part) => part.skipped), ...listUnfollowedFiles(comparison, parts)];
+  if (clusters.length === 0 && !sides.some(({ run }) => run.tree.paths().some(isTerraformFile))) {
+    const reason = "no Flux objects were found; name the root with --path";
+    skipped.push({ name: "the repository", reason, code: "no-root" });
   }
-  return withoutSecrets(
-    diff,
-    parts.flatMap((part) => part.secrets),
-  );
+  const diff: RepositoryDiff = {
+    releases: diffs.flatMap((part) => part.releases),
+    clusters: diffs.flatMap((part) => part.clusters),
+    skipped: [...new Map(skipped.map((entry) => [`${entry.name} ${entry.reason}`, entry])).values()],
+    failed: diffs.some((part) => part.failed),
+  };
+  const secrets = diffs.flatMap((part) => part.secrets);
+  return { ...comparison, parts, diff: withoutSecrets(diff, secrets) };
 }

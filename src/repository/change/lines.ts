@@ -54,6 +54,13 @@ export const SIGNS = { added: "+", removed: "-", changed: "~" } as const;
 
 /** What to show below an object's name. A removed object needs nothing more. */
 export function objectLines(change: ObjectChange | CrdChange): string[] {
+  if (change.held === undefined) return describeContent(change);
+  return change.after
+    ? [`! not applied yet: ${change.held}`, ...describeContent(change)]
+    : [`! it stays on the cluster: ${change.held}`];
+}
+
+function describeContent(change: ObjectChange | CrdChange): string[] {
   const { kind, before, after } = change;
   if (kind === "CustomResourceDefinition") {
     const { summary, breaking } = "summary" in change ? change : summarizeCrd(before, after);
@@ -66,12 +73,29 @@ export function objectLines(change: ObjectChange | CrdChange): string[] {
 
 const LONGEST_VALUE = 200;
 
+const listEntries = (value: Data | undefined): string[] =>
+  Array.isArray(value) ? value.map((item) => yamlOf({ item })).sort(byText) : [];
+
+const isReordered = (before: Data | undefined, after: Data | undefined): boolean =>
+  Array.isArray(before) && Array.isArray(after) && listEntries(before).join() === listEntries(after).join();
+
+function summarizeDefault(before: Data | undefined, after: Data | undefined): string {
+  if (!Array.isArray(before) || !Array.isArray(after)) return "another value";
+  const [old, now] = [listEntries(before), listEntries(after)];
+  const [added, removed] = [now.filter((one) => !old.includes(one)), old.filter((one) => !now.includes(one))];
+  return `${added.length} added and ${removed.length} removed, of ${after.length} entries`;
+}
+
 function defaultLines({ key, before, after, overridden }: DefaultChange): string[] {
   const mark = overridden ? "  # overridden in your values" : "";
   const [old, now] = [before, after].map((value) => (value === undefined ? "" : JSON.stringify(value)));
+  if (isReordered(before, after)) return [`~ ${key}: the same entries in another order${mark}`];
+  if (overridden && old && now && old.length + now.length <= LONGEST_VALUE) return [`~ ${key}: ${old} → ${now}${mark}`];
   if ((old?.length ?? 0) + (now?.length ?? 0) <= LONGEST_VALUE) {
     return [...(old ? [`- ${key}: ${old}${now ? "" : mark}`] : []), ...(now ? [`+ ${key}: ${now}${mark}`] : [])];
   }
+  if (overridden && old && now) return [`~ ${key}: ${summarizeDefault(before, after)}${mark}`];
+  if (overridden) return [`${now ? "+" : "-"} ${key}${mark}`];
   const textOf = (value: Data | undefined): string => (value === undefined ? "" : yamlOf({ [key]: value }));
   const [, ...lines] = hunksOf(textOf(before), textOf(after));
   return [`@@ ${key} @@${mark}`, ...lines];

@@ -1,5 +1,12 @@
 import type { Skipped } from "../flux/model";
 import type { Data, DataMap } from "../../base/data";
+import type { Position } from "../../base/located";
+
+/** Something that a report leaves out. */
+export interface Omission extends Skipped {
+  /** A stable word for the reason. */
+  code: string;
+}
 
 /** Without `before` it was added; without `after`, removed. Secret data is hidden, and version labels are stripped. */
 export interface ObjectChange {
@@ -7,6 +14,12 @@ export interface ObjectChange {
   kind: string;
   before: DataMap | undefined;
   after: DataMap | undefined;
+  /** Where an object outside any chart is declared. */
+  at?: Position;
+  /** Why Flux leaves the object on the cluster as it is, although the files remove or change it. */
+  held?: string;
+  /** Flux deletes and recreates the object when an immutable field changes. */
+  isForced?: boolean;
 }
 
 export interface CrdChange extends ObjectChange {
@@ -37,6 +50,10 @@ export interface ReleaseDiff {
   objects: ObjectChange[];
   crds: CrdChange[];
   defaults: DefaultChange[];
+  /** Where the HelmRelease is declared. */
+  at?: Position;
+  /** Why Flux does not apply all of this. */
+  held?: string;
 }
 
 /** The objects outside any chart, HelmReleases included. */
@@ -49,39 +66,7 @@ export interface ClusterDiff {
 export interface RepositoryDiff {
   releases: ReleaseDiff[];
   clusters: ClusterDiff[];
-  skipped: Skipped[];
+  skipped: Omission[];
   /** Something that the change touches failed to download, build or render, so the lists may be short. */
   failed: boolean;
-}
-
-export interface Changes {
-  added: string[];
-  removed: string[];
-  changed: string[];
-}
-
-/** What `diff --json` prints. */
-export interface DiffDocument {
-  releases: {
-    cluster: string;
-    namespace: string;
-    name: string;
-    from: string | null;
-    to: string | null;
-    objects: Changes;
-    crds: Changes;
-    defaults: Changes;
-    overridden: string[];
-  }[];
-  clusters: ({ cluster: string } & Changes)[];
-  skipped: Skipped[];
-}
-
-/** A piece of a Markdown report that can be folded or cut by itself. */
-export interface MarkdownPart {
-  topic: "crds" | "defaults" | "objects" | "flux" | "skipped";
-  /** One line of inline HTML, fit for a `<summary>`. */
-  title: string;
-  /** Whole Markdown blocks: dropping any of them leaves valid Markdown. */
-  blocks: string[];
 }

@@ -14,7 +14,7 @@ function mayBeRandom({ files, subcharts }: Chart): boolean {
   return own || Object.values(subcharts).some(mayBeRandom);
 }
 
-const NOT_APPLIED = "this release does not apply it: ";
+export const NOT_APPLIED = "this release does not apply it: ";
 
 /** The policy under which Flux would leave a change to `crds/` unapplied, if there is one. */
 function withheldBy({ object }: Release, isNew: boolean, change: ObjectChange): string | undefined {

@@ -34,10 +34,20 @@ export function evaluate(expression: Expression, scope: Scope): Value {
   const operands: Value[] = [];
   const computed = compute(expression, scope, operands);
   const isNameless = isUnknown(computed) && !computed.failed && !computed.formula;
+  if (isNameless) operands.push(...evaluateReads(expression, scope));
   const value = isNameless ? unknownAs(writeFormula(expression, operands.map(formulaOf)), computed.entries) : computed;
   budget.depth++;
   budget.steps -= 1 + (expression.kind === "index" || expression.kind === "name" ? 0 : weightOf(value));
   return budget.steps > 0 ? value : UNKNOWN;
+}
+
+/** An expression that we cannot follow changes with the locals, variables and bound names that it reads. */
+function evaluateReads(expression: Expression, scope: Scope): Value[] {
+  const reads = expression.kind === "for" || expression.kind === "unsupported" ? (expression.reads ?? []) : [];
+  return reads.flatMap((read) => {
+    const [root = ""] = referenceOf(read) ?? [];
+    return root === "local" || root === "var" || scope.names.has(root) ? [evaluate(read, scope)] : [];
+  });
 }
 
 function writeFormula(expression: Expression, operands: string[]): string {

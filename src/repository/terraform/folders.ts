@@ -49,7 +49,7 @@ export function readFolder(tree: Tree, parser: HclParser, path: string, { code, 
   return { path, blocks, problems, variables: variablesOf(path, blocks, settings, parse) };
 }
 
-function parseFile(tree: Tree, parser: HclParser, path: string): HclFile {
+export function parseFile(tree: Tree, parser: HclParser, path: string): HclFile {
   const unread = (message: string, fix: string): HclFile => ({
     attributes: new Map(),
     blocks: [],
@@ -73,7 +73,12 @@ function overridden(blocks: Block[], overrides: Block[]): Block[] {
   const nameOf = (block: Block): string => JSON.stringify([block.type, block.labels]);
   const merged = blocks.map((block) => {
     const over = block.type === "locals" ? [] : overrides.filter((other) => nameOf(other) === nameOf(block));
-    return { ...block, attributes: new Map([block, ...over].flatMap((one) => [...one.attributes])) };
+    // An override's nested blocks replace all those of their type.
+    const nested = over.reduce(
+      (kept, { blocks: own }) => [...kept.filter(({ type }) => !own.some((one) => one.type === type)), ...own],
+      block.blocks,
+    );
+    return { ...block, blocks: nested, attributes: new Map([block, ...over].flatMap((one) => [...one.attributes])) };
   });
   return [...merged, ...overrides.filter((block) => block.type === "locals")];
 }
@@ -91,7 +96,8 @@ function variablesOf(
   for (const file of files.toSorted((a, b) => rank(a) - rank(b))) {
     const { attributes, problem } = parse(file);
     if (problem) for (const name of declared) variables.set(name, { kind: "unsupported" });
-    for (const [name, { value }] of attributes) variables.set(name, automatic(file) ? value : { kind: "unsupported" });
+    for (const [name, { value }] of attributes)
+      variables.set(name, automatic(file) ? value : { kind: "unsupported", text: `var.${name}` });
   }
   return variables;
 }

@@ -6,10 +6,11 @@ import { ceilingOf } from "../../base/versions";
 
 export { eksModuleOf, isVpcModule, moduleCalls, type ModuleCall } from "./calls";
 export { openTerraform, type TerraformFiles } from "./files";
-export { isTerraformFile, type Folder } from "./folders";
+export { isTerraformFile, parseFile, type Folder } from "./folders";
 export { loadHclParser, type HclParser } from "./parse";
 export type { Instance, RootModule } from "./roots";
-export type { Attribute, Block, HclFile, QuotedText } from "./syntax";
+export { createOriginTracer, nameOrigin } from "./origins";
+export { fingerprintExpression, type Attribute, type Block, type Body, type HclFile, type QuotedText } from "./syntax";
 export {
   formulaOf,
   isMap,

@@ -38,7 +38,48 @@ export function expressionOf(source: Source, node: Node | undefined): Expression
   const expression = termOf(deeper(source, node), childrenOf(node));
   // Where we cannot follow an expression, its text still tells whether it has changed.
   if (expression.kind !== "unsupported" && expression.kind !== "for") return expression;
-  return { ...expression, text: source.text.slice(node.startIndex, node.endIndex).replace(/\s+/g, " ") };
+  return {
+    ...expression,
+    text: stripLayout(source, node),
+    reads: node.descendantsOfType("variable_expr").map(readName),
+  };
+}
+
+function readName(node: Node): Expression {
+  const name: Expression = { kind: "name", name: node.text };
+  const step = node.nextNamedSibling;
+  const key = step?.type === "get_attr" ? childrenOf(step)[0]?.text : undefined;
+  return key === undefined ? name : { kind: "index", target: name, key: literal(key) };
+}
+
+/** Spaces count only inside strings and heredocs. */
+function stripLayout({ text }: Source, node: Node): string {
+  const tighten = (code: string): string =>
+    code
+      .replace(/\s+/g, " ")
+      .replace(/, ?(?=[\])}])/g, "")
+      .replace(/ ?([[\](){}]) ?/g, "$1")
+      .replace(/ ?(=>|[=!<>]=|[=:?]) ?/g, " $1 ")
+      .replace(/ ?, ?/g, ", ");
+  let [result, code, from] = ["", "", node.startIndex];
+  for (const part of node.descendantsOfType(["comment", "string_lit", "quoted_template", "heredoc_template"])) {
+    if (part.startIndex < from) continue;
+    code += `${text.slice(from, part.startIndex)}${part.type === "comment" ? " " : ""}`;
+    from = part.endIndex;
+    if (part.type === "comment") continue;
+    result += tighten(code) + dedentHeredoc(text.slice(part.startIndex, from).replaceAll("\r\n", "\n"));
+    code = "";
+  }
+  return result + tighten(code + text.slice(from, node.endIndex));
+}
+
+/** Terraform takes the common indentation off the lines of a `<<-` heredoc. */
+function dedentHeredoc(written: string): string {
+  if (!written.startsWith("<<-")) return written;
+  const [opening = "", ...lines] = written.split("\n");
+  const closing = lines.pop()?.trim() ?? "";
+  const indent = lines.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
+  return [opening, ...lines.map((line) => line.slice(indent)), closing].join("\n");
 }
 
 /** The grammar lays a term and the steps after it (`.name`, `[key]`) side by side. */

@@ -19,6 +19,7 @@ import {
   unknownAs,
 } from "./value";
 import { asDeclared } from "./variables";
+import { createOriginTracer, type Origins } from "./origins";
 import { knownOutputs } from "./outputs";
 import { unique } from "../../base/data";
 
@@ -39,11 +40,15 @@ export interface Instance {
   get(...path: KeyPath): Exclude<Value, null> | undefined;
   /** Where that value is written, or the nearest thing around it. */
   at(...path: KeyPath): Position;
+  /** The locals and variables that the value is made from. */
+  origins(...path: KeyPath): Origins;
 }
 
 /** A folder that no other calls as a module, with the local modules that it calls. */
 export interface RootModule {
   folder: string;
+  /** That folder, and those of the local modules that it calls. */
+  folders: string[];
   instances: Instance[];
   /** The blocks that create nothing: data sources, providers, outputs, `moved` and the `terraform` settings. */
   others: Instance[];
@@ -62,10 +67,11 @@ export function calledFolders(folder: Folder): string[] {
 }
 
 export function evaluateRoot(folder: Folder, folderAt: (path: string) => Folder | undefined): RootModule {
-  const root: RootModule = { folder: folder.path, instances: [], others: [], problems: [] };
+  const root: RootModule = { folder: folder.path, folders: [], instances: [], others: [], problems: [] };
   const budget = newBudget();
   const visit = (here: Folder, caller: Instance | undefined, above: Folder[]): void => {
     root.problems.push(...here.problems.filter((problem) => !root.problems.includes(problem)));
+    if (!root.folders.includes(here.path)) root.folders.push(here.path);
     const { created, others } = instancesOf(here, caller, budget);
     root.others.push(...others);
     for (const own of created) {
@@ -88,6 +94,7 @@ function instancesOf(
   const named = (type: string, name: string): Block | undefined => ofType(type).find((one) => one.labels[0] === name);
   const locals = new Map(ofType("locals").flatMap((block) => [...block.attributes]));
   const resolved = new Map<string, Value>();
+  const traceOrigins = createOriginTracer(folder, (name) => caller?.origins(name));
 
   const scope: Scope = {
     budget,
@@ -125,6 +132,7 @@ function instancesOf(
       source: block.type === "module" ? block.attributes.get("source")?.quoted?.value : undefined,
       certain,
       get: (name, ...path) => valueAt(argumentOf(block, String(name), { ...scope, names }), ...path),
+      origins: (...path) => traceOrigins(block, path),
       at(name, ...path) {
         const attribute = block.attributes.get(String(name));
         return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;
@@ -177,7 +185,11 @@ function repetitionsOf(block: Block, scope: Scope): { bindings: Map<string, Valu
 
 function argumentOf(block: Block, name: string, scope: Scope): Value | undefined {
   const attribute = block.attributes.get(name);
-  if (attribute) return evaluate(attribute.value, scope);
+  if (attribute) {
+    const value = evaluate(attribute.value, scope);
+    // What fails for us may work for Terraform, so its text must still tell one such value from another.
+    return isUnknown(value) && value.failed ? unknownAs(attribute.written.replace(/\s+/g, " ")) : value;
+  }
   const dynamic = block.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === name);
   if (dynamic.length > 0) return unknownAs(`dynamic ${formulaOf(dynamic.map((inner) => bodyOf(inner, scope)))}`);
   const nested = block.blocks.filter(({ type }) => type === name);

@@ -12,9 +12,17 @@ export type Expression =
   | { kind: "operator"; operator: string; operands: Expression[] }
   | { kind: "conditional"; test: Expression; yes: Expression; no: Expression }
   | ForExpression
-  | { kind: "unsupported"; text?: string };
+  | ({ kind: "unsupported" } & Opaque);
 
-export interface ForExpression {
+/** What tells whether an expression that we cannot follow has changed. */
+interface Opaque {
+  /** As it is written, without comments or layout. */
+  text?: string;
+  /** The names that it reads, each with its first step, such as `local.zones`. */
+  reads?: Expression[];
+}
+
+export interface ForExpression extends Opaque {
   kind: "for";
   keyName: string | undefined;
   valueName: string;
@@ -23,8 +31,6 @@ export interface ForExpression {
   key: Expression | undefined;
   value: Expression;
   test: Expression | undefined;
-  /** As it is written. */
-  text?: string;
 }
 
 export interface Entry {
@@ -43,6 +49,8 @@ export interface QuotedText {
 
 export interface Attribute {
   value: Expression;
+  /** The value's text in the file. */
+  written: string;
   /** Where its name is. */
   at: Position;
   /** Set when the value is written in place, so that it can be edited there. */
@@ -71,4 +79,38 @@ export function referenceOf(expression: Expression): string[] | undefined {
   if (expression.kind !== "index" || expression.key.kind !== "literal") return undefined;
   const before = referenceOf(expression.target);
   return before && [...before, String(expression.key.value)];
+}
+
+function operandsOf(expression: Expression): Expression[] {
+  switch (expression.kind) {
+    case "template":
+      return expression.parts;
+    case "tuple":
+      return expression.items;
+    case "object":
+      return expression.entries.flatMap(({ key, value }) => [key, value]);
+    case "index":
+      return [expression.target, expression.key];
+    case "call":
+      return expression.args;
+    case "operator":
+      return expression.operands;
+    case "conditional":
+      return [expression.test, expression.yes, expression.no];
+    case "for":
+    case "unsupported":
+      return expression.reads ?? [];
+    default:
+      return [];
+  }
+}
+
+/** An expression and all those inside it. */
+export function listSubexpressions(expression: Expression): Expression[] {
+  return [expression, ...operandsOf(expression).flatMap(listSubexpressions)];
+}
+
+/** Two expressions that differ only in comments or layout have one fingerprint. */
+export function fingerprintExpression(expression: Expression): string {
+  return JSON.stringify(expression, (key, value: unknown) => (key === "at" ? undefined : value));
 }

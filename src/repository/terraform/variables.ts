@@ -1,6 +1,6 @@
 import { evaluate, type Scope } from "./evaluate";
 import type { Expression } from "./syntax";
-import { isMap, mapOf, member, numberOf, setOf, textOf, truthOf, UNKNOWN, type Value } from "./value";
+import { isMap, isUnknown, mapOf, member, numberOf, setOf, textOf, truthOf, UNKNOWN, type Value } from "./value";
 
 const PRIMITIVES = new Map<string, (value: Value) => Value | undefined>([
   ["string", textOf],
@@ -10,7 +10,7 @@ const PRIMITIVES = new Map<string, (value: Value) => Value | undefined>([
 
 /** A variable's value as its declared type makes it: converted, with `optional` defaults filled in. */
 export function asDeclared(value: Value, type: Expression | undefined, scope: Scope): Value {
-  if (value === null || !type) return value;
+  if (value === null || !type || isUnknown(value)) return value;
   if (type.kind === "name") {
     const convert = PRIMITIVES.get(type.name);
     return convert ? (convert(value) ?? UNKNOWN) : value;

@@ -1,4 +1,5 @@
-import type { Report } from "../../judge/subject/rule";
+import type { Report } from "./rule";
+import { RENDER_CODES } from "../../repository/change/omissions";
 import { describePrivateChart, type RenderFailure, type Rendering } from "../../repository/render";
 
 function reportRenderFailure(failure: RenderFailure, report: Report): void {
@@ -6,14 +7,15 @@ function reportRenderFailure(failure: RenderFailure, report: Report): void {
   // An unresolved release is among the cluster's problems already.
   if (cause === "unresolved") return;
   if (cause === "not-found") report.find("chart-missing", failure, message, fix);
-  else if (cause === "private") report.skip(release.object.id, describePrivateChart(failure));
-  else if (cause === "download") report.skip(release.object.id, `${message}. ${fix}`.trim());
+  else if (cause === "private") report.skip(release.object.id, describePrivateChart(failure), RENDER_CODES.private);
+  else if (cause === "download") report.skip(release.object.id, `${message}. ${fix}`.trim(), RENDER_CODES.download);
   else if (release.partialValues)
-    report.skip(release.object.id, `some values are not in the repository, and ${message}`);
+    report.skip(release.object.id, `some values are not in the repository, and ${message}`, "partial-values");
   else report.find("render-failed", failure, message, fix);
 }
 
 export function reportRendering(rendering: Rendering, report: Report): void {
   if (!rendering.ok) return reportRenderFailure(rendering, report);
-  for (const warning of rendering.warnings ?? []) report.skip(`the digest of ${rendering.release.object.id}`, warning);
+  for (const warning of rendering.warnings ?? [])
+    report.skip(`the digest of ${rendering.release.object.id}`, warning, "chart-digest");
 }

@@ -2,13 +2,13 @@ import type { Config } from "../../model/config/load";
 import { byPosition, InputError, located } from "../../base/located";
 import { byText } from "../../base/data";
 import { nearest } from "../../base/nearest";
-import { RULE_IDS, RULES, type RuleId } from "../../judge/findings/catalog";
-import type { CheckResult } from "../../judge/findings/findings";
+import { RULE_IDS, RULES, type RuleId } from "../findings/catalog";
+import type { CheckResult } from "../findings/findings";
 import type { FluxCluster } from "../../repository/flux/model";
 import { secretDataIn } from "../../repository/change/hide";
 import { hideQuotedInput, hiderOf } from "../../repository/flux/secrets";
 import { findDerived } from "../../repository/flux/stand-ins";
-import type { Report } from "../../judge/subject/rule";
+import type { Report } from "./rule";
 
 /** The rules in `check.ignore`. A mistyped id is refused, or the rule would go on failing with no hint why. */
 export function ignoredRules(config: Config | undefined): Set<RuleId> {
@@ -23,7 +23,7 @@ export function ignoredRules(config: Config | undefined): Set<RuleId> {
   return new Set(ids as RuleId[]);
 }
 
-type Collected = Pick<CheckResult, "findings" | "placement" | "nodeSets" | "skipped">;
+export type Collected = Pick<CheckResult, "findings" | "placement" | "nodeSets" | "skipped">;
 
 export interface Collector {
   /** `""` stands for the repository as a whole. */
@@ -48,7 +48,7 @@ function hideSecrets({ findings, placement, nodeSets, skipped }: Collected, secr
     findings: findings.map((finding) => ({ ...finding, message: hide(finding.message), fix: hide(finding.fix) })),
     placement: placement.map((row) => ({ ...row, workload: hide(row.workload) })),
     nodeSets,
-    skipped: skipped.map(({ name, reason }) => ({ name: hide(name), reason: hide(reason) })),
+    skipped: skipped.map(({ name, reason, code }) => ({ name: hide(name), reason: hide(reason), code })),
   };
 }
 
@@ -60,7 +60,7 @@ export function createCollector(ignored: Set<RuleId>): Collector {
     find(rule, at, message, fix, severity = RULES[rule].severity) {
       if (!ignored.has(rule)) all.findings.push({ rule, severity, cluster, ...located(at, message, fix) });
     },
-    skip: (name, reason) => void all.skipped.push({ name, reason }),
+    skip: (name, reason, code = "undecided") => void all.skipped.push({ name, reason, code }),
     place(names, rows) {
       all.nodeSets.push({ cluster, names });
       all.placement.push(...rows.map((row) => ({ cluster, ...row })));

@@ -1,0 +1,28 @@
+// Runs the rules on one state of one cluster.
+import type { DeclaredCluster, Repository } from "../repository/declared/repository";
+import type { FluxCluster } from "../repository/flux/model";
+import type { Rendering } from "../repository/render/model";
+import { FAMILIES } from "./families";
+import type { Collector } from "./subject/collect";
+import { reportRendering } from "./subject/renderings";
+
+export interface ClusterState {
+  repository: Repository;
+  declared: DeclaredCluster;
+  cluster: FluxCluster;
+  /** No rule guesses at a release that has none. */
+  renderings: Rendering[];
+}
+
+export async function judgeState(state: ClusterState, collector: Collector): Promise<void> {
+  const { repository, declared, cluster, renderings } = state;
+  const report = collector.reportFor(cluster.name);
+  for (const rendering of renderings) {
+    reportRendering(rendering, report);
+    if (rendering.ok) collector.conceal(rendering.secrets ?? []);
+  }
+  const { found: terraform } = await declared.terraform();
+  const rendered = renderings.filter((rendering) => rendering.ok);
+  const subject = { repository, declared, cluster, terraform, rendered, offline: repository.run.remotes.offline };
+  for (const rules of FAMILIES) await rules(subject, report);
+}

@@ -1,0 +1,78 @@
+// The changed files that no cluster leads to, which a comparison of the clusters cannot tell of.
+import { isDeepStrictEqual } from "node:util";
+import { textAt } from "../../base/data";
+import { InputError } from "../../base/located";
+import { isBelow } from "../../base/tree";
+import { CONFIG_FILES } from "../../model/config/find";
+import { isYaml } from "../flux/artifact";
+import type { FluxCluster, Problem } from "../flux/model";
+import { isTerraformFile } from "../terraform";
+import type { ClusterComparison, Comparison } from "./cluster";
+import type { Omission } from "./model";
+
+/** These belong to other tools. */
+const isElsewhere = (path: string): boolean =>
+  /(^|\/)(\.github|\.gitops|\.vscode|\.devcontainer|node_modules)\/|(^|\/)\.[^/]*$/.test(path) ||
+  CONFIG_FILES.includes(path) ||
+  isTerraformFile(path);
+
+/** With these, a cluster's objects are known, and only some of their values are not. */
+const KEEPS_FILES_KNOWN: Problem["kind"][] = ["missing-values", "encrypted-values", "unset-variable"];
+
+function listInputs({ kustomizations, releases }: FluxCluster): string[] {
+  return [
+    ...kustomizations.flatMap(({ files }) => files),
+    ...releases.flatMap(({ chart, valuesFiles }) => (chart?.type === "local" ? [chart.path, ...valuesFiles] : [])),
+  ];
+}
+
+export function listUnfollowedFiles({ sides, edits }: Comparison, parts: ClusterComparison[]): Omission[] {
+  const clusters = parts.flatMap((part) => part.clusters).filter((cluster) => cluster !== undefined);
+  const inputs = new Set(clusters.flatMap(listInputs));
+  const isFollowed = (path: string): boolean =>
+    inputs.has(path) || (edits.isInChart(path) && [...inputs].some((input) => isBelow(path, input)));
+  const gaps = parts.flatMap(({ name, clusters: [old, now] }) =>
+    ((now ?? old)?.problems ?? [])
+      .filter(({ kind, name: id }) => !KEEPS_FILES_KNOWN.includes(kind) && !id.startsWith("HelmRelease/"))
+      .map((problem) => ({ cluster: name, problem })),
+  );
+  const { paths, clusters: chosen } = sides[1].run;
+  // In a run on some of the clusters, a file may well be another's.
+  const isInScope = (path: string): boolean =>
+    paths.length + chosen.length === 0 || gaps.length > 0 || clusters.some(({ root }) => isBelow(path, root));
+
+  function changesManifest(path: string): boolean {
+    const files = sides.map((side) => side.files());
+    const parsed = files.map((side) => side.documents(path));
+    const values = parsed.map((documents) =>
+      documents instanceof InputError ? undefined : documents.map(({ value }) => value),
+    );
+    if (!values.includes(undefined) && isDeepStrictEqual(values[0], values[1])) return false;
+    if (edits.isInChart(path) || /(^|\/)kustomization(\.ya?ml)?$/i.test(path)) return true;
+    // What was not read may take any YAML file as its input.
+    if (gaps.length > 0 && isYaml(path)) return true;
+    return values.some((list, side) =>
+      list
+        ? list.some((value) => textAt(value, "apiVersion") && textAt(value, "kind"))
+        : /\bapiVersion\b/.test(files[side]?.text(path) ?? ""),
+    );
+  }
+
+  const isData = (path: string): boolean => isYaml(path) || path.endsWith(".json");
+  const files = edits
+    .findChanged((path) => (isData(path) || edits.isInChart(path)) && !isElsewhere(path) && !path.endsWith(".md"))
+    .filter((path) => !isFollowed(path) && isInScope(path) && (!isData(path) || changesManifest(path)));
+  if (files.length === 0) return [];
+  const reason =
+    gaps.length > 0
+      ? "it changed, and nothing that could be read leads to it"
+      : "it changed, but no Flux Kustomization or release that was found includes it";
+  return [
+    ...files.map((name) => ({ name, reason, code: "not-reached" })),
+    ...gaps.map(({ cluster, problem: { name, kind, file, line, column, message } }) => ({
+      name: `${cluster}: ${name}`,
+      reason: `${file}:${line}:${column} ${message}`,
+      code: kind,
+    })),
+  ];
+}
