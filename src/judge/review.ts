@@ -16,7 +16,7 @@ import { judgeState, type ClusterState } from "./state";
 import { findFluxFailures, findTerraformFailures, type FluxStep } from "./step/failures";
 import { findNewFindings } from "./step/findings";
 import { listImageChanges, type ImageChange } from "./step/images";
-import { chooseNeighbours, isConfined } from "./step/reach";
+import { chooseNeighbours, isConfined, refusesAdoption } from "./step/reach";
 import { findObjectRisks, type Risk } from "./step/risks";
 import { listTerraformRows, type TerraformRow } from "./step/terraform-rows";
 import { createCollector, ignoredRules, listSecrets, type Collected } from "./subject/collect";
@@ -51,12 +51,9 @@ async function readStates(
   effects: TerraformEffect[],
   needsRules: boolean,
 ): Promise<Pair<ClusterState>> {
-  const isWhole = effects.length > 0 || !isConfined(part);
-  const isNeighbour = chooseNeighbours(
-    part,
-    effects.some(({ group }) => group),
-    needsRules,
-  );
+  const isWhole = refusesAdoption(part) || (needsRules && (effects.length > 0 || !isConfined(part)));
+  const changesNodes = effects.some(({ group }) => group);
+  const isNeighbour = chooseNeighbours(part, changesNodes);
   const untouched = new Map<string, Promise<Rendering>>();
 
   async function read(side: 0 | 1): Promise<ClusterState | undefined> {

@@ -58,7 +58,9 @@ const release = (name: string, spec: object) => helmRelease(name, { ...localChar
 
 async function printDiff(before: Files, after: Files) {
   const diff = await reviewChange(runOver(treeOf(before)), runOver(treeOf(after)));
-  return [diffText(diff, plain), diffMarkdown(diff), JSON.stringify([diffDocument(diff), diff])].join("\n");
+  // A secret of several lines moves what follows it in its file, which tells nothing of its text.
+  const data = JSON.stringify([diffDocument(diff), diff], (key, value: unknown) => (key === "at" ? undefined : value));
+  return [diffText(diff, plain), diffMarkdown(diff), data].join("\n");
 }
 
 async function printCheck(files: Files) {

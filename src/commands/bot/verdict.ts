@@ -47,7 +47,7 @@ export function judgeUpdate(update: Update, review: UpdateReview, rejection?: st
   return {
     digest: computeDigest([said, risks, coverage, changed, update.notes, mayMerge, obstacle]),
     newErrors: findings.some(({ severity }) => severity === "error"),
-    hasNoEffect: unchanged && diff?.skipped.length === 0,
+    hasNoEffect: unchanged && diff?.skipped.every(({ code }) => code === "not-reached") === true,
     mayMerge,
     obstacle,
     impaired: review.downloadFailed || review.faults.length > 0,

@@ -1,9 +1,10 @@
 // How much of a cluster the rules need to see, to tell what a change brings.
 import { isDeepStrictEqual } from "node:util";
-import { dig, mapAt } from "../../base/data";
+import { dig, mapAt, textAt } from "../../base/data";
 import type { ClusterComparison } from "../../repository/change/cluster";
 import type { ObjectChange } from "../../repository/change/model";
 import type { Release } from "../../repository/flux/model";
+import { groupOf } from "../../repository/flux/object";
 import { refusesOwnership } from "./failures";
 import { containersOf, podSpecOf } from "./privileges";
 
@@ -44,19 +45,23 @@ export function isConfined({ diff, renderings }: ClusterComparison): boolean {
   );
 }
 
-/** Tells the untouched releases that must be rendered too. `changesNodes` is for Terraform's node groups. */
-export function chooseNeighbours(
-  { diff, renderings }: ClusterComparison,
-  changesNodes: boolean,
-  needsRules: boolean,
-): (release: Release) => boolean {
+/** Any release may hold what such a release cannot adopt. */
+export function refusesAdoption({ renderings }: ClusterComparison): boolean {
   const touched = [...renderings.values()].flatMap(([, after]) => after?.release ?? []);
-  // Any release may hold what another cannot adopt.
-  if (touched.some((release) => refusesOwnership(release, "install") || refusesOwnership(release, "upgrade")))
-    return () => true;
-  if (!needsRules) return () => false;
+  return touched.some((release) => refusesOwnership(release, "install") || refusesOwnership(release, "upgrade"));
+}
+
+/** Tells the untouched releases that must be rendered too. `changesNodes` is for Terraform's node groups. */
+export function chooseNeighbours(part: ClusterComparison, changesNodes: boolean): (release: Release) => boolean {
+  const { diff, renderings } = part;
+  if (refusesAdoption(part)) return () => true;
+  const touched = [...renderings.values()].flatMap(([, after]) => after?.release ?? []);
   const objects = diff.clusters.flatMap((cluster) => cluster.objects);
   const movesPods = diff.releases.some((release) => !release.objects.every(keepsItsPlace));
   const changesPools = objects.some(({ kind }) => /^(NodePool|EC2NodeClass|NodeFeatureRule|DaemonSet)$/.test(kind));
-  return changesNodes || changesPools || movesPods || touched.some(concernsNodes) ? concernsNodes : () => false;
+  const needsNodes = changesNodes || changesPools || movesPods || touched.some(concernsNodes);
+  // The chart that brings a custom resource's CRD mostly has the name of its group, as cert-manager and Kueue do.
+  const groups = objects.flatMap(({ after }) => groupOf(textAt(after, "apiVersion") ?? "").split("."));
+  return (release) =>
+    (needsNodes && concernsNodes(release)) || groups.includes(release.chartName.replace(/-crds?$/, ""));
 }

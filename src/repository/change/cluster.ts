@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "../flux/build";
 import { assembleCluster } from "../flux/cluster";
 import type { FluxCluster, FluxObject, Kustomization, Problem, ProblemKind, Release } from "../flux/model";
+import { objectId } from "../flux/object";
 import type { Root } from "../flux/roots";
 import { kustomizationId } from "../flux/walk";
 import { describePrivateChart, renderRelease, type Rendering } from "../render";
@@ -172,7 +173,13 @@ export async function compareCluster(
     cluster?.releases.filter(({ object }) => isComparable(object)),
   );
   const results = (await Promise.all(pairsOf(old, now, ({ object }) => object.id).map(compareRelease))).flat();
-  const concerned = new Set([...touched, ...[...results, ...objects].map(({ id }) => id)]);
+  const changed = new Set(objects.map(({ id }) => id));
+  const resourced = (clusters[AFTER]?.kustomizations ?? []).filter(({ sourceRef }) => changed.has(objectId(sourceRef)));
+  const concerned = new Set([
+    ...touched,
+    ...resourced.map(kustomizationId),
+    ...[...results, ...objects].map(({ id }) => id),
+  ]);
   for (const side of [AFTER, BEFORE]) {
     const failed = clusters[side]?.kustomizations.filter(({ state }) => state === "failed").map(kustomizationId) ?? [];
     for (const problem of clusters[side]?.problems ?? []) {
