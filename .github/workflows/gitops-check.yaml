@@ -46,9 +46,10 @@ jobs:
           if [ -d "$TOOL" ]; then (cd "$TOOL" && npm ci); fi
           npm install --prefix "$RUNNER_TEMP/tool" --no-save --no-audit -- "$TOOL"
 
+      # --base also finds the steps that fail although both states are valid, such as a changed selector.
       - name: Check
         run: |
-          "$RUNNER_TEMP/tool/node_modules/.bin/gitops-init" check
+          "$RUNNER_TEMP/tool/node_modules/.bin/gitops-init" check --base HEAD^1
 
       - name: Comment with the diff
         if: ${{ !cancelled() && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository }}

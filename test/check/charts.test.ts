@@ -136,7 +136,11 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
 
   it("says that Flux's own objects cannot be validated before their CRDs are committed", async () => {
     const { skipped } = await checkWith(server, app({}));
-    expect(skipped).toContainEqual({ name: "resource-invalid", reason: expect.stringContaining("flux bootstrap") });
+    expect(skipped).toContainEqual({
+      name: "resource-invalid",
+      reason: expect.stringContaining("flux bootstrap"),
+      code: "undecided",
+    });
   });
 
   it("keeps a Secret's data out of a chart's error", async () => {

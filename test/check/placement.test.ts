@@ -213,7 +213,11 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
         prod([release("queue")], terraform(tainted, "fargate_profiles = { a = {} }")),
       );
       expect(found(result)).toEqual([]);
-      expect(result.skipped).toContainEqual({ name: "placement in prod", reason: expect.stringContaining("Fargate") });
+      expect(result.skipped).toContainEqual({
+        name: "placement in prod",
+        reason: expect.stringContaining("Fargate"),
+        code: "undecided",
+      });
     });
 
     it.each([

@@ -270,7 +270,11 @@ describe.skipIf(lacks("kustomize"))("someone's own nodes", () => {
     const result = await checkOffline(prod(objects, { "terraform/eks.tf": eksModule(groups) }));
     expect(found(result)).toEqual([]);
     expect(result.nodeSets[0].names).toHaveLength(7);
-    expect(result.skipped).toContainEqual({ name: "node-hardware", reason: expect.stringContaining("z99.large") });
+    expect(result.skipped).toContainEqual({
+      name: "node-hardware",
+      reason: expect.stringContaining("z99.large"),
+      code: "undecided",
+    });
   });
 
   it("get one finding for a requirement that Karpenter's CRD refuses too", async () => {
