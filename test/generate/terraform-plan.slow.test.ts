@@ -1,11 +1,10 @@
 // Plans the generated Terraform with the real modules and provider, and reads what would be created.
 import { beforeAll, describe, expect, test } from "vitest";
 import { buildCluster } from "../manifests/samples";
-import { NEW_TYPE_CARDS, startAwsStub, TEMPLATE_VERSIONS } from "../support/aws-stub";
+import { NEW_TYPE_CARDS, startAwsStub, TEMPLATE_VERSIONS, VPC_RANGES } from "../support/aws-stub";
 import { lacksTofu, realModules, rootModule } from "../support/tofu";
 import { lacks } from "../support/tools";
 import { terraformRoots } from "./terraform-roots";
-import { startVpcStub, VPC_RANGES } from "./terraform-vpc-stub";
 
 const ZONES = ["us-east-1", "us-east-2", "us-west-2", "ap-northeast-1"].flatMap((region) =>
   [..."abc"].map((z) => region + z),
@@ -13,9 +12,8 @@ const ZONES = ["us-east-1", "us-east-2", "us-west-2", "ap-northeast-1"].flatMap(
 
 async function tryPlan(source: string, zones = ZONES) {
   const [root, aws] = await Promise.all([rootModule(source, { real: true }), startAwsStub(zones)]);
-  const vpc = await startVpcStub(aws.url);
-  const result = await root.run(["plan", "-no-color", "-input=false", "-out=plan"], { AWS_ENDPOINT_URL: vpc.url });
-  await Promise.all([vpc.close(), aws.close()]);
+  const result = await root.run(["plan", "-no-color", "-input=false", "-out=plan"], { AWS_ENDPOINT_URL: aws.url });
+  await aws.close();
   return { root, ...result };
 }
 
