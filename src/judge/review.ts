@@ -12,6 +12,9 @@ import { renderRelease, type Rendering } from "../repository/render";
 import { judgeTerraformChanges, type TerraformEffect } from "./effects/terraform";
 import type { Finding } from "./findings/findings";
 import { STEP_RULES } from "./findings/step-rules";
+import { readingRules } from "./rules/reading";
+import { postRendererRules } from "./rules/unused-patches";
+import { valueRules } from "./rules/values";
 import { judgeState, type ClusterState } from "./state";
 import { findFluxFailures, findTerraformFailures, type FluxStep } from "./step/failures";
 import { findNewFindings } from "./step/findings";
@@ -44,14 +47,17 @@ export interface ReviewOptions {
   judged?: readonly [before: Judged, after: Judged];
 }
 
+/** These judge a release by itself, and are all that a confined change needs. */
+const RELEASE_FAMILIES = [readingRules, postRendererRules, valueRules];
+
 /** Reads as much of a cluster, in both states, as the rules need. No release is rendered a second time. */
 async function readStates(
   { sides, reader }: RepositoryComparison,
   part: ClusterComparison,
   effects: TerraformEffect[],
-  needsRules: boolean,
+  isBroad: boolean,
 ): Promise<Pair<ClusterState>> {
-  const isWhole = refusesAdoption(part) || (needsRules && (effects.length > 0 || !isConfined(part)));
+  const isWhole = refusesAdoption(part) || isBroad;
   const changesNodes = effects.some(({ group }) => group);
   const isNeighbour = chooseNeighbours(part, changesNodes);
   const untouched = new Map<string, Promise<Rendering>>();
@@ -106,14 +112,16 @@ export async function reviewChange(before: Run, after: Run, { judged }: ReviewOp
   for (const part of parts) {
     const effects = roots.flatMap((root) => (root.cluster === part.name ? root.effects : []));
     if (effects.length + part.renderings.size + part.diff.clusters.length + part.touched.size === 0) continue;
-    const states = await readStates(comparison, part, effects, !judged);
+    const isBroad = !judged && (effects.length > 0 || !isConfined(part));
+    const states = await readStates(comparison, part, effects, isBroad);
     const secrets = [...part.diff.secrets, ...states.flatMap((state) => (state ? listSecrets(state.cluster) : []))];
     for (const collector of [old, now, step]) collector.conceal(secrets);
     risks.push(...findFluxFailures(describeStep(part, states)));
     for (const { name, reason, code } of listUnjudged(part, states[1])) step.reportFor("").skip(name, reason, code);
     if (judged) continue;
-    if (states[0]) await judgeState(states[0], old);
-    if (states[1]) await judgeState(states[1], now);
+    const families = isBroad ? (await import("./families")).FAMILIES : RELEASE_FAMILIES;
+    if (states[0]) await judgeState(states[0], families, old);
+    if (states[1]) await judgeState(states[1], families, now);
   }
 
   const [was, is] = judged ?? [old.collected(), now.collected()];

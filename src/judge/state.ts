@@ -2,8 +2,8 @@
 import type { DeclaredCluster, Repository } from "../repository/declared/repository";
 import type { FluxCluster } from "../repository/flux/model";
 import type { Rendering } from "../repository/render/model";
-import { FAMILIES } from "./families";
 import type { Collector } from "./subject/collect";
+import type { Rules } from "./subject/rule";
 import { reportRendering } from "./subject/renderings";
 
 export interface ClusterState {
@@ -14,7 +14,7 @@ export interface ClusterState {
   renderings: Rendering[];
 }
 
-export async function judgeState(state: ClusterState, collector: Collector): Promise<void> {
+export async function judgeState(state: ClusterState, families: Rules[], collector: Collector): Promise<void> {
   const { repository, declared, cluster, renderings } = state;
   const report = collector.reportFor(cluster.name);
   for (const rendering of renderings) {
@@ -24,5 +24,5 @@ export async function judgeState(state: ClusterState, collector: Collector): Pro
   const { found: terraform } = await declared.terraform();
   const rendered = renderings.filter((rendering) => rendering.ok);
   const subject = { repository, declared, cluster, terraform, rendered, offline: repository.run.remotes.offline };
-  for (const rules of FAMILIES) await rules(subject, report);
+  for (const rules of families) await rules(subject, report);
 }

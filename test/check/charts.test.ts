@@ -130,7 +130,11 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     const result = await checkWith(server, ordered(widget({ size: 3 })));
     expect(found(result)).toEqual([]);
     expect(result.skipped.filter(({ reason }) => reason.includes("CEL"))).toEqual([
-      { name: "CustomResourceDefinition/widgets.example.com", reason: expect.stringContaining("self == oldSelf") },
+      {
+        name: "CustomResourceDefinition/widgets.example.com",
+        code: "crd-rule",
+        reason: expect.stringContaining("self == oldSelf"),
+      },
     ]);
   });
 

@@ -3,6 +3,7 @@ import type { Rendering } from "../../repository/render/model";
 import { refusal } from "../../base/located";
 import { RULE_IDS, RULES } from "../../judge/findings/catalog";
 import { createCollector, ignoredRules, listSecrets } from "../../judge/subject/collect";
+import { FAMILIES } from "../../judge/families";
 import { isStepRule, STEP_RULES } from "../../judge/findings/step-rules";
 import { reviewChange, UNJUDGED } from "../../judge/review";
 import { judgeState } from "../../judge/state";
@@ -59,7 +60,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     complete &&= renderings.every(({ ok }) => ok);
     downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
-    await judgeState({ repository, declared, cluster, renderings }, collector);
+    await judgeState({ repository, declared, cluster, renderings }, FAMILIES, collector);
   }
 
   if (step) {

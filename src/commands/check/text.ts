@@ -38,18 +38,16 @@ function table(result: CheckResult, { cluster, names }: CheckResult["nodeSets"][
 
 function notChecked({ skipped }: CheckResult, paint: Paint): string[] {
   if (skipped.length === 0) return [];
-  const isRoutine = ({ code, reason }: CheckResult["skipped"][number]): boolean =>
-    code === "offline" || /\bCEL\b/.test(reason);
-  const offline = skipped.filter(({ code }) => code === "offline").length;
-  const cel = skipped.filter(isRoutine).length - offline;
-  const specific = skipped.filter((entry) => !isRoutine(entry));
+  const countCode = (wanted: string): number => skipped.filter(({ code }) => code === wanted).length;
+  const [offline, cel] = [countCode("offline"), countCode("crd-rule")];
+  const specific = skipped.filter(({ code }) => code !== "offline" && code !== "crd-rule");
   const lines = [
     ...[...groupBy(specific, ({ reason }) => reason)].map(([reason, same]) => {
       const names = unique(same.map(({ name }) => name));
       return `  ${printable(`${names.join(", ")}: ${reason}`).replaceAll("\n", "\n    ")}`;
     }),
     ...(offline > 0 ? [`  ${count(offline, "rule")}: --offline reads no chart (--json lists them)`] : []),
-    ...(cel > 0 ? ["  some CEL rules of CRDs, which only an API server can run (--json lists them)"] : []),
+    ...(cel > 0 ? ["  some CEL rules and patterns of CRDs, which are left to the API server (--json lists them)"] : []),
   ];
   return [[paint("bold", "Not checked"), ...lines].join("\n")];
 }

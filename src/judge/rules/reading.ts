@@ -23,7 +23,7 @@ export const readingRules: Rules = ({ cluster }, report) => {
   for (const problem of cluster.problems) {
     const rule = RULE_FOR[problem.kind];
     const absent = rule === "source-missing";
-    if (!rule || (absent && hasFailedBuild(cluster))) report.skip(problem.name, problem.message);
+    if (!rule || (absent && hasFailedBuild(cluster))) report.skip(problem.name, problem.message, problem.kind);
     else
       report.find(
         rule,

@@ -62,7 +62,7 @@ async function validate(
   for (const reason of unique(notRun.map((one) => one.reason))) {
     const rules = unique(notRun.flatMap((one) => (one.reason === reason && one.rule ? `\`${one.rule}\`` : [])));
     const what = rules.length > 0 ? count(rules.length, "CEL rule") : "a pattern";
-    report.skip(crd.id, [`${what} did not run (${reason})`, ...rules].join("\n"));
+    report.skip(crd.id, [`${what} did not run (${reason})`, ...rules].join("\n"), "crd-rule");
   }
 }
 

@@ -12,7 +12,7 @@ import { containersOf, podSpecOf } from "./privileges";
 export const concernsNodes = ({ chartName }: Release): boolean =>
   /karpenter|device-plugin|feature-discovery|gpu-operator|neuron/.test(chartName);
 
-const CHART_SETTINGS = ["chart", "values", "valuesFrom", "ref", "version", "interval", "timeout"];
+const CHART_SETTINGS = ["chart", "values", "valuesFrom", "ref", "version"];
 
 function changesOnlyChart({ kind, before, after }: ObjectChange): boolean {
   const listRest = (object: unknown): unknown => [
