@@ -14,6 +14,7 @@ const FILES: Record<string, string> = {
   motd   = "hello"
   unused = "one"
   suffix = "a"
+  db     = { password = "hunter4" }
 }
 
 variable "kubernetes" {
@@ -52,6 +53,7 @@ resource "aws_instance" "jump" {
   policy   = templatefile("\${path.module}/policy.json", {})
   licence  = upper(var.licence)
   owner    = var.owner
+  login    = "admin/\${local.db.password}"
   password = "hunter2"
   env      = merge(data.external.env.result, { api_token = "tok-one" })
   lifecycle {
@@ -116,11 +118,16 @@ describe("Terraform in a diff", () => {
   });
 
   it("shows that a secret changes, and never the secret", async () => {
-    const result = await review(["first-s3", "second-s3"], ["hunter2", "hunter3"], ["tok-one", "tok-two"]);
+    const result = await review(
+      ["first-s3", "second-s3"],
+      ["hunter2", "hunter3"],
+      ["hunter4", "hunter5"],
+      ["tok-one", "tok-two"],
+    );
     expect(result.terraform.map(({ to }) => to)).toEqual(
       result.terraform.map(() => expect.stringContaining("changed")),
     );
-    expect(result.terraform.length).toBeGreaterThanOrEqual(3);
+    expect(result.terraform.length).toBeGreaterThanOrEqual(4);
     expect(JSON.stringify(result) + diffText(result, plain)).not.toMatch(/s3cr3t|hunter|tok-/i);
   });
 

@@ -71,6 +71,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     }
     // What fails in the later state is among the findings already.
     for (const { name, reason, code } of skipped.filter((entry) => entry.reason.startsWith("before the change"))) {
+      complete = false;
       reportFor("").skip(`the step of ${name}`, reason, code);
     }
   }

@@ -145,8 +145,9 @@ export async function compareCluster(
     const result = { id: release.object.id, renderings: [before, after] satisfies Pair<Rendering> };
     if (before?.ok === false || after?.ok === false) return [result];
     const changes = await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false));
+    const at = changes.from === changes.to ? release.object.at(["spec", "values"]) : release.versionAt();
     const held = await explainHeldRelease(sides, pair, clusters[AFTER]);
-    return [{ ...result, changes: { ...changes, at: release.versionAt(), ...(held && { held }) } }];
+    return [{ ...result, changes: { ...changes, at, ...(held && { held }) } }];
   }
 
   function noteRendering(side: number, id: string, rendering: Rendering | undefined): void {

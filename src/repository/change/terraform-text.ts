@@ -5,7 +5,7 @@ import { startOf, type Position } from "../../base/located";
 import { isBelow, readText, type Tree } from "../../base/tree";
 import { isCredential } from "../flux/credentials";
 import { createOriginTracer, fingerprintExpression, nameOrigin } from "../terraform";
-import type { Attribute, Block, Body, Folder } from "../terraform";
+import type { Attribute, Block, Body, Folder, Origins } from "../terraform";
 import { pairsOf, type Pair } from "./pairs";
 
 /** A value as it is written. */
@@ -27,11 +27,9 @@ export interface TextChange {
   origin?: string | undefined;
 }
 
-type Origins = ReturnType<ReturnType<typeof createOriginTracer>>;
-
 /** A value is secret when Terraform says so, or when a local or variable that it is made from is named as one. */
-export function hasSecretOrigin({ isSensitive, names }: Origins): boolean {
-  return isSensitive || [...names].some((name) => isCredential("value", [name.slice(name.lastIndexOf(".") + 1)]));
+export function hasSecretOrigin({ isSensitive, keys }: Origins): boolean {
+  return isSensitive || [...keys].some((key) => isCredential("value", [key]));
 }
 
 /** Every attribute of a body and of the blocks in it. */

@@ -9,7 +9,7 @@ export { openTerraform, type TerraformFiles } from "./files";
 export { isTerraformFile, parseFile, type Folder } from "./folders";
 export { loadHclParser, type HclParser } from "./parse";
 export type { Instance, RootModule } from "./roots";
-export { createOriginTracer, nameOrigin } from "./origins";
+export { createOriginTracer, nameOrigin, type Origins } from "./origins";
 export { fingerprintExpression, type Attribute, type Block, type Body, type HclFile, type QuotedText } from "./syntax";
 export {
   formulaOf,

@@ -6,7 +6,7 @@ import { listSubexpressions, referenceOf, type Block, type Body, type Expression
 export interface Origins {
   /** Each local and variable, as `nameOrigin` gives it. */
   names: Set<string>;
-  /** The keys of the maps that it is made from. */
+  /** The last step of each reference, such as `password` in `local.db.password`. */
   keys: Set<string>;
   /** Terraform would hide the value in a plan. */
   isSensitive: boolean;
@@ -51,10 +51,9 @@ export function createOriginTracer(
     for (const outer of pending) {
       for (const expression of listSubexpressions(outer)) {
         origins.isSensitive ||= expression.kind === "call" && expression.name === "sensitive";
-        for (const { key } of expression.kind === "object" ? expression.entries : []) {
-          if (key.kind === "literal") origins.keys.add(String(key.value));
-        }
-        const [root, name, more] = referenceOf(expression) ?? [];
+        const steps = referenceOf(expression) ?? [];
+        const [root, name, more] = steps;
+        if (root === "local" || root === "var" || root === "each") origins.keys.add(steps.at(-1) ?? "");
         if (root === "each" || root === "count") follow(listExpressions(block, [root === "each" ? "for_each" : root]));
         if (name === undefined || more !== undefined || (root !== "local" && root !== "var")) continue;
         origins.names.add(nameOrigin(folder.path, `${root}.${name}`));
