@@ -6,7 +6,7 @@ import { diffText } from "../../src/commands/diff/text";
 import { reviewChange } from "../../src/judge/review";
 import { CHARTS, eksModule, prod, release, TODAY, workload, workloadChart } from "../check/cluster";
 import { configMap, fluxKustomization, helmRelease, helmRepository, localChartSpec } from "../flux/manifests";
-import { treeOf, withApps, yaml } from "../flux/manifests";
+import { chartSpec, source, treeOf, withApps, yaml } from "../flux/manifests";
 import type { TestChart } from "../support/chart-archive";
 import { startChartServer, type ChartServer } from "../support/chart-server";
 import { tempRepo, type Files } from "../support/repo";
@@ -183,6 +183,23 @@ describe.skipIf(lacks("helm", "kustomize"))("a step", () => {
       skipped: ["charts/idle/values.yaml", "spare/map.yaml"].map((name) => ({ name, code: "not-reached" })),
     });
     expect(diffText(result, plain)).not.toContain("No changes.");
+  });
+
+  it("names a release whose chart is in another repository when that source moves", async () => {
+    const at = (tag: string) =>
+      prod([
+        source("GitRepository", "upstream", { url: "https://git.invalid/charts", ref: { tag } }),
+        release(
+          "chart",
+          chartSpec("./chart", undefined, {
+            sourceRef: { kind: "GitRepository", name: "upstream", namespace: "flux-system" },
+          }),
+        ),
+      ]);
+    expect(await review(at("v1"), at("v2"))).toMatchObject({
+      complete: false,
+      skipped: [{ name: "prod: HelmRelease/kube-system/chart" }],
+    });
   });
 
   it("refuses a cluster that neither state has", async () => {

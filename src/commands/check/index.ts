@@ -13,7 +13,7 @@ import type { CheckResult } from "../../judge/findings/findings";
 import { configDrift, openAccess } from "./config";
 import { unusedManifests } from "../../judge/rules/unused-manifests";
 import { unusedPatches } from "../../judge/rules/unused-patches";
-import { hasFailedBuild } from "../../judge/subject/unread";
+import { hasFailedBuild, hasOutsideObjects } from "../../judge/subject/unread";
 import type { Run } from "../../model/run";
 import { buildClusters } from "../../repository/built/cluster";
 import { openRepository, type DeclaredCluster } from "../../repository/declared/repository";
@@ -52,13 +52,16 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     return renderReleases(run, cluster);
   }
 
-  let complete = !offline && !clusters.some(hasFailedBuild);
+  let complete = !offline && !clusters.some(hasFailedBuild) && !clusters.some(hasOutsideObjects);
   let downloadFailed = false;
   // One cluster at a time, so that memory holds one cluster's objects however large the fleet is.
   for (const cluster of clusters) {
     const renderings = await render(cluster);
     complete &&= renderings.every(({ ok }) => ok);
     downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
+    for (const { id, kind } of cluster.objects) {
+      if (kind === "ResourceSet") reportFor(cluster.name).skip(id, "what it generates is not read", "resource-set");
+    }
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
     await judgeState({ repository, declared, cluster, renderings }, FAMILIES, collector);
   }

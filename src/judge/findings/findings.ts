@@ -30,7 +30,7 @@ export interface CheckResult {
   /** The columns of each cluster's placement table. */
   nodeSets: { cluster: string; names: string[] }[];
   skipped: Omission[];
-  /** Every rule ran on every release. False with `--offline`, or when a build or a release's rendering failed. */
+  /** Every rule ran on every release. False with `--offline`, or when a part of a cluster was not built or rendered. */
   complete: boolean;
   /** A download failed, so the same files may give more findings on another try. */
   downloadFailed: boolean;

@@ -64,8 +64,9 @@ function inputsOf({ chart, values, valuesFiles, releaseName, targetNamespace, ob
 
 async function needsRendering({ sides, edits }: Comparison, [old, now]: Pair<Release>): Promise<boolean> {
   if (!old || !now || !isDeepStrictEqual(inputsOf(old), inputsOf(now))) return true;
+  // Of a chart that we cannot resolve, any edit to the release or its source may be a new version.
   if (!now.chart)
-    return old.object.value !== now.object.value && !isDeepStrictEqual(old.object.value, now.object.value);
+    return !isDeepStrictEqual([old.object.value, old.source?.value], [now.object.value, now.source?.value]);
   if (now.chart.type !== "local") return false;
   const { path } = now.chart;
   if (now.valuesFiles.some(edits.has)) return true;
