@@ -19,8 +19,7 @@ async function render(template: string, chartFiles: Files = {}) {
     { postBuild: { substituteFrom: [{ kind: "ConfigMap", name: "made-elsewhere" }] } },
   );
   const cluster = await clusterIn(files);
-  const release = { ...cluster.releases[0]!, unknownVariables: ["VALUE", "DOMAIN"] };
-  return renderRelease(runOver(treeOf(files)), cluster, release);
+  return renderRelease(runOver(treeOf(files)), cluster, cluster.releases[0]!);
 }
 
 describe.skipIf(lacks("helm", "kustomize"))("a variable that only the cluster knows", () => {

@@ -10,7 +10,7 @@ import type { RenderedRelease, RenderFailure, Rendering } from "./model";
 import { installed, parseRendered, postRendered, TemplateError } from "./objects";
 import { replaceSecrets } from "./stand-in-values";
 import { findTarget, type RenderCluster, type RenderTarget } from "./target";
-import { listGuesses, type Guess } from "./unknown-values";
+import { listGuesses, listUnknownVariables, type Guess } from "./unknown-values";
 import type { Run } from "../../model/run";
 
 export type * from "./model";
@@ -132,7 +132,7 @@ export async function renderRelease(
   const result = await attempt((values) => values);
   if (typeof result !== "string") return result;
 
-  const { unknownVariables = [] } = release as Release & { unknownVariables?: string[] };
+  const unknownVariables = listUnknownVariables(release, cluster.problems);
   // Whatever comes of invented values, the cluster has others.
   const partial = unknownVariables.length > 0 ? { ...release, partialValues: true } : release;
   for (const guess of listGuesses(release.values, unknownVariables, chart, result)) {

@@ -8,7 +8,10 @@ import { openRepository, type Repository } from "../declared/repository";
 import type { FluxCluster, Release } from "../flux/model";
 import type { Chart } from "./model";
 
-export type RenderCluster = Pick<FluxCluster, "kubernetesVersion" | "apiVersions" | "secrets" | "objects"> & {
+export type RenderCluster = Pick<
+  FluxCluster,
+  "kubernetesVersion" | "apiVersions" | "secrets" | "objects" | "problems"
+> & {
   fluxVersion?: string;
 };
 

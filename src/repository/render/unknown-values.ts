@@ -1,10 +1,21 @@
 // Values for the variables that only the cluster knows, for a chart that refuses the text `${NAME}`.
-import { dig, isDataMap, type Data, type DataMap } from "../../base/data";
+import { dig, isDataMap, unique, type Data, type DataMap } from "../../base/data";
+import type { Problem, Release } from "../flux/model";
+import { leavesOf } from "../flux/values";
+import { kustomizationId } from "../flux/walk";
 import type { Chart } from "./model";
 
 const VARIABLE = /\$\{#?([A-Za-z_]\w*)[^}]*\}/g;
 const TEXT = "stand-in";
 const BY_TYPE: Record<string, Data> = { string: TEXT, boolean: false, array: [], object: {} };
+
+/** The variables that are left in a release's values because its Kustomization takes some from outside the repository. */
+export function listUnknownVariables({ object, values }: Release, problems: Problem[]): string[] {
+  const owner = kustomizationId(object.owner);
+  const unread = ["missing-values", "encrypted-values"];
+  if (!problems.some(({ name, kind }) => name === owner && unread.includes(kind))) return [];
+  return unique(leavesOf(values).flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name)));
+}
 
 /** What the chart says of one place in its values. */
 interface Place {
