@@ -12,10 +12,9 @@ test("kubernetes/, terraform/ and the workflows are what gitops.yaml generates",
   expect(code).toBe(0);
 });
 
-test("the config reference is the schema's", async () => {
-  expect(project.read("docs/config-reference.md")).toBe(
-    await must(process.execPath, [join(PROJECT, "scripts/config-reference.mjs")]),
-  );
+test.each(["config-reference", "rules"])("docs/%s.md is what its script prints", async (page) => {
+  const script = join(PROJECT, "scripts", page === "rules" ? "rules-reference.mjs" : "config-reference.mjs");
+  expect(project.read(`docs/${page}.md`)).toBe(await must(process.execPath, [script]));
 });
 
 test("every link between the README and the docs leads to a file", () => {
@@ -28,7 +27,7 @@ test("every link between the README and the docs leads to a file", () => {
 });
 
 test("docs/commands.md names every flag", async () => {
-  for (const command of ["init", "generate", "check", "diff", "bump"]) {
+  for (const command of ["init", "generate", "check", "diff", "build", "bump"]) {
     const flags = (await project.cli([command, "--help"])).stdout.match(/(?<=^ {2})--[\w-]+/gm)!;
     expect(flags.filter((flag) => !project.read("docs/commands.md").includes(`\`${flag}`))).toEqual([]);
   }

@@ -1,44 +1,12 @@
+import { NODE_RULES } from "./node-rules";
+import { OBJECT_RULES } from "./object-rules";
+import { POD_RULES } from "./pod-rules";
+import { error, inCharts, warning, type RuleFacts } from "./rule-facts";
 import { STEP_RULES } from "./step-rules";
 
-export type Severity = "error" | "warning";
+export type { RuleFacts, Severity } from "./rule-facts";
 
-export interface RuleFacts {
-  /** The usual severity. A finding may be milder where the repository leaves room for doubt. */
-  severity: Severity;
-  /** It looks inside charts, so `--offline` leaves it out. */
-  charts: boolean;
-  /** What it finds, as docs/check.md says it. */
-  finds: string;
-}
-
-const error = (finds: string): RuleFacts => ({ severity: "error", charts: false, finds });
-const warning = (finds: string): RuleFacts => ({ severity: "warning", charts: false, finds });
-const inCharts = (rule: RuleFacts): RuleFacts => ({ ...rule, charts: true });
-
-/** Every rule. Users name these ids in `check.ignore`, so an id never changes. */
-export const RULES = {
-  "plugin-missing": inCharts(error("An EFA, GPU or Neuron node on which its device plugin does not run")),
-  "plugin-misplaced": inCharts(warning("A device plugin that lands where its device is absent")),
-  "plugin-unfit": inCharts(
-    warning("An EFA chart older than a node's type, or NVIDIA's plugin with MOFED on beside EFA"),
-  ),
-  "nfd-worker-missing": inCharts(error("A node on which Node Feature Discovery's worker does not run")),
-  "nfd-duplicate": inCharts(warning("A second Node Feature Discovery, such as the one that NVIDIA's chart brings")),
-  "controller-unschedulable": inCharts(error("A controller with no node to run on")),
-  "flux-unschedulable": error("Flux's own controllers have no node to run on"),
-
-  "node-hardware": error(
-    "A Mac, a mix of architectures, accelerators or network card counts, over 20 types in a group, or a fractional GPU in a pool",
-  ),
-  "node-efa": error("EFA on an instance type that lacks it, across zones, or on one card of many"),
-  "node-label": error("A node label that is reserved, or that EKS does not take"),
-  "node-taint": error("A taint that is there twice, or whose key is too long for EKS"),
-  "node-size": error("A node group whose minimum, desired and maximum sizes are out of order"),
-  "node-capacity": error("A reservation that does not fit the capacity type, instance types or zones"),
-  "node-volume": error("A node volume that is smaller than the image, or whose size, IOPS or throughput EBS refuses"),
-  "node-ami": error("An AMI release that is malformed, or does not fit the Kubernetes version or the instance type"),
-  "pool-requirement": error("A NodePool requirement that Karpenter refuses"),
-
+const KARPENTER_RULES = {
   "karpenter-crd-missing": error("Karpenter without the `karpenter-crd` chart"),
   "karpenter-crd-version": error("`karpenter-crd` at another version than Karpenter"),
   "karpenter-crd-order": error("Karpenter can upgrade before its CRDs do"),
@@ -52,14 +20,9 @@ export const RULES = {
   "karpenter-terraform-mismatch": error(
     "A cluster name, queue, role, service account or discovery tag that differs from the Terraform",
   ),
+} satisfies Record<string, RuleFacts>;
 
-  "chart-missing": inCharts(error("A chart, or a version of it, that its repository does not have")),
-  "render-failed": inCharts(error("A release that `helm template` refuses")),
-  "values-unknown": inCharts(warning("A value that the chart does not know")),
-  "crds-not-upgraded": inCharts(warning("CRDs in a chart's `crds/` folder that Flux would never upgrade")),
-  "resource-invalid": inCharts(error("A custom resource that the pinned version's CRD rejects")),
-  "resource-before-crd": inCharts(error("A custom resource that Flux applies before its CRD exists")),
-
+const FLUX_RULES = {
   "manifest-invalid": error("A file or Flux object that Flux cannot read"),
   "terraform-invalid": error("A Terraform file in which git has left conflict markers"),
   "build-failed": error("A Flux Kustomization that `kustomize build` refuses"),
@@ -73,15 +36,37 @@ export const RULES = {
   "manifest-unused": warning("A manifest that nothing includes"),
   "patch-unused": warning("A patch whose target matches no object; a post-renderer's needs its chart"),
   "variable-unset": error("A `${variable}` that `postBuild` does not set"),
+} satisfies Record<string, RuleFacts>;
 
+const CONFIG_RULES = {
   "config-drift": error("A file that `generate` would change"),
   "kubernetes-support": warning("A Kubernetes version that is out of EKS standard support"),
   "kubernetes-unknown": warning("A Kubernetes version that is newer than this build's tables"),
   "admins-unset": warning("A cluster without `admins`"),
   "endpoint-open": warning("A public API endpoint without `endpoint.publicCidrs`"),
-
-  ...STEP_RULES,
 } satisfies Record<string, RuleFacts>;
+
+/** Every rule. Users name these ids in `check.ignore`, so an id never changes. */
+export const RULES = {
+  ...POD_RULES,
+  ...NODE_RULES,
+  ...KARPENTER_RULES,
+  ...OBJECT_RULES,
+  ...FLUX_RULES,
+  ...CONFIG_RULES,
+  ...STEP_RULES,
+};
+
+/** The rules under the headings of docs/rules.md. */
+export const RULE_SECTIONS: Record<string, Record<string, RuleFacts>> = {
+  Pods: POD_RULES,
+  "Nodes and Terraform": NODE_RULES,
+  Karpenter: KARPENTER_RULES,
+  "Charts and objects": OBJECT_RULES,
+  "Files and Flux": FLUX_RULES,
+  "The config": CONFIG_RULES,
+  "Steps between two states": STEP_RULES,
+};
 
 export type RuleId = keyof typeof RULES;
 

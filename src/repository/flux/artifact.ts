@@ -91,7 +91,14 @@ export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()):
     parsed.set(path, { text: text(path), result });
     return result;
   }
-  return { ...indexOf(withoutIgnored(all, text)), folder: readRecordedFolder(tree), origin: (path) => path, read, text, documents };
+  return {
+    ...indexOf(withoutIgnored(all, text)),
+    folder: readRecordedFolder(tree),
+    origin: (path) => path,
+    read,
+    text,
+    documents,
+  };
 }
 
 function copiesOf(repository: Artifact, copy: unknown): [to: string, from: string][] {

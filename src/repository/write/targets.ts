@@ -58,7 +58,9 @@ export function targetsIn(top: string): Targets {
   /** Our workflows alone may lie above `top`, and only at the top of a git repository. */
   function above(path: string, kind: keyof Targets): string | undefined {
     const up = wayUpOf(path);
-    return up && existsSync(join(top, up, ".git")) ? targetsIn(resolve(top, up))[kind](path.slice(up.length)) : undefined;
+    return up && existsSync(join(top, up, ".git"))
+      ? targetsIn(resolve(top, up))[kind](path.slice(up.length))
+      : undefined;
   }
 
   return {
