@@ -82,6 +82,36 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("consent", () => 
     expect(pull.autoMerge, "a person's own auto-merge stays").toBe("merge");
   });
 
+  it("is withdrawn from an unreviewed pull request when the run's last merge moves the base", async () => {
+    const { github, charts, publishAgent, run } = await withPatch({ checks: "blocked", agent: true });
+    await run();
+    charts.override(/index/, reply(404));
+    await publishAgent("2.0.1");
+    github.settings.checks = "clean";
+    await run();
+    expect(github.pulls).toMatchObject([{ merged: false, autoMerge: null }, { merged: true }]);
+  });
+
+  it("shows no secret in the pull request, however the chart spells it", async () => {
+    const template = (key) => ({
+      files: {
+        "templates/settings.yaml": `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: settings }\ndata:\n  ${key}: {{ printf "%s %s" (toJson .Values.login) (urlquery .Values.login) | quote }}`,
+      },
+    });
+    const { github, publish, run } = await startWorld({
+      files: {
+        [WEB]: `${webFile()}  valuesFrom: [{ kind: Secret, name: login, valuesKey: login, targetPath: login }]\n`,
+        "clusters/prod/login.yaml":
+          "apiVersion: v1\nkind: Secret\nmetadata: { name: login, namespace: flux-system }\nstringData: { login: Tr0ub4dor&3x }",
+      },
+    });
+    publish("1.0.0", template("before"));
+    publish("1.0.1", template("after"));
+    const report = await run();
+    expect(github.pulls[0]!.body).toMatch(/^\+ +after:/m);
+    expect(JSON.stringify([report, github.pulls])).not.toContain("Tr0ub");
+  });
+
   it.each([
     ["a value that the new chart refuses", { [WEB]: webFile({ greeting: "old" }) }, "created", { draft: true }],
     [

@@ -218,6 +218,21 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("a pull request's
     expect([pull.state, github.branches().has(WEB_BRANCH)]).toEqual(["open", true]);
   });
 
+  it("survives a slip that leaves valid YAML", async () => {
+    const { push, actions } = await withPull();
+    for (const [right, wrong] of [
+      ["kind: HelmRelease", "kind: Helmrelease"],
+      ["apiVersion: helm.toolkit", "apiversion: helm.toolkit"],
+      ["helm.toolkit.fluxcd.io", "helm.toolkit.fluxcd.oi"],
+      ["chart: web", "chrat: web"],
+    ]) {
+      push((clone) => clone.write({ [WEB]: webFile().replace(right, wrong) }));
+      expect([wrong, await actions()]).toEqual([wrong, ["web-1.x left-alone"]]);
+    }
+    push((clone) => clone.write({ [WEB]: webFile().split("---")[0] }));
+    expect(await actions()).toEqual(["web-1.x closed"]);
+  });
+
   it("survives a Terraform file that does not parse", async () => {
     const module = 'module "vpc" {\n  source  = "acme/vpc/aws"\n  version = "1.0.0"\n}\n';
     const { mirrors, push, actions } = await startWorld({ files: { "main.tf": module } });

@@ -13,7 +13,7 @@ import { readReleaseNotes } from "./release-notes";
 import { BASE_MOVED, makeOutcome, type Action, type BotReport, type Outcome } from "./result";
 import { guardPullRequest, makePlace, startRound, warn, type BotOptions, type Round } from "./round";
 import { readBase, surveyBranches, type BranchSurvey } from "./survey";
-import { tidyBranches, watchUndecided } from "./tidy";
+import { listUndecided, tidyBranches, watchUndecided } from "./tidy";
 import { findUnreadableInput } from "./unreadable";
 import { judgeUpdate, NO_EFFECT, OBJECTION } from "./verdict";
 import { carryOutDecision, withdrawUncheckedMerge, type WriteTarget } from "./write";
@@ -115,7 +115,9 @@ async function keepUpdates(
     recordOutcome(report, update, outcome);
     if (outcome.reason === BASE_MOVED && mayRestart) return "other";
     if (outcome.reason === BASE_MOVED) target.warn(`#${outcome.number} did not merge itself: ${BASE_MOVED}`, "");
-    if (outcome.action === "merged") return plan.updates.every(isDone) ? undefined : "bot";
+    if (outcome.action === "merged") {
+      return plan.updates.every(isDone) && listUndecided(round, found).length === 0 ? undefined : "bot";
+    }
     // A request that failed may have opened one all the same.
     if (["created", "failed"].includes(outcome.action) && !open.some((pull) => pull.branch === branch)) room--;
   }

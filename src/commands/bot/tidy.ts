@@ -47,12 +47,17 @@ export async function tidyBranches(round: Round, target: WriteTarget, found: Bra
   }
 }
 
-/** A failed lookup, or `--only`, leaves a pull request unreviewed, and GitHub would go on to merge it. */
+/** A failed lookup, or `--only`, leaves these pull requests unreviewed, and GitHub would go on to merge them. */
+export function listUndecided({ plan }: Round, found: BranchSurvey): string[] {
+  const isReviewed = (branch: string): boolean => plan.updates.some((update) => update.branch === branch);
+  return found.open
+    .filter(({ branch, body }) => !isReviewed(branch) && isWanted(plan, branch) && readMemo(body)?.automerge)
+    .map(({ branch }) => branch);
+}
+
 export async function watchUndecided(round: Round, target: WriteTarget, found: BranchSurvey): Promise<void> {
-  const { plan, report, isNarrowed } = round;
-  for (const { branch, body } of report.dryRun ? [] : found.open) {
-    const isReviewed = plan.updates.some((update) => update.branch === branch);
-    if (isReviewed || !isWanted(plan, branch) || !readMemo(body)?.automerge) continue;
+  const { report, isNarrowed } = round;
+  for (const branch of report.dryRun ? [] : listUndecided(round, found)) {
     await guardPullRequest(report, makePlace(branch), async () => {
       await withdrawUncheckedMerge(target, await found.readState(branch), !isNarrowed);
       return undefined;

@@ -1,9 +1,11 @@
 // A typing error hides pins from the plan, which does not make their updates obsolete.
-import { unique } from "../../base/data";
+import { dig, textAt, unique, type Data } from "../../base/data";
 import { gitOutput } from "../../base/git";
 import { InputError, orInputError } from "../../base/located";
+import { nearest } from "../../base/nearest";
 import { readText, type Tree } from "../../base/tree";
 import { parseYaml } from "../../base/yaml";
+import { groupOf } from "../../repository/flux/object";
 import { isTerraformFile, openTerraform } from "../../repository/terraform";
 import type { Plan } from "../bump";
 import type { OwnWork } from "./commit";
@@ -22,6 +24,33 @@ async function failsToParse(tree: Tree, file: string): Promise<boolean> {
     return folders.some(({ problems }) => problems.some((problem) => problem.file === file));
   }
   return MANIFEST.test(file) && orInputError(() => parseYaml(file, readText(tree, file) ?? "")) instanceof InputError;
+}
+
+/** The kinds that hold a pin, with the group that each belongs to. */
+const PINNING_GROUPS = new Map([
+  ["HelmRelease", "helm.toolkit.fluxcd.io"],
+  ["HelmChart", "source.toolkit.fluxcd.io"],
+  ["OCIRepository", "source.toolkit.fluxcd.io"],
+  ["EC2NodeClass", "karpenter.k8s.aws"],
+]);
+
+/** A slip in these fields leaves valid YAML, in which no pin is found. */
+function hasMistypedHead(value: Data): boolean {
+  if (dig(value, "spec") === undefined) return false;
+  const [kind, apiVersion = ""] = [textAt(value, "kind"), textAt(value, "apiVersion")];
+  if (!kind || !textAt(value, "metadata", "name")) return true;
+  const meant = nearest(kind, PINNING_GROUPS.keys());
+  // `nearest` would take Flux's other source kinds for slips.
+  if (!meant || /^(Git|Helm)Repository$/.test(kind)) return false;
+  return meant !== kind || PINNING_GROUPS.get(meant) !== groupOf(apiVersion);
+}
+
+function findMistypedObject(tree: Tree, files: string[]): string | undefined {
+  for (const file of files.filter((path) => MANIFEST.test(path))) {
+    const document = parseYaml(file, readText(tree, file) ?? "").find(({ value }) => hasMistypedHead(value));
+    if (document) return `the object at ${file}:${document.at([]).line} has a mistyped apiVersion, kind or name`;
+  }
+  return undefined;
 }
 
 /** The pins were found at `since`, so only a file that has changed since can hide them. A shallow clone cannot tell. */
@@ -50,8 +79,10 @@ export async function findUnreadableInput(
 ): Promise<string | undefined> {
   if (!open || !head?.own) return undefined;
   const files = readMemo(open.body)?.files ?? [];
-  for (const file of unique([...files, ...listSuspects(target, head.own.base)])) {
+  const suspects = listSuspects(target, head.own.base);
+  for (const file of unique([...files, ...suspects])) {
     if (await failsToParse(target.tree, file)) return `${file} does not parse on ${target.base.branch}`;
   }
-  return findSkippedPin(plan, head.own, files);
+  const changed = files.filter((file) => suspects.includes(file));
+  return findMistypedObject(target.tree, changed) ?? findSkippedPin(plan, head.own, files);
 }
