@@ -22,6 +22,11 @@ export const fluxKustomization = (name: string, path: string, spec: object = {})
 export const source = (kind: string, name: string, spec: object, namespace = "flux-system") =>
   object("source.toolkit.fluxcd.io/v1", kind, name, namespace, { spec });
 
+export const operatorObject = (kind: string, name: string, spec: object) =>
+  object("fluxcd.controlplane.io/v1", kind, name, "flux-system", { spec });
+
+export const fluxInstance = (spec: object) => operatorObject("FluxInstance", "flux", spec);
+
 export const helmRepository = (url: string, name = "charts") =>
   source("HelmRepository", name, { url, ...(url.startsWith("oci:") && { type: "oci" }) });
 

@@ -39,7 +39,7 @@ function withChart(template: string, spec: object = {}, metadata: object = {}): 
 }
 
 /** For each release of the cluster `prod`: its first object's data, or why it failed. */
-async function renderData(files: Files, facts: Partial<FluxCluster> & { fluxVersion?: string } = {}) {
+async function renderData(files: Files, facts: Partial<FluxCluster> = {}) {
   const repository = repositoryOver(treeOf(files));
   const cluster = (await buildClusters(repository)).find(({ name }) => name === "prod")!;
   const renderings = await renderReleases(repository.run, { ...cluster, ...facts });

@@ -2,11 +2,21 @@ import { unique } from "../../base/data";
 import { lazy } from "../../base/once";
 import { apiVersionsIn } from "./api-versions";
 import { isYaml } from "./artifact";
+import { listInstances, readInstallation, readInstance, syncsFolder, type Instance } from "./installation";
 import type { FluxCluster } from "./model";
 import { isFlux } from "./object";
 import { releaseOf } from "./release";
 import type { Root } from "./roots";
 import type { Walk } from "./walk";
+
+function findInstallation({ known, kustomizations: [top], inputs }: Walk): ReturnType<typeof readInstallation> {
+  const own = top && inputs.get(top);
+  const texts = new Map([...(own?.files ?? [])].filter(isYaml).map((file) => [file, own?.artifact.text(file) ?? ""]));
+  const applied = known.objects.flatMap((object) => readInstance(object) ?? [])[0];
+  const inFiles = (): Instance | undefined =>
+    top?.object ? undefined : listInstances(known.repository).find((one) => syncsFolder(one, top?.path ?? "."));
+  return readInstallation(texts, applied ?? inFiles());
+}
 
 export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: string | undefined): FluxCluster {
   const { known, kustomizations } = walk;
@@ -22,6 +32,7 @@ export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: strin
     name: root.name,
     root: root.path,
     kubernetesVersion,
+    ...findInstallation(walk),
     // Only rendering asks for these, and finding them means searching every file.
     get apiVersions() {
       return apiVersions();

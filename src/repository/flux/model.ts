@@ -128,6 +128,10 @@ export interface FluxCluster {
   root: string;
   /** Such as "1.35", from the Terraform, the cluster ConfigMap or the config. */
   kubernetesVersion: string | undefined;
+  /** Such as "2.9.1", or "2.9" where the Flux Operator follows a minor. Undefined when the repository does not tell. */
+  fluxVersion: string | undefined;
+  /** The feature gates that the repository sets on Flux's controllers. */
+  featureGates: Record<string, boolean>;
   /** `group/version` and `group/version/Kind` of the custom resources that the repository defines or uses. */
   apiVersions: string[];
   /** The root comes first. */

@@ -27,6 +27,11 @@ export function isFlux(object: Pick<KubeObject, "apiVersion" | "kind">, kind: st
   return object.kind === kind && groupOf(object.apiVersion).endsWith(".fluxcd.io");
 }
 
+/** The same for the kinds of the Flux Operator. */
+export function isOperatorKind(object: Pick<KubeObject, "apiVersion" | "kind">, kind: string): boolean {
+  return object.kind === kind && groupOf(object.apiVersion) === "fluxcd.controlplane.io";
+}
+
 /** Undefined unless the value has a kind and a name. */
 export function kubeObject(value: Data | undefined): KubeObject | undefined {
   if (!isDataMap(value)) return undefined;

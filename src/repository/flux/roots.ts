@@ -3,6 +3,7 @@ import { InputError, refusal } from "../../base/located";
 import { byText, textAt, unique } from "../../base/data";
 import { cleanPath, folderArtifact, isYaml, type Artifact } from "./artifact";
 import { inputsOf, isKustomizationFile, kustomizationIn } from "./inputs";
+import { listInstances } from "./installation";
 import type { KubeObject } from "./model";
 import { isFlux, kubeObject } from "./object";
 import { sourceTopOf } from "./source-top";
@@ -61,15 +62,9 @@ function declaredRoots(repository: Artifact): string[] {
     return /(?:^|\/)flux-system\/gotk-sync\.ya?ml$/.test(path) ? bootstrappedFrom(repository, path) : [];
   });
   if (roots.length > 0) return roots;
-  return mentioning(repository, /FluxInstance|flux-instance/)
-    .flatMap((file) => objectsIn(repository, file))
-    .flatMap(({ kind, value }) => {
-      const path =
-        kind === "FluxInstance"
-          ? textAt(value, "spec", "sync", "path")
-          : textAt(value, "spec", "values", "instance", "sync", "path");
-      return path !== undefined && repository.entries(cleanPath(path)) ? cleanPath(path) : [];
-    });
+  return listInstances(repository).flatMap(({ spec: { sync } }) =>
+    sync.path !== undefined && repository.entries(cleanPath(sync.path)) ? cleanPath(sync.path) : [],
+  );
 }
 
 function bootstrappedFrom(repository: Artifact, file: string): string {

@@ -86,3 +86,10 @@ export const KustomizationSpec = fields({
 });
 
 export const SourceReference = fields({ kind: text, name: text, namespace: text });
+
+/** The `spec` of a FluxInstance. */
+export const InstanceSpec = fields({
+  distribution: fields({ version: text }),
+  sync: fields({ kind: text, name: text, url: text, ref: text, path: text }),
+  kustomize: fields({ patches: listOf(fields({ patch: text })) }),
+});

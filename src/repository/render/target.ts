@@ -1,5 +1,5 @@
 // What Helm learns from the cluster, and how the cluster's helm-controller treats what Helm renders.
-import { dig, listAt, textAt, textsAt, unique } from "../../base/data";
+import { dig, textAt, unique } from "../../base/data";
 import { findKubernetesVersion, isBefore, spellKubernetes } from "../../base/versions";
 import { DEFAULT_KUBERNETES } from "../../model/facts/kubernetes";
 import { listServedApis } from "../../model/facts/served-apis";
@@ -10,10 +10,8 @@ import type { Chart } from "./model";
 
 export type RenderCluster = Pick<
   FluxCluster,
-  "kubernetesVersion" | "apiVersions" | "secrets" | "objects" | "problems"
-> & {
-  fluxVersion?: string;
-};
+  "kubernetesVersion" | "apiVersions" | "secrets" | "objects" | "problems" | "fluxVersion" | "featureGates"
+>;
 
 export interface Capabilities {
   kubeVersion: string;
@@ -40,18 +38,11 @@ async function isOnEks(run: Run, name: string): Promise<boolean> {
   return (await declared?.terraform())?.found !== undefined;
 }
 
-function usesHelm3Defaults({ objects }: RenderCluster): boolean {
-  const controller = objects.find(({ kind, name }) => kind === "Deployment" && name === "helm-controller");
-  return listAt(controller?.value, "spec", "template", "spec", "containers")
-    .flatMap((container) => textsAt(container, "args"))
-    .some((flag) => /\bUseHelm3Defaults=true\b/.test(flag));
-}
-
 function patchesHooks(cluster: RenderCluster, { object }: Release): boolean | undefined {
   const strategy = dig(object.value, "spec", "postRenderStrategy");
   if (strategy !== undefined) return strategy !== "nohooks";
   if (cluster.fluxVersion === undefined) return undefined;
-  return !isBefore(cluster.fluxVersion, "2.9") && !usesHelm3Defaults(cluster);
+  return !isBefore(cluster.fluxVersion, "2.9") && !cluster.featureGates.UseHelm3Defaults;
 }
 
 export async function findTarget(
