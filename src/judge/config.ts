@@ -3,12 +3,14 @@ import { dig, type KeyPath } from "../base/data";
 import { byPosition, InputError, located, type Located, type Position } from "../base/located";
 import { isBefore } from "../base/versions";
 import { EFA_PLUGIN, KARPENTER } from "../model/apps/catalog";
+import { describeFoundation } from "../model/cluster/config-foundation";
 import type { Cluster, RunningVersions } from "../model/cluster/model";
 import type { ChartVersion } from "../model/cluster/node-set";
 import type { ClusterConfig, Config } from "../model/config/load";
 import { isAwsKarpenter, KARPENTER_SINCE } from "../model/facts/karpenter";
 import { resolveClusters } from "../model/resolve";
 import { judgeEfaChart } from "./cluster/efa-chart";
+import { judgeFoundation } from "./cluster/foundation";
 import { judgeKarpenterVersion } from "./cluster/karpenter-version";
 import { judgeKubernetesVersion } from "./cluster/kubernetes-version";
 import { judgeNodeSets } from "./cluster/node-sets";
@@ -51,6 +53,7 @@ function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: 
   });
   return [
     ...judgeKubernetesVersion({ kubernetesVersion, at: (path) => locate(path, kubernetesVersion) }),
+    ...judgeFoundation(describeFoundation(cluster, written.settings), cluster),
     ...judgeNodeSets(cluster),
     ...ofApps,
   ];

@@ -17,14 +17,12 @@ import {
 import { resolveNodeGroup } from "./cluster/node-groups";
 import { resolveNodePool, type PoolSurroundings } from "./cluster/node-pools";
 import { orderPools } from "./cluster/pool-order";
-import { checkRoles } from "./cluster/roles";
 import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
 import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
 import { resolveTerraform, warnOfUnusedSettings } from "./cluster/terraform";
+import { LONGEST_NAMES } from "./facts/aws-names";
 import { DEFAULT_KUBERNETES } from "./facts/kubernetes";
 import { resolveLocation } from "./cluster/zones";
-
-const LONGEST_CLUSTER_NAME = 100;
 
 function resolveNodePools(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
   const pools = enabled(cluster.settings.nodePools);
@@ -43,16 +41,12 @@ function resolveNodePools(scope: ConfigLocation, cluster: PoolSurroundings): Nod
 function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig, running: RunningVersions): Cluster {
   const name = settings.name ?? key;
   const builds = settings.terraform !== false;
-  if (Math.max(name.length, key.length) > LONGEST_CLUSTER_NAME) {
-    scope.error(["name"], "the cluster's name is too long", `EKS allows ${LONGEST_CLUSTER_NAME} characters.`);
-  }
-  if (builds && /^sg-/i.test(name)) {
-    const message = `the security groups of ${name} are named after it, and AWS refuses such a name that starts with sg-`;
-    scope.error(["name"], message, "Give the cluster a name that starts otherwise.");
+  if (name !== key && key.length > LONGEST_NAMES.cluster) {
+    scope.error([], "the cluster's key is too long", `Use at most ${LONGEST_NAMES.cluster} characters.`);
   }
   const location = resolveLocation(scope, settings);
   const kubernetesVersion = settings.kubernetesVersion ?? running.kubernetes() ?? DEFAULT_KUBERNETES;
-  const tags = resolveTags(scope, builds ? { [CLUSTER_TAG]: name } : {}, settings.tags);
+  const tags = resolveTags(builds ? { [CLUSTER_TAG]: name } : {}, settings.tags);
   const surroundings = { ...location, name, kubernetesVersion, tags, builds, settings, running };
   warnOfUnusedSettings(scope, settings);
 
@@ -80,8 +74,7 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
     nodePools,
     at: scope.at,
   };
-  if (terraform) checkRoles(scope, cluster, terraform);
-  else warnOfMissingRoles(scope, appRoles);
+  if (!terraform) warnOfMissingRoles(scope, appRoles);
   return { ...cluster, apps: resolveApps(scope, wanted, cluster, running) };
 }
 

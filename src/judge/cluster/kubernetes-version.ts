@@ -1,5 +1,5 @@
 import { isBefore } from "../../base/versions";
-import type { DescribedCluster } from "../../model/cluster/node-set";
+import { describeNodeSet, type DescribedCluster, type DescribedGroup } from "../../model/cluster/node-set";
 import {
   DEFAULT_KUBERNETES,
   NEWEST_KUBERNETES,
@@ -7,7 +7,29 @@ import {
   outOfStandardSupport,
   standardSupportEnds,
 } from "../../model/facts/kubernetes";
-import type { Verdict } from "./verdict";
+import { bindVerdicts, type Verdict } from "./verdict";
+
+/** The kubelet may be this many minor versions older than the control plane. */
+const MOST_SKEW = 3;
+
+/** How nodes of one version lie outside what a control plane allows, if they do. */
+export function describeSkew(nodes: string, controlPlane: string): string | undefined {
+  const [own = 0, newest = 0] = [nodes, controlPlane].map((version) => Number(version.split(".")[1]));
+  if (own > newest) return "ahead of";
+  return own < newest - MOST_SKEW ? `more than ${MOST_SKEW} minor versions behind` : undefined;
+}
+
+export function* judgeSkew(group: DescribedGroup, controlPlane: string | undefined): Generator<Verdict> {
+  const { kubernetesVersion: held } = group;
+  const gap = held && controlPlane && describeSkew(held, controlPlane);
+  if (!gap) return;
+  yield bindVerdicts("node-version", group)(
+    "failure",
+    "kubernetesVersion",
+    `${describeNodeSet(group)} is on Kubernetes ${held}, ${gap} the control plane's ${controlPlane}`,
+    `Use a version from 1.${Number(controlPlane.split(".")[1]) - MOST_SKEW} to ${controlPlane}.`,
+  );
+}
 
 /** Without `now`, the verdict is one that holds on any day, so that `generate` says the same of the same config. */
 export function judgeKubernetesVersion(

@@ -1,5 +1,7 @@
 import type { DescribedCluster, DescribedNodeSet } from "../../model/cluster/node-set";
-import { judgeFirstNodes, judgeGroupCapacity, judgePoolCapacity, judgeSizes } from "./set-capacity";
+import { judgeSkew } from "./kubernetes-version";
+import { judgeGroupName } from "./names";
+import { judgeFirstNodes, judgeGroupCapacity, judgePoolCapacity, judgeSizes, judgeUpdate } from "./set-capacity";
 import { judgeEfa, judgeFractionalGpus, judgeHardware, judgeTypeCount } from "./set-hardware";
 import { judgeDriver, judgeGroupRelease, judgePoolRelease, judgeProcessor } from "./set-image";
 import { judgeLabels, judgeRequirements, judgeTaints } from "./set-labels";
@@ -7,7 +9,16 @@ import { judgeVolume } from "./set-volume";
 import type { Verdict } from "./verdict";
 
 const EVERY_SET = [judgeHardware, judgeEfa, judgeLabels, judgeTaints, judgeVolume, judgeDriver, judgeProcessor];
-const GROUPS = [...EVERY_SET, judgeSizes, judgeTypeCount, judgeGroupCapacity, judgeFirstNodes, judgeGroupRelease];
+const GROUPS = [
+  ...EVERY_SET,
+  judgeGroupName,
+  judgeSizes,
+  judgeUpdate,
+  judgeTypeCount,
+  judgeGroupCapacity,
+  judgeFirstNodes,
+  judgeGroupRelease,
+];
 const POOLS = [...EVERY_SET, judgeRequirements, judgePoolCapacity, judgeFractionalGpus];
 
 const applyJudges = <T extends DescribedNodeSet>(judges: ((set: T) => Iterable<Verdict>)[], sets: T[]): Verdict[] =>
@@ -16,5 +27,6 @@ const applyJudges = <T extends DescribedNodeSet>(judges: ((set: T) => Iterable<V
 export function judgeNodeSets({ kubernetesVersion, nodeGroups, nodePools }: DescribedCluster): Verdict[] {
   const pools = nodePools.filter(({ usesAwsKarpenter }) => usesAwsKarpenter);
   const releases = pools.flatMap((pool) => [...judgePoolRelease(pool, kubernetesVersion)]);
-  return [...applyJudges(GROUPS, nodeGroups), ...applyJudges(POOLS, pools), ...releases];
+  const skews = nodeGroups.flatMap((group) => [...judgeSkew(group, kubernetesVersion)]);
+  return [...applyJudges(GROUPS, nodeGroups), ...applyJudges(POOLS, pools), ...releases, ...skews];
 }

@@ -25,6 +25,12 @@ export function* judgeSizes(group: DescribedGroup): Generator<Verdict> {
   };
 }
 
+export function* judgeUpdate(group: DescribedGroup): Generator<Verdict> {
+  if (!group.owned || !group.update?.maxUnavailable || !group.update.maxUnavailablePercentage) return;
+  const message = "EKS takes maxUnavailable or maxUnavailablePercentage, not both";
+  yield bindVerdicts("node-size", group)("failure", "update", message, "Remove one.");
+}
+
 /** The module creates CoreDNS and the other late add-ons only once every group is up. */
 export function* judgeFirstNodes(group: DescribedGroup): Generator<Verdict> {
   const { owned, desiredSize = 0, capacityReservation, instanceTypes = [] } = group;

@@ -17,6 +17,8 @@ export const WEIGHTS = {
   failure: { config: "error", generated: "error", foreign: "error" },
   /** It installs, and is known to go wrong. A cluster may run it already, so its files can still be written. */
   defect: { config: "warning", generated: "error", foreign: "error" },
+  /** It fails unless something outside the repository makes up for it, as may well be for someone's own cluster. */
+  gap: { config: "error", generated: "error", foreign: "warning" },
   /** AWS may accept it, but it is unlikely to do what was meant. */
   hazard: { config: "error", generated: "warning", foreign: "warning" },
   /** It can work, but not with the labels, image and plugins that we derive for a whole set. */
@@ -46,6 +48,11 @@ export interface Verdict {
 /** A default has no place of its own. */
 export const isWritten = (set: Pick<DescribedNodeSet, "at">, key: string): boolean =>
   byPosition(set.at([key]), set.at([])) !== 0;
+
+/** Makes one rule's verdicts. */
+export function bindRule(rule: RuleId): (severity: Gravity, at: Position, message: string, fix: string) => Verdict {
+  return (severity, at, message, fix) => ({ rule, severity, at, message, fix });
+}
 
 /** Makes one rule's verdicts about a node set, each placed at one of its keys. */
 export function bindVerdicts(

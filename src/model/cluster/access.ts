@@ -5,33 +5,10 @@ import { unique } from "../../base/data";
 import type { ConfigLocation } from "./config-location";
 import type { RoleRequest, Terraform } from "./terraform-model";
 
-function resolveAccessEntries(
-  parent: ConfigLocation,
-  settings: ClusterSettings,
-  admins: string[],
-): Terraform["accessEntries"] {
-  const principals = new Set(admins);
+function resolveAccessEntries(parent: ConfigLocation, settings: ClusterSettings): Terraform["accessEntries"] {
   return enabled(settings.accessEntries).map(([name, entry]) => {
     const scope = parent.within(["accessEntries", name], `access entry "${name}"`);
-    const { principalArn, type = "STANDARD", username, kubernetesGroups = [], policies = [] } = entry;
-    if (!principalArn) scope.error([], `${scope.subject} needs "principalArn"`, "Add the role's or user's ARN.");
-    else if (principals.has(principalArn)) {
-      scope.error(["principalArn"], `${principalArn} already has an access entry`, "EKS allows one. Remove the other.");
-    } else principals.add(principalArn);
-    if (type !== "STANDARD" && (username !== undefined || kubernetesGroups.length > 0)) {
-      scope.error(["type"], `an entry of type ${type} takes no username or groups`, "Remove them.");
-    }
-    for (const [index, group] of kubernetesGroups.entries()) {
-      if (!group.startsWith("system:")) continue;
-      scope.error(
-        ["kubernetesGroups", index],
-        `EKS refuses the group ${group}`,
-        "For full access, list the role under admins.",
-      );
-    }
-    if (unique(policies.map(({ arn }) => arn)).length < policies.length) {
-      scope.error(["policies"], `${scope.subject} lists a policy twice`, "Put all its namespaces in one item.");
-    }
+    if (!entry.principalArn) scope.error([], `${scope.subject} needs "principalArn"`, "Add the role's or user's ARN.");
     return { ...entry, name };
   });
 }
@@ -72,5 +49,5 @@ export function resolveAccess(
   settings: ClusterSettings,
 ): Pick<Terraform, "admins" | "accessEntries"> {
   const admins = unique(settings.admins ?? []).sort();
-  return { admins, accessEntries: resolveAccessEntries(scope, settings, admins) };
+  return { admins, accessEntries: resolveAccessEntries(scope, settings) };
 }

@@ -4,17 +4,15 @@ import { mergeMaps, type DataMap } from "../../base/data";
 import type { Controllers } from "./model";
 import type { Surroundings } from "./nodes";
 import type { ConfigLocation } from "./config-location";
-import { minorOf } from "../../base/versions";
+import { POD_IDENTITY_AGENT } from "../facts/addons";
 import type { Addon, RoleRequest } from "./terraform-model";
-import { nameManagedPolicy, POD_IDENTITY_AGENT } from "./roles";
+import { nameManagedPolicy } from "./roles";
 
 const MONITORING_AGENT = "eks-node-monitoring-agent";
 
 interface KnownAddon {
   /** Nodes cannot become ready without it. */
   beforeCompute?: true;
-  /** What fails when a built-in add-on is off. */
-  lost?: string;
   /** Where its configuration takes its controller's tolerations. Absent for one that only has a DaemonSet. */
   tolerations?: "top" | "controller";
   role?: { kind: RoleRequest["kind"]; suffix: string; serviceAccount: string; policy: string };
@@ -24,13 +22,12 @@ const KNOWN = new Map<string, KnownAddon>(
   Object.entries({
     "vpc-cni": {
       beforeCompute: true,
-      lost: "nodes stay NotReady until another CNI runs, so the first apply fails without one",
       // Pod Identity for it has failed on new clusters.
       role: { kind: "irsa", suffix: "vpc-cni", serviceAccount: "aws-node", policy: "AmazonEKS_CNI_Policy" },
     },
-    "kube-proxy": { beforeCompute: true, lost: "Services do not work until something replaces it" },
-    coredns: { lost: "pods, Flux among them, cannot resolve names until something replaces it", tolerations: "top" },
-    [POD_IDENTITY_AGENT]: { beforeCompute: true, lost: "pods cannot use Pod Identity" },
+    "kube-proxy": { beforeCompute: true },
+    coredns: { tolerations: "top" },
+    [POD_IDENTITY_AGENT]: { beforeCompute: true },
     "aws-ebs-csi-driver": {
       tolerations: "controller",
       role: {
@@ -119,13 +116,9 @@ export function resolveAddons(
   cluster: Surroundings,
   controllers: Controllers,
 ): Addon[] {
-  const resolved = listWantedAddons(written).map(([name, settings]): Addon => {
+  return listWantedAddons(written).map(([name, settings]): Addon => {
     const scope = parent.within(["addons", name], `add-on "${name}"`);
     const { version = "default" } = settings;
-    if (name === "kube-proxy" && version.startsWith("v") && minorOf(version) !== cluster.kubernetesVersion) {
-      const message = `kube-proxy ${version} is for Kubernetes ${minorOf(version)}, but the cluster runs ${cluster.kubernetesVersion}`;
-      scope.error(["version"], message, `Pin a v${cluster.kubernetesVersion} build, or write \`version: default\`.`);
-    }
     return {
       name,
       version,
@@ -134,9 +127,4 @@ export function resolveAddons(
       identity: requestAddonRole(scope, name, settings, cluster),
     };
   });
-  for (const [name, { lost }] of KNOWN) {
-    if (!lost || resolved.some((addon) => addon.name === name)) continue;
-    parent.warn(["addons", name], `${name} is off: ${lost}`, "Turn it on again unless you replace it.");
-  }
-  return resolved;
 }

@@ -1,3 +1,5 @@
+import { isIPv4 } from "node:net";
+
 export interface Range {
   start: number;
   prefix: number;
@@ -8,6 +10,11 @@ const sizeOf = (prefix: number): number => 2 ** (32 - prefix);
 export function parseCidr(cidr: string): Range {
   const [address = "", prefix = ""] = cidr.split("/");
   return { start: address.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0), prefix: Number(prefix) };
+}
+
+export function isCidr(text: string): boolean {
+  const [, address, prefix] = /^([\d.]+)\/(\d+)$/.exec(text) ?? [];
+  return isIPv4(address ?? "") && Number(prefix) <= 32;
 }
 
 export function formatCidr({ start, prefix }: Range): string {

@@ -1,7 +1,7 @@
 // The VPC, the service range and the API endpoint.
 import type { ClusterSettings } from "../config/schema";
-import { byText, sortedEntries, unique, type KeyPath } from "../../base/data";
-import { aligned, formatCidr, isPrivate, overlaps, parseCidr, subnet, type Range } from "./cidr";
+import { byText, sortedEntries, unique } from "../../base/data";
+import { formatCidr, parseCidr, subnet, type Range } from "./cidr";
 import type { ConfigLocation } from "./config-location";
 import type { RunningPlaces } from "./model";
 import type { NodeOnlySubnet, Terraform, Vpc } from "./terraform-model";
@@ -9,17 +9,6 @@ import { isLocalZone, type Location } from "./zones";
 
 const DEFAULT_CIDR = "10.0.0.0/16";
 const MOST_ZONES = 7;
-
-function rangeAt(scope: ConfigLocation, path: KeyPath, cidr: string, widest: number, narrowest: number): Range {
-  const range = parseCidr(cidr);
-  if (range.prefix < widest || range.prefix > narrowest) {
-    const size = range.prefix < widest ? "large" : "small";
-    scope.error(path, `${cidr} is too ${size}`, `Use a range from /${widest} to /${narrowest}.`);
-  } else if (aligned(range).start !== range.start) {
-    scope.error(path, `${cidr} is not the start of its range`, `Write ${formatCidr(aligned(range))}.`);
-  }
-  return range;
-}
 
 interface Site extends Location {
   places: RunningPlaces | undefined;
@@ -56,7 +45,7 @@ function placeNodeOnlyZones(
 function newVpc(scope: ConfigLocation, vpc: NonNullable<ClusterSettings["vpc"]>, site: Site): Vpc {
   const { zones, nodeOnlyZones } = site;
   const { cidr = DEFAULT_CIDR, natGateway = "per-zone" } = vpc;
-  const range = rangeAt(scope, ["vpc", "cidr"], cidr, 16, 20);
+  const range = parseCidr(cidr);
   if (vpc.subnets) scope.error(["vpc", "subnets"], "subnets belong to an existing VPC", "Add vpc.id, or remove them.");
   if (zones.length + nodeOnlyZones.length > MOST_ZONES) {
     scope.error(
@@ -109,7 +98,6 @@ function existingVpc(scope: ConfigLocation, id: string, { vpc = {} }: ClusterSet
 function resolvePrivateCidrs(scope: ConfigLocation, { endpoint = {} }: ClusterSettings): string[] {
   const { privateCidrs = [] } = endpoint;
   const at = ["endpoint", "privateCidrs"];
-  for (const [index, cidr] of privateCidrs.entries()) rangeAt(scope, [...at, index], cidr, 0, 32);
   if (endpoint.private === false && privateCidrs.length > 0 && scope.isOwn(at)) {
     scope.warn(
       at,
@@ -120,29 +108,6 @@ function resolvePrivateCidrs(scope: ConfigLocation, { endpoint = {} }: ClusterSe
   return unique(privateCidrs).sort();
 }
 
-function endpointOf(
-  scope: ConfigLocation,
-  { endpoint = {} }: ClusterSettings,
-  vpc: Vpc,
-): Omit<Terraform["endpoint"], "privateCidrs"> {
-  const { public: open = true, private: inner = true, publicCidrs } = endpoint;
-  if (!open && !inner) scope.error(["endpoint"], "both endpoints are off", "Turn on public, private or both.");
-  if (!open || !publicCidrs) return { public: open, private: inner, publicCidrs: undefined };
-  const at = ["endpoint", "publicCidrs"];
-  if (publicCidrs.length === 0) {
-    scope.error(at, "EKS reads an empty publicCidrs as anyone", "List a range, or set `public: false`.");
-  }
-  for (const [index, cidr] of publicCidrs.entries()) {
-    if (!isPrivate(rangeAt(scope, [...at, index], cidr, 0, 32))) continue;
-    scope.error([...at, index], `EKS refuses the private range ${cidr} here`, "List public addresses.");
-  }
-  if (!inner && !publicCidrs.includes("0.0.0.0/0")) {
-    const message = "without the private endpoint, nodes join only if their NAT addresses are in publicCidrs";
-    scope[vpc.kind === "new" ? "error" : "warn"](["endpoint", "private"], message, "Set `private: true`.");
-  }
-  return { public: open, private: inner, publicCidrs: unique(publicCidrs).sort() };
-}
-
 export function resolveNetwork(
   scope: ConfigLocation,
   settings: ClusterSettings,
@@ -150,18 +115,15 @@ export function resolveNetwork(
 ): Pick<Terraform, "vpc" | "endpoint" | "serviceCidr"> {
   const { vpc: written = {}, serviceCidr } = settings;
   const vpc = written.id ? existingVpc(scope, written.id, settings, site) : newVpc(scope, written, site);
-  if (serviceCidr) {
-    const range = rangeAt(scope, ["serviceCidr"], serviceCidr, 12, 24);
-    if (!isPrivate(range)) {
-      const fix = "Use part of 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16.";
-      scope.error(["serviceCidr"], `EKS needs a private range for services, not ${serviceCidr}`, fix);
-    } else if (vpc.kind === "new" && overlaps(range, parseCidr(vpc.cidr))) {
-      scope.error(["serviceCidr"], `${serviceCidr} overlaps the VPC's ${vpc.cidr}`, "Choose ranges that are apart.");
-    }
-  }
+  const { public: open = true, private: inner = true, publicCidrs } = settings.endpoint ?? {};
   return {
     vpc,
     serviceCidr,
-    endpoint: { ...endpointOf(scope, settings, vpc), privateCidrs: resolvePrivateCidrs(scope, settings) },
+    endpoint: {
+      public: open,
+      private: inner,
+      publicCidrs: open && publicCidrs ? unique(publicCidrs).sort() : undefined,
+      privateCidrs: resolvePrivateCidrs(scope, settings),
+    },
   };
 }

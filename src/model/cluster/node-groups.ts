@@ -5,9 +5,6 @@ import type { NodeGroup } from "./model";
 import { resolveNodes, type Surroundings } from "./nodes";
 import type { ConfigLocation } from "./config-location";
 
-// EKS allows 63 characters, and Terraform adds 27 so that a replacement can start beside the old group.
-export const LONGEST_NAME = 36;
-
 const IN_LAUNCH_TEMPLATE = [
   "volumeSize",
   "volumeType",
@@ -43,24 +40,7 @@ function checkBuildable(scope: ConfigLocation, group: NodeGroup, settings: NodeG
   if (group.instanceTypes.length === 0) {
     scope.error([], `${scope.subject} has no instanceTypes`, "Add `instanceTypes: [m6i.large]`.");
   }
-  if (group.name.length > LONGEST_NAME) {
-    scope.error([], `the name of ${scope.subject} is too long for EKS`, `Use at most ${LONGEST_NAME} characters.`);
-  }
   if (settings.launchTemplate) checkLaunchTemplate(scope, settings);
-  if (group.update?.maxUnavailable && group.update.maxUnavailablePercentage) {
-    scope.error(["update"], "EKS takes maxUnavailable or maxUnavailablePercentage, not both", "Remove one.");
-  }
-}
-
-/** The kubelet may be this many minor versions older than the control plane. */
-const MOST_SKEW = 3;
-
-function checkSkew(scope: ConfigLocation, held: string, controlPlane: string): void {
-  const [own = 0, newest = 0] = [held, controlPlane].map((version) => Number(version.split(".")[1]));
-  if (own <= newest && own >= newest - MOST_SKEW) return;
-  const gap = own > newest ? "ahead of" : `more than ${MOST_SKEW} minor versions behind`;
-  const message = `${scope.subject} is on Kubernetes ${held}, ${gap} the control plane's ${controlPlane}`;
-  scope.error(["kubernetesVersion"], message, `Use a version from 1.${newest - MOST_SKEW} to ${controlPlane}.`);
 }
 
 /** This is the EKS module's default, which it drops as soon as any update setting is given. */
@@ -84,7 +64,6 @@ export function resolveNodeGroup(
   const hardware = findListedHardware(settings.instanceTypes ?? []);
   const nodes = resolveNodes(scope, "nodeGroup", name, settings, hardware, cluster);
   const { launchTemplate, kubernetesVersion: heldVersion } = settings;
-  if (heldVersion) checkSkew(scope, heldVersion, cluster.kubernetesVersion);
   const { minSize = 0, desiredSize = minSize, maxSize = Math.max(desiredSize, minSize, 1) } = settings;
   const group: NodeGroup = {
     ...nodes,
@@ -92,6 +71,7 @@ export function resolveNodeGroup(
     owned: cluster.builds,
     // The Terraform module adds a random ending to the name.
     eksName: cluster.builds ? undefined : name,
+    namePrefix: cluster.builds ? name : undefined,
     kubernetesVersion: heldVersion ?? cluster.kubernetesVersion,
     heldVersion,
     followsLatestAmi: false,

@@ -53,6 +53,11 @@ export interface DescribedGroup extends DescribedNodes {
   /** False for a group that the config only describes, because something else has created it. */
   owned: boolean;
   eksName: string | undefined;
+  /** Its name in EKS is this, a dash and a random ending. */
+  namePrefix?: string | undefined;
+  /** As EKS names it, such as `AL2023_x86_64_NVIDIA`. Undefined for a custom image too. */
+  amiType?: string | undefined;
+  update?: { maxUnavailable?: number | undefined; maxUnavailablePercentage?: number | undefined } | undefined;
   kubernetesVersion: string | undefined;
   /** The Terraform module asks for the latest release, whatever `amiVersion` says. */
   followsLatestAmi: Truth;
@@ -88,6 +93,8 @@ export interface DescribedCluster {
   kubernetesVersion: string | undefined;
   nodeGroups: DescribedGroup[];
   nodePools: DescribedPool[];
+  /** An operator installs GPU drivers, so that an image needs none. */
+  installsDrivers?: boolean;
   /** Where a value is written, by its key in the config. */
   at: (path: KeyPath) => Position;
 }

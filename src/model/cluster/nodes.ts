@@ -7,7 +7,7 @@ import { resolveLabels, resolveTaints } from "./labels";
 import type { NodeSet, ResolvedNodes } from "./model";
 import type { ConfigLocation } from "./config-location";
 import { resolveTags } from "./tags";
-import { checkZone, type Location } from "./zones";
+import type { Location } from "./zones";
 
 /** What nodes need to know of their cluster. */
 export interface Surroundings extends Location {
@@ -32,17 +32,6 @@ function zonesOf(
     const message = `${scope.subject} uses EFA but names no zone, so it takes ${cluster.firstZone}`;
     scope.warn(["efa"], message, "Set availabilityZones to one zone that offers its instance types.");
     return [cluster.firstZone];
-  }
-  const known = [...cluster.zones, ...cluster.nodeOnlyZones];
-  for (const [index, zone] of availabilityZones.entries()) {
-    const at = ["availabilityZones", index];
-    if (checkZone(scope, at, zone, cluster.region) && cluster.zonesKnown && !known.includes(zone)) {
-      scope.error(
-        at,
-        `the cluster has no subnet in ${zone}`,
-        `Use one of ${known.join(", ")}, or add it to nodeOnlyZones.`,
-      );
-    }
   }
   const zones = unique(availabilityZones).sort();
   if (zones.length === 0)
@@ -111,6 +100,6 @@ export function resolveNodes(
     labels: ours ? resolveLabels(scope, devices, settings.labels) : (settings.labels ?? {}),
     moreLabels: false,
     taints,
-    tags: ours ? resolveTags(scope, cluster.tags, settings.tags) : {},
+    tags: ours ? resolveTags(cluster.tags, settings.tags) : {},
   };
 }

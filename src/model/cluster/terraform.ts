@@ -3,7 +3,6 @@ import type { ClusterSettings } from "../config/schema";
 import { isRecord, unique, type KeyPath } from "../../base/data";
 import { requestAssociationRoles, resolveAccess } from "./access";
 import { resolveAddons } from "./addons";
-import { checkArns } from "./arns";
 import type { Controllers } from "./model";
 import { resolveNetwork } from "./network";
 import type { PoolSurroundings } from "./node-pools";
@@ -70,7 +69,6 @@ export function resolveTerraform(
   const { settings, running, name } = cluster;
   for (const part of ["tags", "nodeGroups", "addons", "accessEntries"] as const)
     checkUnicode(scope, settings[part], [part]);
-  checkArns(scope, settings, cluster.region);
   const addons = resolveAddons(scope, settings, cluster, controllers);
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
   return {

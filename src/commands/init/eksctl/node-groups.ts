@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { acceleratorOf } from "../../../model/cluster/hardware";
-import { LONGEST_NAME } from "../../../model/cluster/node-groups";
-import { LONGEST_ROLE } from "../../../model/cluster/roles";
+import { LONGEST_NAMES, RANDOM_ENDING } from "../../../model/facts/aws-names";
 import { familyTraits } from "../../../model/facts/instance-types";
 import { unique } from "../../../base/data";
 import { DEFAULT_OF_EKSCTL, type Draft } from "./draft";
@@ -120,7 +119,7 @@ function importGroup(root: Field, field: Field, group: Draft): boolean {
 
 /** eksctl allows longer names than fit into the names that the Terraform derives. */
 function fitted(name: string, cluster: string): string {
-  const room = Math.min(LONGEST_NAME, LONGEST_ROLE - `${cluster}-node-`.length);
+  const room = Math.min(LONGEST_NAMES.group - RANDOM_ENDING - 1, LONGEST_NAMES.role - `${cluster}-node-`.length);
   if (name.length <= room || room < SHORTEST_NAME) return name;
   return `${name.slice(0, room - 5)}-${createHash("sha256").update(name).digest("hex").slice(0, 4)}`;
 }
