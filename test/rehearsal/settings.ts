@@ -12,7 +12,12 @@ export function lacksFlux() {
   return !controllers || lacksRealCharts() || lacks(...KUBE_TOOLS, "flux", "helm", "kustomize");
 }
 
-/** For `describe.skipIf` around scenarios that also need AWS. */
+/** For `describe.skipIf` around scenarios that need only Terraform and AWS. */
+export function lacksEmulator() {
+  return !setting("GITOPS_TEST_MOTO", "an emulator of AWS") || !realModules() || lacksTofu();
+}
+
+/** For `describe.skipIf` around scenarios that need both. */
 export function lacksRehearsal() {
-  return !setting("GITOPS_TEST_MOTO", "an emulator of AWS") || lacksFlux() || !realModules() || lacksTofu();
+  return lacksEmulator() || lacksFlux();
 }

@@ -9,6 +9,20 @@ const STATE = "terraform.tfstate";
 // The module waits for add-ons that no node runs here.
 const NO_WAIT = 'module "eks" {\n  dataplane_wait_duration = "0s"\n}\n';
 
+export interface PlannedChange {
+  address: string;
+  type: string;
+  actions: string[];
+  /** The attributes that differ. */
+  attributes: string[];
+}
+
+/** Whether the change is an update of a managed group that makes EKS replace its nodes. */
+export function rollsNodes({ type, actions, attributes }: PlannedChange) {
+  const isGroupUpdate = type === "aws_eks_node_group" && actions.includes("update");
+  return isGroupUpdate && attributes.some((name) => ["launch_template", "version", "release_version"].includes(name));
+}
+
 /** Runs OpenTofu on the root module in `dir`, as that folder is at each call, with one state throughout. */
 export function openRoot(dir: string, aws: Emulator, logs: string) {
   const env = { ...aws.env, SSL_CERT_FILE: aws.issuerCertificate, TF_CLI_ARGS: "-no-color" };
@@ -29,17 +43,17 @@ export function openRoot(dir: string, aws: Emulator, logs: string) {
   return {
     apply: async () => void (await (await prepare())("apply", "-auto-approve", ...flags)),
     destroy: async () => void (await (await prepare())("destroy", "-auto-approve", ...flags)),
-    /** Each resource that an apply would touch, with the attributes that differ. */
-    async plan() {
+    /** Each resource that an apply would touch. */
+    async plan(...options: string[]): Promise<PlannedChange[]> {
       const tofu = await prepare();
-      await tofu("plan", "-out=plan", ...flags);
+      await tofu("plan", "-out=plan", ...flags, ...options);
       const changes: Manifest[] = JSON.parse(await tofu("show", "-json", "plan")).resource_changes;
       return changes
         .filter(({ mode, change }) => mode === "managed" && change.actions[0] !== "no-op")
         .map(({ address, type, change: { actions, before, after } }) => ({
-          address: address as string,
-          type: type as string,
-          actions: actions as string[],
+          address,
+          type,
+          actions,
           attributes: Object.keys(before ?? {}).filter((key) => !isDeepStrictEqual(before[key], after?.[key])),
         }));
     },

@@ -11,6 +11,7 @@ import { NODE_CLAIMS } from "./karpenter";
 import { describeGpuPod, launchNodeFor, SMALL_POD } from "./pods";
 import { bringUp, createCleanUp, type Rehearsal } from "./rehearsal";
 import { lacksRehearsal, SCENARIO_MS } from "./settings";
+import { rollsNodes } from "./terraform";
 
 const RELEASE = RELEASED_COMMITS[0]!;
 const skip = lacksRehearsal() || lacksRelease(RELEASE);
@@ -36,12 +37,9 @@ describe.skipIf(skip)("a cluster that the released build generated", { timeout: 
   /** The changes in a plan that would cost a running cluster a resource or its nodes. */
   async function planHarm() {
     const changes = await rehearsal.terraform!.plan();
-    return changes.filter(({ type, actions, attributes }) => {
-      const rollsNodes = attributes.some((name) => ["launch_template", "version", "release_version"].includes(name));
-      return (
-        actions.includes("delete") || type === "aws_launch_template" || (type === "aws_eks_node_group" && rollsNodes)
-      );
-    });
+    return changes.filter(
+      (one) => one.actions.includes("delete") || one.type === "aws_launch_template" || rollsNodes(one),
+    );
   }
 
   async function listNodes() {
