@@ -51,10 +51,23 @@ async function prepareUpgrade(title: string, stuck: number, defer: Defer) {
   const { namespace } = (await flux.release(PLUGIN)).metadata;
   const helmFlags = ["--namespace", namespace, "--kubeconfig", kube.kubeconfig];
 
-  async function expectNoRollback(expect: ExpectStatic) {
+  async function listRollbacks() {
     const history: Manifest[] = JSON.parse(await must("helm", ["history", PLUGIN, "-o", "json", ...helmFlags]));
+    return history.map(({ description }) => description).filter((step) => /^Rollback/.test(step));
+  }
+
+  async function expectNoRollback(expect: ExpectStatic) {
+    // A release that does not wait ends before its pods have been replaced.
+    const hasHalted = async () => {
+      const [{ status }] = await api.list(
+        `/apis/apps/v1/namespaces/${namespace}/daemonsets?fieldSelector=metadata.name=${PLUGIN}`,
+      );
+      const isRolledBack = (await listRollbacks()).length > 0;
+      return isRolledBack || (upgraded.size >= stuck && status.updatedNumberScheduled >= stuck);
+    };
+    await eventually("the rollout to halt", hasHalted, PATIENCE_MS);
     expect(upgraded.size, "the nodes that the new plugin reached").toBe(stuck);
-    expect(history.map(({ description }) => description).filter((step) => /^Rollback/.test(step))).toEqual([]);
+    expect(await listRollbacks()).toEqual([]);
     expect(await listVersions()).toEqual([...Array(GPU_NODES - stuck).fill(OLD), ...Array(stuck).fill(NEW)]);
   }
   return { repo, flux, namespace, helmFlags, expectNoRollback };
@@ -62,7 +75,9 @@ async function prepareUpgrade(title: string, stuck: number, defer: Defer) {
 
 /** The flags with which Helm 4 does what the helm-controller of Flux 2.8 does for a release. */
 function translateUpgrade({ spec: { upgrade = {}, waitStrategy } }: Manifest) {
-  const wait = upgrade.disableWait ? "hookOnly" : waitStrategy?.name === "legacy" ? "legacy" : "watcher";
+  // Helm's command line turns waiting back on for --rollback-on-failure, which the controller does not.
+  if (upgrade.disableWait) return ["--wait=hookOnly"];
+  const wait = waitStrategy?.name === "legacy" ? "legacy" : "watcher";
   const { retries = 0, remediateLastFailure = false } = upgrade.remediation ?? {};
   const remediates = upgrade.strategy?.name !== "RetryOnFailure" && (retries !== 0 || remediateLastFailure);
   return [`--wait=${wait}`, ...(remediates ? ["--rollback-on-failure"] : [])];
