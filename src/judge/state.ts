@@ -5,6 +5,7 @@ import type { Rendering } from "../repository/render/model";
 import type { Collector } from "./subject/collect";
 import type { Rules } from "./subject/rule";
 import { reportRendering } from "./subject/renderings";
+import { excuseUnknownVariables } from "./subject/unread";
 
 export interface ClusterState {
   repository: Repository;
@@ -16,7 +17,7 @@ export interface ClusterState {
 
 export async function judgeState(state: ClusterState, families: Rules[], collector: Collector): Promise<void> {
   const { repository, declared, cluster, renderings } = state;
-  const report = collector.reportFor(cluster.name);
+  const report = excuseUnknownVariables(collector.reportFor(cluster.name), cluster);
   for (const rendering of renderings) {
     reportRendering(rendering, report);
     if (rendering.ok) collector.conceal(rendering.secrets ?? []);

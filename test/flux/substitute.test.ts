@@ -23,6 +23,25 @@ describe("postBuild substitution", () => {
     expect(labelled(substitute(input, variables).text)).toEqual(labelled(stdout));
   });
 
+  it.skipIf(lacks("flux"))("agrees with it on the odd forms, and on which of them fail", async () => {
+    const odd =
+      String.raw`{word: -2} {word:(-2)} {word:1:x} {word:1::2} {url%[a-z]} {url#[a-z]} {url#[^a-g]?} {url#[!a]}
+      {url#[} {url#*} {url##*} {word%?} {word/#h/} {word/%o/} {word/l//L} {url//\//_} {word/l/$$} {word^,} {#wide} {wide:2}
+      {word/$${"{"}word}/x} {absent:=$$} {url%]z-a[}`
+        .split(/\s+(?=\{)/)
+        .map((form) => `$${form}`);
+    const env = { ...VALUES, wide: "éa" };
+    const wide = { ...variables, values: new Map(Object.entries(env)) };
+    const { stdout } = await run("flux", ["envsubst"], { input: `${odd.join("\n")}\n`, env });
+    expect(odd.map((form) => substitute(form, wide).text)).toEqual(stdout.split("\n").slice(0, -1));
+
+    const refused = ["${word/.}", "${word/#a}", "${word#}", "${word:}", "${word:1:}", "${word^x}", "${#word:1}"];
+    for (const input of [...refused, "${word:1:-1}", "${word#a${word}}", "${word-x}"]) {
+      const { code } = await run("flux", ["envsubst"], { input: `${input}\n`, env });
+      expect([input, code === 0, substitute(input, wide).malformed === undefined]).toEqual([input, false, false]);
+    }
+  });
+
   it("names unset variables, and leaves those that only the cluster knows", () => {
     expect(substitute("${absent} ${other:=x} ${key}", variables)).toMatchObject({
       text: " x ${key}",

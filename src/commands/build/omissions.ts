@@ -1,19 +1,11 @@
 // What the output lacks, and why.
 import type { Located } from "../../base/located";
-import type { Problem, ProblemKind, Release } from "../../repository/flux/model";
+import type { Problem, Release } from "../../repository/flux/model";
+import { failsCommand } from "../../repository/flux/problems";
 import { kustomizationId } from "../../repository/flux/walk";
 import { describePrivateChart, type RenderFailure, type Rendering } from "../../repository/render";
 import type { Omission } from "./model";
 import type { Selection } from "./only";
-
-const FAILURES: ProblemKind[] = [
-  "missing-path",
-  "missing-source",
-  "missing-chart",
-  "invalid-file",
-  "invalid-object",
-  "build-failed",
-];
 
 const describeFault = ({ file, line, column, message, fix }: Located): string =>
   `${file && `${file}:${line}:${column} `}${message}${fix && `. ${fix}`}`;
@@ -34,7 +26,7 @@ export function listUnread({ cluster, kustomizations, releases }: Selection, off
     name: problem.name,
     code: problem.kind,
     reason: describeFault(problem),
-    failed: FAILURES.includes(problem.kind) || (problem.kind === "remote-base" && !offline),
+    failed: failsCommand(problem, offline),
   }));
 }
 

@@ -13,10 +13,11 @@ import type { CheckResult } from "../../judge/findings/findings";
 import { configDrift, openAccess } from "./config";
 import { unusedManifests } from "../../judge/rules/unused-manifests";
 import { unusedPatches } from "../../judge/rules/unused-patches";
-import { hasFailedBuild, hasOutsideObjects } from "../../judge/subject/unread";
+import { mayUseAnyFile } from "../../judge/subject/unread";
 import type { Run } from "../../model/run";
 import { buildClusters } from "../../repository/built/cluster";
 import { openRepository, type DeclaredCluster } from "../../repository/declared/repository";
+import { hidesObjects } from "../../repository/flux/problems";
 import { checkPaths } from "../../repository/flux/roots";
 import { renderReleases } from "../../repository/render";
 
@@ -52,7 +53,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     return renderReleases(run, cluster);
   }
 
-  let complete = !offline && !clusters.some(hasFailedBuild) && !clusters.some(hasOutsideObjects);
+  let complete = !offline && !clusters.some(({ problems }) => problems.some(hidesObjects));
   let downloadFailed = false;
   // One cluster at a time, so that memory holds one cluster's objects however large the fleet is.
   for (const cluster of clusters) {
@@ -60,6 +61,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     complete &&= renderings.every(({ ok }) => ok);
     downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
     for (const { id, kind } of cluster.objects) {
+      complete &&= kind !== "ResourceSet";
       if (kind === "ResourceSet") reportFor(cluster.name).skip(id, "what it generates is not read", "resource-set");
     }
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
@@ -79,7 +81,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     }
   }
 
-  unusedManifests(tree, built, paths.length > 0, reportFor(""));
+  unusedManifests(tree, built, paths.length > 0 || built.some(mayUseAnyFile), reportFor(""));
   unusedPatches(tree, built, reportFor(""));
   if (config?.clusters.length) {
     openAccess(config, reportFor);

@@ -12,10 +12,15 @@ const RULE_FOR: Record<ProblemKind, RuleId | undefined> = {
   "invalid-object": "manifest-invalid",
   "build-failed": "build-failed",
   "unset-variable": "variable-unset",
+  "refused-variable": "variable-unset",
+  "unknown-variable": undefined,
   "missing-values": undefined,
   "encrypted-values": undefined,
   "external-source": undefined,
   "remote-base": undefined,
+  "variable-path": undefined,
+  "resource-set": undefined,
+  "git-unread": undefined,
 };
 
 /** What went wrong while the repository was read as Flux would read it. */

@@ -1,19 +1,48 @@
+import { lazy } from "../../base/once";
 import type { FluxCluster, Release } from "../../repository/flux/model";
+import { isUnreadPart } from "../../repository/flux/problems";
+import { listVariables } from "../../repository/flux/substitute";
+import { listUnknownAt } from "../../repository/flux/variables";
 import type { ClusterTerraform } from "../../repository/terraform";
-import type { Subject } from "./rule";
+import type { Report, Subject } from "./rule";
 
 /** A build failed, so whatever it would have applied is unknown, and its absence is not a second fault. */
 export function hasFailedBuild(cluster: FluxCluster): boolean {
   return cluster.kustomizations.some(({ state }) => state === "failed");
 }
 
+/** Other objects refer to these, and one whose name holds an unknown variable may be the very one that they name. */
+const MAY_BE_NAMED = /^(?:\w+Repository|Bucket|HelmChart|HelmRelease|Kustomization|Namespace)\//;
+
 /** The cluster gets objects from somewhere that we do not read, so something absent here may exist there. */
 export function hasOutsideObjects(cluster: FluxCluster): boolean {
   return (
     cluster.kustomizations.some(({ state }) => state === "external") ||
-    cluster.problems.some(({ kind }) => kind === "remote-base") ||
+    cluster.problems.some((problem) => isUnreadPart(problem) && !problem.name.startsWith("HelmRelease/")) ||
+    cluster.objects.some(({ id, owner }) => owner.hasUnknownVariables && id.includes("${") && MAY_BE_NAMED.test(id)) ||
     cluster.objects.some(({ kind }) => kind === "ResourceSet")
   );
+}
+
+/** A Kustomization that was not followed may lead to any file of this repository. */
+export const mayUseAnyFile = ({ problems }: FluxCluster): boolean =>
+  problems.some(({ kind }) => kind === "variable-path" || kind === "resource-set");
+
+/** A finding that quotes a variable which only the cluster knows is about our placeholder, and so becomes a skip. */
+export function excuseUnknownVariables(report: Report, { objects }: FluxCluster): Report {
+  const unknown = lazy(() => new Set(objects.flatMap((object) => listUnknownAt(object))));
+  return {
+    ...report,
+    find(rule, at, message, fix, severity) {
+      if (!listVariables(message).some((name) => unknown().has(name))) report.find(rule, at, message, fix, severity);
+      else
+        report.skip(
+          `${rule} at ${at.file}:${at.line}`,
+          `it depends on a variable that only the cluster knows: ${message}`,
+          "unknown-variable",
+        );
+    },
+  };
 }
 
 /** Terraform puts objects on the cluster too. */

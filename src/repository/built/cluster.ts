@@ -3,7 +3,7 @@ import type { DeclaredCluster, Repository } from "../declared/repository";
 import { createReader, type Reader } from "../flux/build";
 import { assembleCluster } from "../flux/cluster";
 import type { FluxCluster } from "../flux/model";
-import { createKustomizeStep } from "../flux/kustomize-step";
+import { createBuiltDepth } from "../flux/kustomize-step";
 import { walkCluster } from "../flux/walk";
 
 /** Throws an InputError only when kustomize is not installed. Clusters that share a `reader` share equal builds. */
@@ -13,7 +13,7 @@ export async function buildCluster(
   reader: Reader = createReader(repository.run),
 ): Promise<FluxCluster> {
   const [walk, kubernetes] = await Promise.all([
-    walkCluster(createKustomizeStep(reader), repository.files(), cluster.root),
+    walkCluster(createBuiltDepth(reader), repository.files(), cluster.root),
     cluster.kubernetes(),
   ]);
   return assembleCluster(cluster.root, walk, kubernetes?.value);

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import { substituteFrom } from "../flux/applied";
 import { isYaml, type Artifact } from "../flux/artifact";
 import type { Reader } from "../flux/build";
 import type { FluxObject, Kustomization, Reference } from "../flux/model";
 import { groupOf, isFlux, objectId, referenceIn, referenceTo } from "../flux/object";
-import { createKustomizeStep } from "../flux/kustomize-step";
+import { createBuiltDepth } from "../flux/kustomize-step";
 import type { Part } from "../flux/parts";
 import { KUSTOMIZATION, type Root } from "../flux/roots";
+import { substituteFrom } from "../flux/variables";
 import { kustomizationId, walkCluster, type BuildFilter, type Walk } from "../flux/walk";
 import { dig, listAt } from "../../base/data";
 import type { Edits } from "./edits";
@@ -162,7 +162,7 @@ export async function readAffected(
       candidates.set(kustomization, own);
       return parts.filter((_, index) => own[index]?.built);
     };
-    const walk = root && (await walkCluster(createKustomizeStep(reader), side.files(), root, scope));
+    const walk = root && (await walkCluster(createBuiltDepth(reader), side.files(), root, scope));
     return { walk, candidates: [...candidates.values()].flat() };
   }
 

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "../flux/build";
 import { assembleCluster } from "../flux/cluster";
-import type { FluxCluster, FluxObject, Kustomization, Problem, ProblemKind, Release } from "../flux/model";
+import type { FluxCluster, FluxObject, Kustomization, Problem, Release } from "../flux/model";
 import { objectId } from "../flux/object";
+import { failsCommand } from "../flux/problems";
 import type { Root } from "../flux/roots";
 import { kustomizationId } from "../flux/walk";
 import { describePrivateChart, renderRelease, type Rendering } from "../render";
@@ -45,9 +46,6 @@ export interface ClusterComparison {
 
 const BEFORE = 0;
 const AFTER = 1;
-
-/** Flux may well succeed where these stop us. */
-const BEYOND_US: ProblemKind[] = ["external-source", "missing-values", "encrypted-values", "unset-variable"];
 
 /** All of a release that decides what helm prints. */
 function inputsOf({ chart, values, valuesFiles, releaseName, targetNamespace, object }: Release): unknown[] {
@@ -123,8 +121,8 @@ export async function compareCluster(
     diff.failed ||= failed;
   }
 
-  const breaks = (side: number, { kind }: Problem): boolean =>
-    side === AFTER && !BEYOND_US.includes(kind) && !(kind === "remote-base" && reader.run.remotes.offline);
+  const breaks = (side: number, problem: Problem): boolean =>
+    side === AFTER && failsCommand(problem, reader.run.remotes.offline);
 
   async function render(side: 0 | 1, release: Release | undefined, forDisplay = true): Promise<Rendering | undefined> {
     const cluster = clusters[side];

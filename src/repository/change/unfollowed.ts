@@ -5,7 +5,8 @@ import { InputError } from "../../base/located";
 import { isBelow } from "../../base/tree";
 import { CONFIG_FILES } from "../../model/config/find";
 import { isYaml } from "../flux/artifact";
-import type { FluxCluster, Problem } from "../flux/model";
+import type { FluxCluster } from "../flux/model";
+import { hidesObjects } from "../flux/problems";
 import { isTerraformFile } from "../terraform";
 import type { ClusterComparison, Comparison } from "./cluster";
 import type { Omission } from "./model";
@@ -15,9 +16,6 @@ const isElsewhere = (path: string): boolean =>
   /(^|\/)(\.github|\.gitops|\.vscode|\.devcontainer|node_modules)\/|(^|\/)\.[^/]*$/.test(path) ||
   CONFIG_FILES.includes(path) ||
   isTerraformFile(path);
-
-/** With these, a cluster's objects are known, and only some of their values are not. */
-const KEEPS_FILES_KNOWN: Problem["kind"][] = ["missing-values", "encrypted-values", "unset-variable"];
 
 function listInputs({ kustomizations, releases }: FluxCluster): string[] {
   return [
@@ -33,7 +31,10 @@ export function listUnfollowedFiles({ sides, edits }: Comparison, parts: Cluster
     inputs.has(path) || (edits.isInChart(path) && [...inputs].some((input) => isBelow(path, input)));
   const gaps = parts.flatMap(({ name, clusters: [old, now] }) =>
     ((now ?? old)?.problems ?? [])
-      .filter(({ kind, name: id }) => !KEEPS_FILES_KNOWN.includes(kind) && !id.startsWith("HelmRelease/"))
+      .filter(
+        (problem) =>
+          hidesObjects(problem) && (!problem.name.startsWith("HelmRelease/") || problem.kind === "variable-path"),
+      )
       .map((problem) => ({ cluster: name, problem })),
   );
   const { paths, clusters: chosen } = sides[1].run;

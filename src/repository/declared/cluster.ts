@@ -17,7 +17,11 @@ export const CHART_FIELDS = ["chart", "chartRef", "version", "ref", "url", "sour
 
 export async function declareRoot(repository: Repository, root: Root): Promise<DeclaredWalk> {
   const { build, builds, manifests } = createDeclaredStep(repository.manifestFiles);
-  return { ...(await walkCluster(build, repository.files(), root)), builds, manifests };
+  return {
+    ...(await walkCluster({ build, variables: repository.run.variables }, repository.files(), root)),
+    builds,
+    manifests,
+  };
 }
 
 function findUnmodelled({ known, manifests }: DeclaredWalk, { object, source }: Release): Problem | undefined {

@@ -11,7 +11,7 @@ import type { Run } from "../../model/run";
 
 /** What reads of several trees can share. */
 export interface Reader {
-  run: Pick<Run, "remotes" | "env">;
+  run: Pick<Run, "root" | "remotes" | "env" | "variables">;
   parsed: ParsedFiles;
   /** kustomize's answers, by a hash of all that it read. */
   outputs: Map<string, Promise<ProgramResult>>;

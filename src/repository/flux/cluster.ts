@@ -2,8 +2,15 @@ import { unique } from "../../base/data";
 import { lazy } from "../../base/once";
 import { apiVersionsIn } from "./api-versions";
 import { isYaml } from "./artifact";
-import { listInstances, readInstallation, readInstance, syncsFolder, type Instance } from "./installation";
-import type { FluxCluster } from "./model";
+import {
+  listInstances,
+  readInstallation,
+  readInstance,
+  refusesUnsetVariables,
+  syncsFolder,
+  type Instance,
+} from "./installation";
+import type { FluxCluster, Problem } from "./model";
 import { isFlux } from "./object";
 import { releaseOf } from "./release";
 import type { Root } from "./roots";
@@ -18,6 +25,15 @@ function findInstallation({ known, kustomizations: [top], inputs }: Walk): Retur
   return readInstallation(texts, applied ?? inFiles());
 }
 
+/** What an unset variable does depends on the cluster's Flux, which is known only once the walk has ended. */
+function explainUnset(problem: Problem, isRefused: boolean | undefined): Problem {
+  if (problem.kind !== "unset-variable") return problem;
+  if (isRefused)
+    return { ...problem, kind: "refused-variable", message: `${problem.message}, so Flux fails the Kustomization` };
+  const later = isRefused === undefined ? ", or from 2.9 fails the Kustomization" : "";
+  return { ...problem, message: `${problem.message}, so Flux replaces it with nothing${later}` };
+}
+
 export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: string | undefined): FluxCluster {
   const { known, kustomizations } = walk;
   const read = known.objects
@@ -27,12 +43,17 @@ export function assembleCluster(root: Root, walk: Walk, kubernetesVersion: strin
     [...files].filter(isYaml).map((file) => artifact.text(file)),
   );
   const apiVersions = lazy(() => apiVersionsIn(unique(texts)));
-  const problems = [...walk.problems, ...read.flatMap(({ problems }) => problems)];
+  const installation = findInstallation(walk);
+  const isRefused = refusesUnsetVariables(installation);
+  const problems = [
+    ...walk.problems.map((problem) => explainUnset(problem, isRefused)),
+    ...read.flatMap(({ problems }) => problems),
+  ];
   return {
     name: root.name,
     root: root.path,
     kubernetesVersion,
-    ...findInstallation(walk),
+    ...installation,
     // Only rendering asks for these, and finding them means searching every file.
     get apiVersions() {
       return apiVersions();

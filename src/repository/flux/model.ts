@@ -32,6 +32,8 @@ export interface Reference {
   name: string;
 }
 
+export type Lookup = (reference: Reference) => FluxObject | undefined;
+
 export interface Kustomization {
   namespace: string;
   name: string;
@@ -43,8 +45,10 @@ export interface Kustomization {
   path: string;
   sourceRef: Reference;
   dependsOn: Reference[];
-  /** `external`: its source is another repository. `unaffected`: a comparison had no need to build it. */
+  /** `external`: its files were not read, and a problem says why. `unaffected`: a comparison had no need to build it. */
   state: "built" | "failed" | "external" | "unaffected";
+  /** A `${…}` that is left in its objects may be a variable that only the cluster knows. */
+  hasUnknownVariables: boolean;
   /** Every repository file that its build reads: manifests, patches, kustomization.yaml, generator inputs. */
   files: string[];
   objects: FluxObject[];
@@ -105,14 +109,20 @@ export type ProblemKind =
   | "invalid-file"
   | "invalid-object"
   | "build-failed"
-  // A variable without a value or default, although every `substituteFrom` could be read.
+  // A variable without a value or default, although every `substituteFrom` could be read. Flux refuses it from 2.9.
+  | "refused-variable"
   | "unset-variable"
+  // The repository does not tell whether a variable is set.
+  | "unknown-variable"
   // The cluster may hold what the repository lacks: a `valuesFrom` or `substituteFrom` that is absent or encrypted.
   | "missing-values"
   | "encrypted-values"
   // Flux can read these, and we cannot.
   | "external-source"
-  | "remote-base";
+  | "remote-base"
+  | "variable-path"
+  | "resource-set"
+  | "git-unread";
 
 /** Something that could not be read. Everything else was. */
 export interface Problem extends Located {

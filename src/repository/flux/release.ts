@@ -7,6 +7,7 @@ import type { ChartSource, FluxObject, Problem, ProblemKind, Reference, Release 
 import { namespaceOf, objectId, referenceIn } from "./object";
 import { artifactOf, type Known } from "./sources";
 import { valuesOf } from "./values";
+import { findUnknownField } from "./variables";
 
 type ChartFields = Pick<
   Release,
@@ -72,6 +73,9 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
     return fail("missing-source", at, `its source ${id} is not in the repository`, fix);
   };
 
+  const unknownRef = findUnknownField(release, [["spec", "chartRef"]]);
+  if (unknownRef) return fail("variable-path", unknownRef, unknownRef.message, "");
+
   let [holder, base]: [FluxObject, KeyPath] = [release, ["spec", "chart", "spec"]];
   if (dig(release.value, "spec", "chartRef")) {
     const reference = referenceIn(release, dig(release.value, "spec", "chartRef"), "OCIRepository");
@@ -97,6 +101,12 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
     valuesFiles: valuesFiles.flat().map(String).map(cleanPath),
     ignoreMissingValuesFiles: dig(holder.value, ...base, "ignoreMissingValuesFiles") === true,
   });
+  const inSource = reference.kind === "HelmRepository" ? [] : ["chart"];
+  const unknown = findUnknownField(
+    holder,
+    ["sourceRef", "valuesFiles", ...inSource].map((field) => [...base, field]),
+  );
+  if (unknown) return fail("variable-path", unknown, unknown.message, "");
   if (reference.kind === "HelmRepository") {
     if (!fields.source) return lacking(reference, at("sourceRef", "name"));
     return { ...fields, chart: repositoryChart(fields.source, name, scalarAt(holder, ...base, "version") ?? "*") };
@@ -133,7 +143,7 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
 function unknownVariable({ chart, versionAt }: ChartFields, release: FluxObject): Problem | undefined {
   if (!chart || chart.type === "local" || !`${chart.url} ${chart.name} ${chart.version}`.includes("${"))
     return undefined;
-  const message = "its chart's URL, name or version holds a variable whose value is not in the repository";
+  const message = "its chart's URL, name or version holds a variable that only the cluster knows; give it with --var";
   return { ...located(versionAt(), message, ""), kind: "missing-values", name: release.id };
 }
 

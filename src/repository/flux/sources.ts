@@ -1,7 +1,6 @@
 import { dig, listAt, textAt } from "../../base/data";
-import type { Lookup } from "./applied";
 import { cleanPath, copiedArtifact, type Artifact } from "./artifact";
-import type { FluxObject, Reference } from "./model";
+import type { FluxObject, Lookup, Reference } from "./model";
 import { isFlux, objectId, referenceIn } from "./object";
 
 /** What is known of a cluster so far. */

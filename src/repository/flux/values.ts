@@ -1,10 +1,10 @@
 import { located } from "../../base/located";
 import { dig, isDataMap, listAt, mapAt, mergeMaps, put, textAt, type Data, type DataMap } from "../../base/data";
-import type { Lookup } from "./applied";
 import { mapScalars, type Scalar } from "./credentials";
-import type { FluxObject, Problem, ProblemKind } from "./model";
+import type { FluxObject, Lookup, Problem, ProblemKind } from "./model";
 import { entriesOf, isCiphertext, objectId, referenceIn } from "./object";
 import { parseValues } from "./parse";
+import { listUnknownAt } from "./variables";
 
 const LONGEST_LIST = 65_536;
 
@@ -106,12 +106,20 @@ export function valuesOf(release: FluxObject, find: Lookup, replace?: Replace): 
     const reference = referenceIn(release, entry, "ConfigMap");
     const id = objectId(reference);
     const key = textAt(entry, "valuesKey") ?? "values.yaml";
+    const source = find(reference);
     const report = (kind: ProblemKind, message: string, fix: string): void => {
       result.partial = true;
       const at = release.at(["spec", "valuesFrom", index, "name"]);
-      result.problems.push({ ...located(at, message, fix), kind, name: release.id });
+      const unknown = [
+        ...listUnknownAt(release, "spec", "valuesFrom", index),
+        ...(source ? listUnknownAt(source, "data", key) : []),
+      ];
+      const isExcused = kind === "invalid-object" && unknown.length > 0;
+      const fault = isExcused
+        ? located(at, `${message} while only the cluster knows ${unknown.join(", ")}`, "")
+        : located(at, message, fix);
+      result.problems.push({ ...fault, kind: isExcused ? "missing-values" : kind, name: release.id });
     };
-    const source = find(reference);
     const text = source && entriesOf(source).get(key);
     if (text === undefined) {
       if (dig(entry, "optional") === true) result.partial ||= !source;

@@ -1,17 +1,17 @@
 import { posix } from "node:path";
 import { located, startOf, type Position } from "../../base/located";
 import { dig, listAt, unique, type DataMap } from "../../base/data";
-import { postBuildOf, substituteFrom, type Lookup } from "./applied";
 import { cleanPath, folderArtifact, mountedArtifact, type Artifact } from "./artifact";
 import { withFluxSpec } from "./build";
 import { inputsOf, kustomizationIn, type InputFault, type Inputs, describeUnseen } from "./inputs";
-import type { FluxObject, Kustomization, Problem, Reference } from "./model";
+import type { FluxObject, Kustomization, Lookup, Problem, Reference } from "./model";
 import { groupOf, isFlux, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
 import { narrowed, partsOf, type Part } from "./parts";
 import type { Root } from "./roots";
 import { artifactOf, BOOTSTRAP_SOURCE, type Known } from "./sources";
 import { KustomizationSpec } from "./schema";
 import type { Variables } from "./substitute";
+import { findUnknownField, postBuildOf, substituteFrom } from "./variables";
 
 /** A cluster's Kustomizations, followed from its root. */
 export interface Walk {
@@ -43,6 +43,13 @@ export interface BuildOutput {
 /** The one step in which the two depths differ: the real kustomize, or our model of it. */
 export type BuildStep = (request: BuildRequest) => BuildOutput | Promise<BuildOutput>;
 
+/** What a depth brings to the walk. */
+export interface Depth {
+  build: BuildStep;
+  /** Stand-ins for the variables that only the cluster knows. */
+  variables: Record<string, string>;
+}
+
 export const kustomizationId = ({ namespace, name }: Kustomization): string =>
   objectId({ kind: "Kustomization", namespace, name });
 
@@ -56,6 +63,7 @@ function declared(object: FluxObject, parent: Kustomization | undefined): Kustom
     sourceRef: referenceIn(object, dig(object.value, "spec", "sourceRef"), "GitRepository"),
     dependsOn: listAt(object.value, "spec", "dependsOn").map((entry) => referenceIn(object, entry, "Kustomization")),
     state: "unaffected",
+    hasUnknownVariables: false,
     files: [],
     objects: [],
   };
@@ -74,7 +82,7 @@ interface Built extends BuildOutput {
   kustomization: Kustomization;
 }
 
-export async function walkCluster(build: BuildStep, whole: Artifact, root: Root, scope?: BuildFilter): Promise<Walk> {
+export async function walkCluster(depth: Depth, whole: Artifact, root: Root, scope?: BuildFilter): Promise<Walk> {
   const repository = whole.folder ? mountedArtifact(whole, whole.folder) : folderArtifact(whole, root.top);
   const rootPath = cleanPath(posix.join(whole.folder ?? "", posix.relative(root.top, root.path)));
   const byId = new Map<string, FluxObject>();
@@ -89,6 +97,7 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
     sourceRef: BOOTSTRAP_SOURCE,
     dependsOn: [],
     state: "unaffected",
+    hasUnknownVariables: false,
     files: [],
     objects: [],
   };
@@ -112,7 +121,7 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
     const kept = scope?.(kustomization, artifact, partsOf(inputs, edited));
     if (kept?.length === 0) return [];
     const wanted = kept ? narrowed(inputs, edited, kept) : { inputs, top: edited };
-    return [{ kustomization, ...(await build({ ...wanted, kustomization, at })) }];
+    return [{ kustomization, ...(await depth.build({ ...wanted, kustomization, at })) }];
   }
 
   const unsubstituted = ({ apply }: Built): FluxObject[] => apply?.(undefined).objects ?? [];
@@ -122,7 +131,8 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
     report(kustomization, faults);
     kustomization.state = apply ? "built" : "failed";
     if (!apply) return [];
-    const postBuild = postBuildOf(kustomization.object, lookup);
+    const postBuild = postBuildOf(kustomization, lookup, depth.variables);
+    kustomization.hasUnknownVariables = postBuild.hasUnknownVariables;
     const applied = apply(postBuild.variables);
     report(kustomization, [...postBuild.faults, ...applied.faults]);
     walk.secrets.push(...postBuild.secrets);
@@ -135,6 +145,16 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
       followed.add(object.id);
       const child = declared(object, kustomization);
       walk.kustomizations.push(child);
+      const unknown = findUnknownField(object, [
+        ["spec", "path"],
+        ["spec", "sourceRef"],
+        ["spec", "components"],
+      ]);
+      if (unknown) {
+        child.state = "external";
+        report(child, [{ ...unknown, kind: "variable-path", fatal: true }]);
+        return [];
+      }
       // One that applies a folder above itself again would never end.
       for (let above: Kustomization | undefined = kustomization; above; above = above.parent) {
         if (above === top && root.only) break;
@@ -194,7 +214,11 @@ export async function walkCluster(build: BuildStep, whole: Artifact, root: Root,
   }
 
   for (const kustomization of walk.kustomizations) {
-    if (kustomization.state === "external") report(kustomization, [externalFault(known, kustomization)]);
+    if (
+      kustomization.state === "external" &&
+      !walk.problems.some(({ name }) => name === kustomizationId(kustomization))
+    )
+      report(kustomization, [externalFault(known, kustomization)]);
   }
   return walk;
 }

@@ -132,7 +132,7 @@ export async function renderRelease(
   const result = await attempt((values) => values);
   if (typeof result !== "string") return result;
 
-  const unknownVariables = listUnknownVariables(release, cluster.problems);
+  const unknownVariables = listUnknownVariables(release);
   // Whatever comes of invented values, the cluster has others.
   const partial = unknownVariables.length > 0 ? { ...release, partialValues: true } : release;
   for (const guess of listGuesses(release.values, unknownVariables, chart, result)) {

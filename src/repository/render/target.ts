@@ -10,7 +10,7 @@ import type { Chart } from "./model";
 
 export type RenderCluster = Pick<
   FluxCluster,
-  "kubernetesVersion" | "apiVersions" | "secrets" | "objects" | "problems" | "fluxVersion" | "featureGates"
+  "kubernetesVersion" | "apiVersions" | "secrets" | "objects" | "fluxVersion" | "featureGates"
 >;
 
 export interface Capabilities {

@@ -1,8 +1,8 @@
 // Values for the variables that only the cluster knows, for a chart that refuses the text `${NAME}`.
 import { dig, isDataMap, unique, type Data, type DataMap } from "../../base/data";
-import type { Problem, Release } from "../flux/model";
+import type { Release } from "../flux/model";
+import { listVariables } from "../flux/substitute";
 import { leavesOf } from "../flux/values";
-import { kustomizationId } from "../flux/walk";
 import type { Chart } from "./model";
 
 const VARIABLE = /\$\{#?([A-Za-z_]\w*)[^}]*\}/g;
@@ -10,11 +10,8 @@ const TEXT = "stand-in";
 const BY_TYPE: Record<string, Data> = { string: TEXT, boolean: false, array: [], object: {} };
 
 /** The variables that are left in a release's values because its Kustomization takes some from outside the repository. */
-export function listUnknownVariables({ object, values }: Release, problems: Problem[]): string[] {
-  const owner = kustomizationId(object.owner);
-  const unread = ["missing-values", "encrypted-values"];
-  if (!problems.some(({ name, kind }) => name === owner && unread.includes(kind))) return [];
-  return unique(leavesOf(values).flatMap((text) => [...text.matchAll(VARIABLE)].map(([, name = ""]) => name)));
+export function listUnknownVariables({ object, values }: Release): string[] {
+  return object.owner.hasUnknownVariables ? unique(leavesOf(values).flatMap(listVariables)) : [];
 }
 
 /** What the chart says of one place in its values. */

@@ -5,6 +5,7 @@ import { commonMetadataOf } from "../../flux/applied";
 import type { InputFault, Inputs } from "../../flux/inputs";
 import type { FluxObject, Kustomization } from "../../flux/model";
 import { isCiphertext, kubeObject } from "../../flux/object";
+import { parseAsHelm } from "../../flux/parse";
 import { substitute, type Variables } from "../../flux/substitute";
 import type { BuildStep } from "../../flux/walk";
 import type { ManifestFiles } from "./files";
@@ -39,7 +40,8 @@ function inheritDoubts(owner: Manifest | undefined): Doubt[] {
 /** Flux substitutes in YAML text, so a variable that fills a whole value can make it a number or a boolean. */
 function substituteText(text: string, variables: Variables): Data {
   const result = text.includes("$") ? substitute(text, variables).text : text;
-  return result !== text && /^(?:true|false|0|[1-9]\d{0,14})$/.test(result) ? (JSON.parse(result) as Data) : result;
+  const typed = result !== text && /^(?:[a-z]{1,5}|0|[1-9]\d{0,14})$/i.test(result) ? parseAsHelm(result) : undefined;
+  return typeof typed === "boolean" || typeof typed === "number" ? typed : result;
 }
 
 function substituteManifest(manifest: Manifest, variables: Variables | undefined): Manifest {
