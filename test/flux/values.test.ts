@@ -12,7 +12,7 @@ import { lacks } from "../support/tools";
 import { configMap, helmRelease, secret } from "./manifests";
 
 const applied = (value: object) =>
-  ({ ...kubeObject(JSON.parse(JSON.stringify(value))), at: () => startOf("all.yaml") }) as FluxObject;
+  ({ ...kubeObject(JSON.parse(JSON.stringify(value))), owner: {}, at: () => startOf("all.yaml") }) as FluxObject;
 
 function merged(spec: object, ...sources: object[]) {
   const objects = sources.map(applied);
