@@ -4,12 +4,19 @@ import { defineConfig } from "vitest/config";
 
 const SLOW = ["test/**/*.slow.test.ts"];
 
-const defineTier = (name: string, include: string[], exclude: string[] = []) => ({
+/** These replace a module with `vi.mock`, so each needs a process of its own. The others share the loaded source. */
+const MOCKING = [
+  "test/bot/{consent,life-cycle,merge,recovery}.slow.test.ts",
+  "test/disagreements/catalogue*.slow.test.ts",
+];
+
+const defineProject = (name: string, include: string[], exclude: string[], isolate = false) => ({
   define: { BUILD_FOLDER: JSON.stringify(join(import.meta.dirname, "dist")) },
   test: {
     name,
     include,
     exclude,
+    isolate,
     globalSetup: ["test/support/tier-setup.ts"],
     setupFiles: ["test/support/setup.ts"],
     // Many tests start real programs. These only catch a hang; speed is measured by `npm run bench`.
@@ -20,7 +27,11 @@ const defineTier = (name: string, include: string[], exclude: string[] = []) => 
 
 export default defineConfig({
   test: {
-    projects: [defineTier("quick", ["test/**/*.test.ts"], SLOW), defineTier("slow", SLOW)],
+    projects: [
+      defineProject("quick", ["test/**/*.test.ts"], [...SLOW, ...MOCKING]),
+      defineProject("slow", SLOW, MOCKING),
+      defineProject("slow-mocking", MOCKING, [], true),
+    ],
     globalSetup: ["test/support/global-setup.ts"],
     maxWorkers: availableParallelism(),
     teardownTimeout: 240_000,
