@@ -30,7 +30,7 @@ export interface YamlDocument {
 export function parseYaml(file: string, text: string, limits: YamlLimits = MANIFEST_LIMITS): YamlDocument[] {
   checkSize(file, text.length, limits);
   const lines = new LineCounter();
-  const source: Source = {
+  const source: YamlSource = {
     file,
     text,
     limits,
@@ -47,20 +47,20 @@ export function parseYaml(file: string, text: string, limits: YamlLimits = MANIF
   return documents.map((document) => wrap(source, document));
 }
 
-interface Source {
+interface YamlSource {
   file: string;
   text: string;
   limits: YamlLimits;
   position(offset: number): Position;
 }
 
-function tooDeep(source: Source, offset: number): InputError {
+function tooDeep(source: YamlSource, offset: number): InputError {
   const message = `nesting is deeper than the limit of ${source.limits.depth} levels`;
   return refusal(message, "Flatten it.", source.position(offset));
 }
 
 /** Watches the depth while parsing, since composing a very deep document would overflow the stack. */
-function* shallowTokens(source: Source, lines: LineCounter): Generator<CST.Token> {
+function* shallowTokens(source: YamlSource, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(source.text)) {
@@ -83,7 +83,7 @@ function describeSyntaxError({ code, message }: YAMLError): string {
   return UNQUOTED[code] ?? message.replace(/(?:(?<=\w): |\n)[^]*/, "");
 }
 
-function syntaxFault(source: Source, error: YAMLError): Located {
+function syntaxFault(source: YamlSource, error: YAMLError): Located {
   const at = source.position(error.pos[0]);
   const line = source.text.split("\n", at.line)[at.line - 1] ?? "";
   if (error.code === "TAB_AS_INDENT" || /^ *\t/.test(line)) {
@@ -100,7 +100,7 @@ const isMergeKey = (key: unknown): boolean => isScalar(key) && key.value === "<<
 const typed = (scalar: Scalar): string => (typeof scalar.value === "string" ? scalar.value : (scalar.source ?? ""));
 
 /** Builds plain data in one pass, bounding depth and alias expansion, and notes what each alias points at. */
-function expand(source: Source, root: unknown, targets: Map<Node, Node>): Data {
+function expand(source: YamlSource, root: unknown, targets: Map<Node, Node>): Data {
   const anchors = new Map<string, Node>();
   const faults: Located[] = [];
   const offsetOf = (node: Node): number => node.range?.[0] ?? 0;
@@ -166,7 +166,7 @@ function expand(source: Source, root: unknown, targets: Map<Node, Node>): Data {
   return value;
 }
 
-function wrap(source: Source, document: Document.Parsed): YamlDocument {
+function wrap(source: YamlSource, document: Document.Parsed): YamlDocument {
   const targets = new Map<Node, Node>();
   const value = expand(source, document.contents, targets);
   const anchored = new Set(targets.values());

@@ -14,9 +14,9 @@ export interface SharedFlags {
   mirror?: string[];
 }
 
-type Run = (flags: SharedFlags, action: Parameters<Start>[0]) => Promise<void>;
+type RunCommand = (flags: SharedFlags, action: Parameters<Start>[0]) => Promise<void>;
 
-export function buildProgram(run: Run): Command {
+export function buildProgram(run: RunCommand): Command {
   const program = new Command("gitops-init")
     .description("Generate, check and update a Flux and Terraform repository for GPU and HPC clusters on Amazon EKS.")
     .version(VERSION)

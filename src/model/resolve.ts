@@ -15,7 +15,7 @@ import {
   type RunningVersions,
 } from "./cluster/model";
 import { resolveNodeGroup } from "./cluster/node-groups";
-import { resolveNodePool, type PoolSurroundings } from "./cluster/node-pools";
+import { resolveNodePool, type PoolCluster } from "./cluster/node-pools";
 import { orderPools } from "./cluster/pool-order";
 import { locateIn, type Faults, type ConfigLocation } from "./cluster/config-location";
 import { CLUSTER_TAG, resolveTags } from "./cluster/tags";
@@ -24,7 +24,7 @@ import { LONGEST_NAMES } from "./facts/aws-names";
 import { DEFAULT_KUBERNETES } from "./facts/kubernetes";
 import { resolveLocation } from "./cluster/zones";
 
-function resolveNodePools(scope: ConfigLocation, cluster: PoolSurroundings): NodePool[] {
+function resolveNodePools(scope: ConfigLocation, cluster: PoolCluster): NodePool[] {
   const pools = enabled(cluster.settings.nodePools);
   if (cluster.settings.apps?.karpenter) {
     const resolved = pools.map(([name, pool]) => resolveNodePool(scope, name, pool, cluster));

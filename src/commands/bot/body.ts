@@ -19,12 +19,12 @@ import { identifyOffer, identifyVersions } from "./identity";
 import { formatFooter, type Memo } from "./memo";
 import type { ChangeNotes } from "./release-notes";
 import type { UpdateReview } from "./review";
-import type { Verdict } from "./verdict";
+import type { MergeVerdict } from "./verdict";
 
 export interface UpdateDescription {
   update: Update;
   review: UpdateReview;
-  verdict: Verdict;
+  verdict: MergeVerdict;
   notes: ChangeNotes[];
 }
 

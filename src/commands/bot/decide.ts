@@ -5,7 +5,7 @@ import type { MergeState, PullRequest } from "../../remote/github/pulls";
 import type { OwnWork } from "./commit";
 import { identifyEdit, identifyOffer, identifyVersions } from "./identity";
 import { asksForRebase, readMemo, type Memo } from "./memo";
-import type { Verdict } from "./verdict";
+import type { MergeVerdict } from "./verdict";
 
 export interface BranchHead {
   sha: string;
@@ -105,7 +105,7 @@ export interface PendingWork {
 const listWrites = (writes: Partial<Record<Write, boolean | undefined>>): Write[] =>
   (Object.keys(writes) as Write[]).filter((write) => writes[write]);
 
-function saysSomethingNew(memo: Memo, verdict: Verdict): boolean {
+function saysSomethingNew(memo: Memo, verdict: MergeVerdict): boolean {
   // A registry that is down today must not replace a full description with a poorer one.
   const poorer = verdict.impaired && (!verdict.newErrors || memo.draft);
   return memo.verdict !== verdict.digest && !poorer;
@@ -115,7 +115,7 @@ export function decideWrites(
   update: Update,
   state: BranchState,
   base: BaseBranch,
-  verdict: Verdict,
+  verdict: MergeVerdict,
   pending: PendingWork,
 ): Decision {
   const { head, open } = state;

@@ -12,7 +12,7 @@ import {
   readQueueState,
 } from "../../remote/github/merging";
 import { readPull, type MergeState, type PullRequest } from "../../remote/github/pulls";
-import type { MergeMethod, Repository } from "../../remote/github/repository";
+import type { MergeMethod, GitHubRepository } from "../../remote/github/repository";
 import type { BaseBranch } from "./decide";
 import { OBJECTION } from "./verdict";
 
@@ -24,7 +24,7 @@ export type MergeResult = ({ state: "merged" | "waiting" | "base-moved" } | { st
 
 export interface MergeTarget {
   github: GitHub;
-  repository: Repository;
+  repository: GitHubRepository;
   base: Pick<BaseBranch, "branch" | "commit">;
 }
 

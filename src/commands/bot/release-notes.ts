@@ -1,4 +1,4 @@
-import type { Change, Release } from "../bump/plan";
+import type { Change, OfferedRelease } from "../bump/plan";
 import type { PublishedRelease, ReadReleases } from "../../remote/github/releases";
 import type { RepositoryName } from "../../remote/github/settings";
 import { InputError } from "../../base/located";
@@ -49,7 +49,11 @@ function findProjects({ name, links, repository }: Change): Project[] {
 
 const dropPrefix = (version: string): string => version.replace(/^v/, "");
 
-function findRelease(name: string, release: Release, published: PublishedRelease[]): PublishedRelease | undefined {
+function findRelease(
+  name: string,
+  release: OfferedRelease,
+  published: PublishedRelease[],
+): PublishedRelease | undefined {
   const version = dropPrefix(release.version);
   // A plain tag is the application's. Where the chart counts by itself, the same number is another release.
   const plain = release.appVersion === undefined || dropPrefix(release.appVersion) === version;
@@ -67,7 +71,7 @@ function findRelease(name: string, release: Release, published: PublishedRelease
 }
 
 /** Artifact Hub's annotation: a YAML list of sentences, or of maps with a kind and a description. */
-function readAnnotatedChanges({ annotations }: Release): string {
+function readAnnotatedChanges({ annotations }: OfferedRelease): string {
   const source = annotations?.["artifacthub.io/changes"];
   if (!source) return "";
   let entries: unknown;

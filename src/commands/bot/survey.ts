@@ -6,7 +6,7 @@ import type { GitHub } from "../../remote/github/client";
 import { refusedWith } from "../../remote/github/errors";
 import { listObjectors, readQueueState } from "../../remote/github/merging";
 import { listPulls, readPull, type PullRequest } from "../../remote/github/pulls";
-import { fetchCommit, type Repository } from "../../remote/github/repository";
+import { fetchCommit, type GitHubRepository } from "../../remote/github/repository";
 import { findGitPrefix } from "../../base/git";
 import { refusal } from "../../base/located";
 import { unique } from "../../base/data";
@@ -18,7 +18,7 @@ import type { WriteTarget } from "./write";
 /** Finds the base branch's head on GitHub, and makes sure that the checkout at `root` can read it. */
 export async function readBase(
   github: GitHub,
-  repository: Repository,
+  repository: GitHubRepository,
   root: string,
   config?: Config,
 ): Promise<BaseBranch> {

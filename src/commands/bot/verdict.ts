@@ -4,7 +4,7 @@ import { computeDigest } from "./identity";
 import type { UpdateReview } from "./review";
 
 /** What follows from a review. */
-export interface Verdict {
+export interface MergeVerdict {
   /** Changes when the body would say something else. */
   digest: string;
   newErrors: boolean;
@@ -34,7 +34,7 @@ function findObstacle({ findings, checked, diff, risks, doubts }: UpdateReview):
 }
 
 /** `rejection` says how a person objects to it, or has rejected one of its versions before. */
-export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): Verdict {
+export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): MergeVerdict {
   const { findings, risks, checked, diff } = review;
   const unchanged = showsNoChange(review);
   const obstacle = update.automerge ? (rejection ?? (unchanged ? NO_EFFECT : findObstacle(review))) : undefined;

@@ -7,7 +7,7 @@ import { GitHubError, refusedWith } from "../../remote/github/errors";
 import { addLabels, createPull, editPull, requestReviews, setDraft } from "../../remote/github/pulls";
 import { cancelMerge } from "../../remote/github/merging";
 import type { PullRequest } from "../../remote/github/pulls";
-import type { Repository } from "../../remote/github/repository";
+import type { GitHubRepository } from "../../remote/github/repository";
 import { gitOutput } from "../../base/git";
 import type { Tree } from "../../base/tree";
 import { composeBody, composeMemo, type UpdateDescription } from "./body";
@@ -21,7 +21,7 @@ import { OBJECTION } from "./verdict";
 /** Where the writes go. `tree` is the base's. */
 export interface WriteTarget {
   github: GitHub;
-  repository: Repository;
+  repository: GitHubRepository;
   root: string;
   base: BaseBranch;
   tree: Tree;

@@ -8,7 +8,7 @@ import type { PinGroup } from "./choose/pin-groups";
 import { findDatasource } from "./choose/datasources";
 import type { Slot } from "../../repository/declared/kustomize/typed";
 import { placeOf } from "../../repository/pins/pin";
-import type { Change, Note, PinUpdate, Release, TextEdit } from "./plan";
+import type { Change, Note, PinUpdate, OfferedRelease, TextEdit } from "./plan";
 import { compareVersions, successors, type Version } from "../../base/versions";
 import { stepBetween, type UpdateKind } from "./choose/update-kind";
 
@@ -43,7 +43,7 @@ async function changeOf({ pin, listing }: Member, target: Published, detail: Det
   const details = detail.notes ? await listing.details(target) : {};
   const time = publishedAt(facts.created, detail.now);
   const upToTarget = detail.notes ? listing.versions.filter((one) => compareVersions(one, target) <= 0) : [];
-  const releases: Release[] = [];
+  const releases: OfferedRelease[] = [];
   for (const one of successors(version, upToTarget).reverse()) {
     // In an OCI registry every version's annotations would cost two requests.
     const { annotations, appVersion } =

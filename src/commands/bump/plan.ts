@@ -28,7 +28,7 @@ export interface PinUpdate extends PinPlace {
 }
 
 /** A published version. */
-export interface Release {
+export interface OfferedRelease {
   version: string;
   appVersion?: string;
   /** ISO 8601; absent when the registry gives no date that can be trusted. */
@@ -49,7 +49,7 @@ export interface Change {
   /** The HelmReleases, module calls or EC2NodeClasses that move. */
   users: string[];
   /** Every version after `from`, up to and including `to`, oldest first. */
-  releases: Release[];
+  releases: OfferedRelease[];
   /** When `to` was published, in ISO 8601; absent when that is unknown. */
   created?: string;
   /** The chart's `sources` and `home`, as published: untrusted. For a module or AMI, its project. */

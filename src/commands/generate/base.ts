@@ -1,7 +1,7 @@
 // A merge base on disk. Each line carries its own checksum: git can still merge the file line by line, yet a
 // repository-wide search and replace cannot pass a hand edit off as our text, which the next run would revert.
 import { fnv1a } from "../../base/hash";
-import { linesOf, textOf } from "./text/saved-text";
+import { linesOf, joinLines } from "./text/saved-text";
 
 const END = "end";
 
@@ -14,7 +14,7 @@ function checksum(line: string): string {
 const sealLine = (line: string): string => `${checksum(line)}|${line}|`;
 
 export function sealBase(template: string): string {
-  return textOf([...linesOf(template).map(sealLine), END]);
+  return joinLines([...linesOf(template).map(sealLine), END]);
 }
 
 /** The template, or undefined when the file is damaged. */
@@ -22,7 +22,7 @@ export function openBase(text: string): string | undefined {
   const sealed = linesOf(text);
   if (sealed.pop() !== END) return undefined;
   const lines = sealed.map((line) => line.slice(5, -1));
-  return lines.every((line, index) => sealLine(line) === sealed[index]) ? textOf(lines) : undefined;
+  return lines.every((line, index) => sealLine(line) === sealed[index]) ? joinLines(lines) : undefined;
 }
 
 /** The lines of a damaged base that are whole, but no longer what we wrote. */

@@ -4,7 +4,7 @@ import type { Located } from "../../base/located";
 import type { Tree } from "../../base/tree";
 import { readYamlData } from "../../base/yaml-data";
 import { clusterFolderOf } from "../../model/layout/paths";
-import type { Step } from "../../repository/write/journal";
+import type { JournalStep } from "../../repository/write/journal";
 import { sealBase } from "./base";
 import { choicesFor } from "./choices";
 import type { GeneratedFile } from "./file";
@@ -17,7 +17,7 @@ import { readSaved } from "./text/saved-text";
 export interface Decisions {
   files: FileAction[];
   /** In the order in which to take them. */
-  steps: Step[];
+  steps: JournalStep[];
   conflicts: Conflict[];
   warnings: Located[];
   /** Changes of the config that reach no file. */

@@ -14,7 +14,7 @@ import { posix } from "node:path";
 import { shellWord } from "../../base/terminal";
 
 /** Where the repository lives. */
-export interface Origin {
+export interface GitOrigin {
   owner: string;
   repository: string;
   branch: string;
@@ -53,12 +53,12 @@ function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedF
   return [renderIndex(folder, names), ...objects];
 }
 
-function writeSourcePath(origin: Origin, folder: string): string {
+function writeSourcePath(origin: GitOrigin, folder: string): string {
   const path = `./${posix.join(origin.folder, folder)}`;
   return /^[\w./-]+$/.test(path) ? path : yamlScalar(path);
 }
 
-function renderApp(cluster: Cluster, app: App, folder: string, origin: Origin): GeneratedFile[] {
+function renderApp(cluster: Cluster, app: App, folder: string, origin: GitOrigin): GeneratedFile[] {
   const catalog = builtInApps().get(app.name);
   const view: AppView = {
     app,
@@ -80,7 +80,7 @@ function renderApp(cluster: Cluster, app: App, folder: string, origin: Origin): 
   ];
 }
 
-function renderApps(cluster: Cluster, origin: Origin): GeneratedFile[] {
+function renderApps(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   const folder = `${kubernetesFolderOf(cluster.key)}/apps`;
   const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter(
     (name) => !GIVEN_NAMESPACES.includes(name),
@@ -108,7 +108,7 @@ function countNatGateways({ terraform, zones }: Cluster): number {
   return natGateway === "single" ? 1 : zones.length + nodeOnly.filter(({ natCidr }) => natCidr).length;
 }
 
-function renderRunbook(cluster: Cluster, origin: Origin): GeneratedFile {
+function renderRunbook(cluster: Cluster, origin: GitOrigin): GeneratedFile {
   const { key, apps, nodeGroups, nodePools } = cluster;
   const edges = apps.flatMap(({ name, dependsOn, config }): RunbookView["edges"] => {
     const before = dependsOn.length > 0 ? dependsOn : ["flux-system"];
@@ -169,6 +169,6 @@ function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
   ];
 }
 
-export function renderFlux(cluster: Cluster, origin: Origin): GeneratedFile[] {
+export function renderFlux(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   return [renderRunbook(cluster, origin), ...renderFluxRoot(cluster), ...renderApps(cluster, origin)];
 }

@@ -5,7 +5,7 @@ import { loadConfig, parseConfig, type Config } from "../../model/config/load";
 import type { Tree } from "../../base/tree";
 import { located, NOWHERE, refusal } from "../../base/located";
 import { configAbove, isOccupied, refuseSecondInit } from "./first-run";
-import { plan, type Plan } from "./plan";
+import { plan, type FilePlan } from "./plan";
 import type { Drift, GenerateOptions, GenerateResult } from "./result";
 import { targetsIn } from "../../repository/write/targets";
 import { finishInterrupted, locateSteps, writeSteps } from "../../repository/write/journal";
@@ -28,7 +28,7 @@ function configFor(top: string, tree: Tree, { newConfig }: GenerateOptions): Con
 }
 
 function outcomeOf(
-  { conflicts, destroys, steps, unapplied }: Plan,
+  { conflicts, destroys, steps, unapplied }: FilePlan,
   options: GenerateOptions,
 ): GenerateResult["outcome"] {
   if (conflicts.length > 0) return "conflict";
@@ -37,7 +37,7 @@ function outcomeOf(
   return options.check ? "drift" : options.dryRun ? "planned" : "written";
 }
 
-const driftOf = ({ steps, missing, tree, ...drift }: Plan): Drift => drift;
+const driftOf = ({ steps, missing, tree, ...drift }: FilePlan): Drift => drift;
 
 /**
  * Brings the files under `root` in line with its config, keeping hand edits. It writes every change or none, and
@@ -66,6 +66,6 @@ async function bringInLine(top: string, options: GenerateOptions, resumed: boole
 }
 
 /** What `generate` would do, the pinned build aside. Throws an InputError when the config or the state is bad. */
-export function drift(repository: Repository, config: Config): Promise<Plan> {
+export function drift(repository: Repository, config: Config): Promise<FilePlan> {
   return plan(repository, config, { withoutBuild: true });
 }

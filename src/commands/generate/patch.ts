@@ -3,10 +3,10 @@ import type { Tree } from "../../base/tree";
 import { byText } from "../../base/data";
 import { isState } from "../../model/layout/paths";
 import { readSaved } from "./text/saved-text";
-import type { Step } from "../../repository/write/journal";
+import type { JournalStep } from "../../repository/write/journal";
 
 /** A unified diff of the steps outside the state. */
-export function patchOf(tree: Tree, steps: Step[]): string {
+export function patchOf(tree: Tree, steps: JournalStep[]): string {
   const shown = steps.filter(({ path }) => !isState(path)).sort((a, b) => byText(a.path, b.path));
   return shown
     .map(({ path, content }) => {

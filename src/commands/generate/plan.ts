@@ -6,7 +6,7 @@ import { judgeConfig } from "../../judge/config";
 import type { Config } from "../../model/config/load";
 import { isState, STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
-import type { Step } from "../../repository/write/journal";
+import type { JournalStep } from "../../repository/write/journal";
 import { decideFiles, record, recordOwn, type DecisionOptions, type Decisions } from "./decisions";
 import { findLosses, listDestructions, warnOfDroppedArguments } from "./guard";
 import { orderWarnings } from "./order";
@@ -25,9 +25,9 @@ import { locateInstalled } from "./installed";
 import { findHome, withWorkflowsAbove } from "./home";
 import { placeWorkflows } from "./workflow-files";
 
-export interface Plan extends Drift {
+export interface FilePlan extends Drift {
   /** In the order in which to take them. */
-  steps: Step[];
+  steps: JournalStep[];
   /** Files whose generated text changed while nothing could be read at their path. */
   missing: string[];
   /** The files before the steps, those above the folder included. */
@@ -61,7 +61,7 @@ function decideBuild(decisions: Decisions, tree: Tree, config: Config): void {
     if (isPinnedBuild(path) && !build.has(path)) record(decisions, path, { action: "delete" });
 }
 
-export async function plan(repository: Repository, config: Config, options: PlanOptions): Promise<Plan> {
+export async function plan(repository: Repository, config: Config, options: PlanOptions): Promise<FilePlan> {
   const { root } = repository.run;
   const home = findHome(root, repository.run.tree, config);
   const tree = withWorkflowsAbove(repository.run.tree, root, home);

@@ -4,14 +4,14 @@ import { jsonSchemaText } from "../../model/config/json-schema";
 import type { Config } from "../../model/config/load";
 import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
-import { renderFlux, type Origin } from "./flux-files";
+import { renderFlux, type GitOrigin } from "./flux-files";
 import { SCHEMA_FILE } from "../../model/layout/paths";
 import { renderTerraform } from "./terraform-files";
 import { PINNED_COMMAND, renderWorkflows, type WorkflowPlace } from "./workflow-files";
 
 const DEFAULT_BRANCH = "main";
 
-export function originOf({ settings: { github = {} } }: Config, folder: string): Origin {
+export function originOf({ settings: { github = {} } }: Config, folder: string): GitOrigin {
   const [owner = "OWNER", repository = "REPO"] = github.repository?.split("/") ?? [];
   return { owner, repository, branch: github.branch ?? DEFAULT_BRANCH, folder };
 }

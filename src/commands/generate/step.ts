@@ -10,15 +10,15 @@ import { declareCluster } from "../../repository/declared/cluster";
 import { openRepository, type Repository } from "../../repository/declared/repository";
 import type { ParsedFiles } from "../../repository/flux/artifact";
 import type { FluxCluster } from "../../repository/flux/model";
-import type { Step } from "../../repository/write/journal";
+import type { JournalStep } from "../../repository/write/journal";
 import type { State } from "./state";
-import { linesOf, readSaved, textOf } from "./text/saved-text";
+import { linesOf, readSaved, joinLines } from "./text/saved-text";
 
 /** What a run's writes do to one cluster that has files already. */
 export interface ClusterStep {
   key: string;
   /** The writes and deletions in its folders. */
-  writes: Step[];
+  writes: JournalStep[];
   /** The files before and after. */
   trees: [Tree, Tree];
   terraform: TerraformEffect[];
@@ -28,7 +28,7 @@ export interface ClusterStep {
   unread: string[];
 }
 
-function withWrites(tree: Tree, writes: Step[]): Tree {
+function withWrites(tree: Tree, writes: JournalStep[]): Tree {
   return editedTree(tree, new Map(writes.map(({ path, content }) => [path, content])));
 }
 
@@ -37,7 +37,7 @@ async function declareIfPresent(repository: Repository, key: string): Promise<Fl
   return repository.files().entries(cluster.root.path) ? declareCluster(repository, cluster) : undefined;
 }
 
-async function readClusterStep(sides: Repository[], key: string, writes: Step[]): Promise<ClusterStep> {
+async function readClusterStep(sides: Repository[], key: string, writes: JournalStep[]): Promise<ClusterStep> {
   const isTerraform = (path: string): boolean => isBelow(path, terraformFolderOf(key));
   const touches = (terraform: boolean): Repository[] =>
     writes.some(({ path }) => isTerraform(path) === terraform) ? sides : [];
@@ -59,7 +59,7 @@ const EARLIER = "an earlier value";
  * A search and replace that hit the state has made its change on disk already. The base's checksums tell on which
  * lines, so the step starts from a file in which those said something else.
  */
-function undoRewrites(tree: Tree, { rewritten }: State): Step[] {
+function undoRewrites(tree: Tree, { rewritten }: State): JournalStep[] {
   return [...rewritten].flatMap(([path, lines]) => {
     const bytes = path.endsWith(".tf") && lines.length > 0 ? tree.read(path) : undefined;
     if (!bytes) return [];
@@ -72,12 +72,12 @@ function undoRewrites(tree: Tree, { rewritten }: State): Step[] {
             : `${indent}${key}${sign}"${EARLIER}"`,
       );
     const earlier = linesOf(readSaved(bytes).text).map((line) => (lines.includes(line) ? undo(line) : line));
-    return { path, content: Buffer.from(textOf(earlier)) };
+    return { path, content: Buffer.from(joinLines(earlier)) };
   });
 }
 
 /** `whole` holds every file before the writes. */
-export async function readSteps(run: Run, whole: Tree, state: State, planned: Step[]): Promise<ClusterStep[]> {
+export async function readSteps(run: Run, whole: Tree, state: State, planned: JournalStep[]): Promise<ClusterStep[]> {
   const existing = new Set(run.tree.paths().map(clusterFolderOf));
   const undone = undoRewrites(run.tree, state);
   const writes = [...planned, ...undone.map(({ path }) => ({ path, content: run.tree.read(path) }))];

@@ -67,10 +67,10 @@ const withGoPatterns = (rule: string): string =>
     part === ".matches(" ? ".goMatches(" : part,
   );
 
-export type Verdict = { holds: boolean } | { notRun: string };
+export type CelResult = { holds: boolean } | { notRun: string };
 
 /** Runs one `x-kubernetes-validations` rule. Most errors may be the library's, and so are no verdict. */
-export function runRule(rule: string, value: unknown, schema: unknown): Verdict {
+export function runRule(rule: string, value: unknown, schema: unknown): CelResult {
   if (/\boldSelf\b/.test(rule)) return { notRun: "only the cluster has oldSelf" };
   try {
     const program = programs.get(rule) ?? kubernetes.parse(withGoPatterns(rule));

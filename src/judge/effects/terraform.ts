@@ -30,7 +30,7 @@ export interface TerraformEffect extends ArgumentChange {
   group?: { name: string; path: string[] };
 }
 
-type Verdict = Pick<TerraformEffect, "effect" | "loss" | "group">;
+type ArgumentEffect = Pick<TerraformEffect, "effect" | "loss" | "group">;
 
 /** What a block is, as far as its effects go: one of these words, or a resource's type. */
 export function kindOfBlock({ type, source }: Instance): string {
@@ -53,7 +53,7 @@ function judgeByRow(
   change: ArgumentChange,
   section: Section,
   name: string,
-): Verdict {
+): ArgumentEffect {
   const [, effect = "unknown", fact] = findRow(rows, path) ?? [];
   return {
     effect,
@@ -65,7 +65,7 @@ const isSwitchedOff = (path: string[], { to }: ArgumentChange): boolean =>
   path.join() === "create" && truthOf(to) === false;
 
 /** `path` is inside the group's own arguments. */
-function judgeGroup(change: ArgumentChange, name: string, path: string[]): Verdict {
+function judgeGroup(change: ArgumentChange, name: string, path: string[]): ArgumentEffect {
   const group = { name, path };
   const [gone, added] =
     change.path.length === 0
@@ -87,7 +87,7 @@ function inheritsSubnets(eks: Instance): boolean {
   return isMap(groups) && Object.values(groups).some((group) => valueAt(group, "subnet_ids") === undefined);
 }
 
-function judgeCluster(change: ArgumentChange, cluster: string): Verdict {
+function judgeCluster(change: ArgumentChange, cluster: string): ArgumentEffect {
   const [written = "", name, ...rest] = change.path;
   const isModule = blockOf(change).type === "module";
   if (isModule && (written === "version" || written === "source")) return { effect: "unknown" };
@@ -119,7 +119,7 @@ function judgeCluster(change: ArgumentChange, cluster: string): Verdict {
   return known ? { ...verdict, loss: judgeKubernetesStep(cluster, from, to) } : verdict;
 }
 
-function judgeVpc(change: ArgumentChange, cluster: string): Verdict {
+function judgeVpc(change: ArgumentChange, cluster: string): ArgumentEffect {
   const [argument = ""] = change.path;
   if (NAT_ARGUMENTS.includes(argument)) {
     // Only a step towards fewer gateways deletes any.
@@ -134,7 +134,7 @@ function judgeVpc(change: ArgumentChange, cluster: string): Verdict {
   return judgeByRow(VPC_ARGUMENTS, change.path, change, "cluster", cluster);
 }
 
-function judgeWholeBlock(change: ArgumentChange, cluster: string): Verdict {
+function judgeWholeBlock(change: ArgumentChange, cluster: string): ArgumentEffect {
   const block = blockOf(change);
   if (block.type === "provider" || block.type === "terraform") return { effect: "unknown" };
   if (change.blocks[1] || CREATES_NOTHING.includes(block.type)) return { effect: "updates" };
@@ -145,7 +145,7 @@ function judgeWholeBlock(change: ArgumentChange, cluster: string): Verdict {
   return { effect: "destroys", loss };
 }
 
-function judgeChange(change: ArgumentChange, cluster: string): Verdict {
+function judgeChange(change: ArgumentChange, cluster: string): ArgumentEffect {
   const block = blockOf(change);
   const kind = kindOfBlock(block);
   if (kind === "group") return judgeGroup(change, block.name, change.path);

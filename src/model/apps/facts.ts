@@ -34,12 +34,12 @@ export const ROLE_FACTS: FactTable<Pick<Infrastructure, "name" | "region">> = {
   partition: ({ region }) => partitionOf(region),
 };
 
-interface AppSurroundings extends Infrastructure {
+interface AppCluster extends Infrastructure {
   serviceAccount: string | undefined;
   appNames: string[];
 }
 
-const CLUSTER_FACTS: FactTable<AppSurroundings> = {
+const CLUSTER_FACTS: FactTable<AppCluster> = {
   ...ROLE_FACTS,
   serviceAccount: ({ serviceAccount }) => serviceAccount,
   eksImageRegistry: ({ region }) => eksImageRegistry(region),
@@ -62,9 +62,9 @@ const CLUSTER_FACTS: FactTable<AppSurroundings> = {
 };
 
 /** Values can also take `has.<app>`, for each app that theirs comes `after`, since they may then use its CRDs. */
-export const tabulateValueFacts = (after: string[]): FactTable<AppSurroundings> => ({
+export const tabulateValueFacts = (after: string[]): FactTable<AppCluster> => ({
   ...CLUSTER_FACTS,
-  ...Object.fromEntries(after.map((app) => [`has.${app}`, ({ appNames }: AppSurroundings) => appNames.includes(app)])),
+  ...Object.fromEntries(after.map((app) => [`has.${app}`, ({ appNames }: AppCluster) => appNames.includes(app)])),
 });
 
 export const listFactsIn = (data: unknown): string[] =>

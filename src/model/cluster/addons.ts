@@ -2,7 +2,7 @@ import { enabled } from "../config/layers";
 import type { AddonSettings, ClusterSettings } from "../config/schema";
 import { mergeMaps, type DataMap } from "../../base/data";
 import type { Controllers } from "./model";
-import type { Surroundings } from "./nodes";
+import type { NodeCluster } from "./nodes";
 import type { ConfigLocation } from "./config-location";
 import { POD_IDENTITY_AGENT } from "../facts/addons";
 import type { Addon, RoleRequest } from "./terraform-model";
@@ -58,7 +58,7 @@ function requestAddonRole(
   scope: ConfigLocation,
   name: string,
   { identity, roleArn }: AddonSettings,
-  cluster: Surroundings,
+  cluster: NodeCluster,
 ): RoleRequest | undefined {
   const role = KNOWN.get(name)?.role;
   if (identity === "node-role") {
@@ -113,7 +113,7 @@ function listWantedAddons({ addons, apps, nodeGroups }: ClusterSettings): [strin
 export function resolveAddons(
   parent: ConfigLocation,
   written: ClusterSettings,
-  cluster: Surroundings,
+  cluster: NodeCluster,
   controllers: Controllers,
 ): Addon[] {
   return listWantedAddons(written).map(([name, settings]): Addon => {

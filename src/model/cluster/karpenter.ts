@@ -1,12 +1,12 @@
 import type { NodePool } from "./model";
-import type { PoolSurroundings } from "./node-pools";
+import type { PoolCluster } from "./node-pools";
 import type { ConfigLocation } from "./config-location";
 import type { KarpenterNames, RoleRequest } from "./terraform-model";
 
 /** Returns undefined when the app is off, and so asks for no role. */
 export function resolveKarpenter(
   scope: ConfigLocation,
-  cluster: PoolSurroundings,
+  cluster: PoolCluster,
   pools: NodePool[],
   appRoles: RoleRequest[],
 ): KarpenterNames | undefined {

@@ -2,7 +2,7 @@ import type { NodeGroupSettings } from "../config/schema";
 import { unique } from "../../base/data";
 import { findListedHardware } from "./hardware";
 import type { NodeGroup } from "./model";
-import { resolveNodes, type Surroundings } from "./nodes";
+import { resolveNodes, type NodeCluster } from "./nodes";
 import type { ConfigLocation } from "./config-location";
 
 const IN_LAUNCH_TEMPLATE = [
@@ -58,7 +58,7 @@ export function resolveNodeGroup(
   parent: ConfigLocation,
   name: string,
   settings: NodeGroupSettings,
-  cluster: Surroundings,
+  cluster: NodeCluster,
 ): NodeGroup {
   const scope = parent.within(["nodeGroups", name], `node group "${name}"`);
   const hardware = findListedHardware(settings.instanceTypes ?? []);

@@ -6,7 +6,7 @@ import { efaInterfaces, findListedHardware, poolInterfaces } from "./hardware";
 import { resolveKubelet } from "./kubelet";
 import { resolveTaints, taintId } from "./labels";
 import type { NodePool, ResolvedNodes, RunningVersions, SelectorTerm } from "./model";
-import { listReservations, locateItems, resolveNodes, type Surroundings } from "./nodes";
+import { listReservations, locateItems, resolveNodes, type NodeCluster } from "./nodes";
 import { listAllowedValues } from "./pool-types";
 import {
   allRequirements,
@@ -18,7 +18,7 @@ import {
 import type { ConfigLocation } from "./config-location";
 import { chooseVersion } from "./versions";
 
-export interface PoolSurroundings extends Surroundings {
+export interface PoolCluster extends NodeCluster {
   settings: ClusterSettings;
   running: RunningVersions;
 }
@@ -27,7 +27,7 @@ function amiVersionOf(
   scope: ConfigLocation,
   name: string,
   settings: NodePoolSettings,
-  { running, kubernetesVersion }: PoolSurroundings,
+  { running, kubernetesVersion }: PoolCluster,
 ): string {
   const { amiFamily = "al2023", amiVersion } = settings;
   const pattern = amiFamily === "al2023" ? /^v\d{8}$/ : /^v?\d+\.\d+\.\d+$/;
@@ -140,7 +140,7 @@ function selectorsOf(
   scope: ConfigLocation,
   { name, efa, zones }: Pick<NodePool, "name" | "efa" | "zones">,
   requirements: NodePool["requirements"],
-  cluster: PoolSurroundings,
+  cluster: PoolCluster,
 ): Pick<NodePool, "subnetSelector" | "securityGroupSelector" | "efaSecurityGroup"> {
   const existing = cluster.builds ? {} : (cluster.settings.karpenter ?? {});
   const terms = (selector: string[] | Record<string, string> = { [DISCOVERY_TAG]: cluster.name }): SelectorTerm[] =>
@@ -174,7 +174,7 @@ export function resolveNodePool(
   parent: ConfigLocation,
   name: string,
   settings: NodePoolSettings,
-  cluster: PoolSurroundings,
+  cluster: PoolCluster,
 ): NodePool {
   const scope = parent.within(["nodePools", name], `node pool "${name}"`);
   if (name === "kustomization") scope.error([], "this pool's file would replace kustomization.yaml", "Rename it.");

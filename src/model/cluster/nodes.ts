@@ -10,7 +10,7 @@ import { resolveTags } from "./tags";
 import type { Location } from "./zones";
 
 /** What nodes need to know of their cluster. */
-export interface Surroundings extends Location {
+export interface NodeCluster extends Location {
   name: string;
   kubernetesVersion: string;
   tags: Record<string, string>;
@@ -24,7 +24,7 @@ type Shared = ResolvedNodes & Pick<NodeSet, "name" | "at" | "moreLabels">;
 function zonesOf(
   scope: ConfigLocation,
   { availabilityZones, efa }: Settings,
-  cluster: Surroundings,
+  cluster: NodeCluster,
   ours: boolean,
 ): string[] {
   if (!availabilityZones) {
@@ -70,7 +70,7 @@ export function resolveNodes(
   name: string,
   settings: Settings,
   hardware: Hardware,
-  cluster: Surroundings,
+  cluster: NodeCluster,
 ): Shared {
   const { efa = false, amiFamily = "al2023", preBootstrapCommands = [] } = settings;
   const instanceTypes = unique(settings.instanceTypes ?? []);

@@ -5,7 +5,7 @@ import { requestAssociationRoles, resolveAccess } from "./access";
 import { resolveAddons } from "./addons";
 import type { Controllers } from "./model";
 import { resolveNetwork } from "./network";
-import type { PoolSurroundings } from "./node-pools";
+import type { PoolCluster } from "./node-pools";
 import type { ConfigLocation } from "./config-location";
 import { DEFAULT_MODULES } from "./versions";
 import type { RoleRequest, Terraform } from "./terraform-model";
@@ -43,11 +43,7 @@ function checkUnicode(scope: ConfigLocation, value: unknown, path: KeyPath): voi
   }
 }
 
-function resolveBackend(
-  scope: ConfigLocation,
-  key: string,
-  { settings, region }: PoolSurroundings,
-): Terraform["backend"] {
+function resolveBackend(scope: ConfigLocation, key: string, { settings, region }: PoolCluster): Terraform["backend"] {
   const backend = typeof settings.terraform === "object" ? settings.terraform.backend : undefined;
   if (!backend) return undefined;
   if (!backend.bucket)
@@ -62,7 +58,7 @@ function resolveBackend(
 export function resolveTerraform(
   scope: ConfigLocation,
   key: string,
-  cluster: PoolSurroundings,
+  cluster: PoolCluster,
   controllers: Controllers,
   appRoles: RoleRequest[],
 ): Terraform {

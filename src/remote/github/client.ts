@@ -25,15 +25,15 @@ export interface ClientOptions extends GitHubSettings {
   second?: number;
 }
 
-interface RetryPolicy {
+interface GitHubRetries {
   retries: number;
   /** For a rate limit, in seconds. */
   longestWait: number;
 }
 
 const MOST_WAITS = 3;
-const OWN: RetryPolicy = { retries: 3, longestWait: 15 * 60 };
-const PUBLIC: RetryPolicy = { retries: 1, longestWait: 60 };
+const OWN: GitHubRetries = { retries: 3, longestWait: 15 * 60 };
+const PUBLIC: GitHubRetries = { retries: 1, longestWait: 60 };
 
 const silent = (): void => undefined;
 
@@ -47,7 +47,7 @@ function fetchFor({ apiUrl }: Server, { env, mirrors }: ClientOptions): ReturnTy
   };
 }
 
-function createApi(server: Server, { retries, longestWait }: RetryPolicy, options: ClientOptions): Octokit {
+function createApi(server: Server, { retries, longestWait }: GitHubRetries, options: ClientOptions): Octokit {
   const { second = 1000, progress = silent } = options;
   const worthWaiting = (seconds: number, _request: unknown, _api: unknown, waits: number): boolean => {
     if (waits >= MOST_WAITS || seconds > longestWait) return false;

@@ -3,7 +3,7 @@ import { dig } from "../../base/data";
 import { askGraphql, everyItem, mutate, type GitHub } from "./client";
 import { asking, refusedWith } from "./errors";
 import { readPull, type PullRequest } from "./pulls";
-import type { MergeMethod, Repository } from "./repository";
+import type { MergeMethod, GitHubRepository } from "./repository";
 
 /** Lists the people whose last decisive review requests changes. A comment decides nothing. */
 export async function listObjectors({ api, name }: GitHub, number: number): Promise<string[]> {
@@ -18,7 +18,7 @@ export async function listObjectors({ api, name }: GitHub, number: number): Prom
 /** Lists the methods that both the repository's settings and the branch's rulesets allow, the preferred one first. */
 export async function listMergeMethods(
   { api, name }: GitHub,
-  { mergeMethods }: Repository,
+  { mergeMethods }: GitHubRepository,
   branch: string,
 ): Promise<MergeMethod[]> {
   const rules = await asking(`read the rules of ${branch}`, "contents: read", () =>

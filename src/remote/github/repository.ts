@@ -6,7 +6,7 @@ import { remotesOf, type RepositoryName } from "./settings";
 
 export type MergeMethod = "squash" | "merge" | "rebase";
 
-export interface Repository {
+export interface GitHubRepository {
   /** As it is now: the settings may hold a name from before a rename. */
   name: RepositoryName;
   defaultBranch: string;
@@ -17,7 +17,7 @@ export interface Repository {
   mergeMethods: MergeMethod[];
 }
 
-export async function readRepository({ api, name }: GitHub): Promise<Repository> {
+export async function readRepository({ api, name }: GitHub): Promise<GitHubRepository> {
   const { data } = await asking(`read the repository ${name.owner}/${name.repo}`, "contents: read", () =>
     api.rest.repos.get({ ...name }),
   );
@@ -54,7 +54,13 @@ function credentials({ apiUrl, token }: GitHub): NodeJS.ProcessEnv {
 }
 
 /** Brings a commit that `ref` leads to into the local object store. No ref, index or file of the checkout changes. */
-export function fetchCommit(github: GitHub, repository: Repository, root: string, ref: string, sha: string): void {
+export function fetchCommit(
+  github: GitHub,
+  repository: GitHubRepository,
+  root: string,
+  ref: string,
+  sha: string,
+): void {
   const present = (): boolean => tryGit(root, ["cat-file", "-e", `${sha}^{commit}`]).ok;
   const { owner, repo } = repository.name;
   const named = remotesOf(root).find((remote) => `${remote.owner}/${remote.repo}` === `${owner}/${repo}`)?.name;

@@ -77,7 +77,7 @@ const SCALAR = /^ +(?:"([ !#-[\]-~]*)"|'([ -&(-~]*)'|([\w^<=~](?:[\w.+*^<>=~|,-]
 /** Plain scalars that YAML may read as something other than text. */
 const NOT_TEXT = /^(?:null|true|false|~|0[xo].*|\d+(?:\.\d*)?(?:e[-+]?\d+)?)$/i;
 
-function textOf(value: string): string | undefined {
+function readScalar(value: string): string | undefined {
   const [, double, single, plain] = SCALAR.exec(value) ?? [];
   return double ?? single ?? (plain === undefined || NOT_TEXT.test(plain) ? undefined : plain);
 }
@@ -99,7 +99,7 @@ export function scanVersion(entry: string): ChartVersion | undefined {
     if (end >= 0 && end + 1 < fields.length && !/^\n *\w$/.test(fields.slice(end, end + indent + 2))) return undefined;
     if (name === "deprecated" && /^ +(true|false) *\r?$/.test(value)) found.deprecated = value.includes("true");
     else if (name === "version" || name === "created" || name === "kubeVersion") {
-      const text = textOf(value);
+      const text = readScalar(value);
       if (!text) return undefined;
       found[name] = text;
     } else return undefined;

@@ -21,7 +21,7 @@ const HELM_CONFIG = "application/vnd.cncf.helm.config.v1+json";
 /** The second is what Helm wrote before 3.7. */
 const HELM_LAYERS = ["application/vnd.cncf.helm.chart.content.v1.tar+gzip", "application/tar+gzip"];
 
-interface Repository {
+interface OciRepository {
   /** Such as `karpenter/karpenter`. */
   path: string;
   /** Its folder in the registry's API. */
@@ -29,7 +29,7 @@ interface Repository {
   label: string;
 }
 
-interface Manifest {
+interface OciManifest {
   digest: string;
   content: unknown;
 }
@@ -39,7 +39,7 @@ export interface OciSource extends ChartSource {
   digest(chart: Chart, tag: string): Promise<string>;
 }
 
-function repositoryOf({ repository, name, insecure }: Chart): Repository {
+function repositoryOf({ repository, name, insecure }: Chart): OciRepository {
   const address = `${repository.replace(/\/+$/, "")}/${name}`;
   const [, host = "", typed = ""] = /^oci:\/\/([^/?#\\]+)((?:\/[a-z0-9][\w.-]*)+)$/i.exec(address) ?? [];
   if (!typed || !URL.canParse(`https://${host}`)) {
@@ -65,10 +65,10 @@ function findNextPage(page: URL, { headers, url }: Answer): URL | undefined {
 export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv): OciSource {
   const get = authenticated(http, env);
   const tagLists = oncePerKey<Promise<string[]>>();
-  const manifests = oncePerKey<Promise<Manifest>>();
+  const manifests = oncePerKey<Promise<OciManifest>>();
   const configs = oncePerKey<Promise<unknown>>();
 
-  async function listTags({ path, api, label }: Repository): Promise<string[]> {
+  async function listTags({ path, api, label }: OciRepository): Promise<string[]> {
     const tags = new Set<string>();
     let url: URL | undefined = new URL("tags/list?n=1000", api);
     for (let pages = 0, bytes = 0; url; pages++) {
@@ -87,7 +87,7 @@ export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv):
     return [...tags];
   }
 
-  function manifestOf({ path, api, label }: Repository, version: string): Promise<Manifest> {
+  function manifestOf({ path, api, label }: OciRepository, version: string): Promise<OciManifest> {
     const reference = version.replaceAll("+", "_");
     return manifests(`${api.href} ${reference}`, async () => {
       if (!isDigest(reference) && !/^\w[\w.-]{0,127}$/.test(reference)) {
@@ -110,7 +110,7 @@ export function ociRegistries(http: Http, cache: Cache, env: NodeJS.ProcessEnv):
   }
 
   /** Chart.yaml as JSON. It is kept, since registries ration requests and a digest's content never changes. */
-  function configOf({ path, api, label }: Repository, descriptor: unknown): Promise<unknown> {
+  function configOf({ path, api, label }: OciRepository, descriptor: unknown): Promise<unknown> {
     const what = `the description of ${label}`;
     const digest = digestOf(descriptor, what, LIMITS.document);
     return configs(digest, async () => {

@@ -28,7 +28,7 @@ interface Candidate {
   built: boolean;
 }
 
-function textOf({ object }: Kustomization, artifact: Artifact, { own, above }: Part): string {
+function fingerprintPart({ object }: Kustomization, artifact: Artifact, { own, above }: Part): string {
   // A bare list says nothing about the objects in it.
   const patching = above.filter((path) => artifact.text(path).includes("patches") || !/kustomization/i.test(path));
   const files = [...own, ...patching].filter((path) => isYaml(path) || path.endsWith(".json"));
@@ -149,7 +149,10 @@ export async function readAffected(
     const candidates = new Map<Kustomization, Candidate[]>();
     const scope: BuildFilter = (kustomization, artifact, parts) => {
       const own = parts.map((part): Candidate => {
-        const [key, text] = [`${kustomizationId(kustomization)} ${part.path}`, textOf(kustomization, artifact, part)];
+        const [key, text] = [
+          `${kustomizationId(kustomization)} ${part.path}`,
+          fingerprintPart(kustomization, artifact, part),
+        ];
         const isEdited = [...part.own, ...part.above].some((path) => edits.has(artifact.origin(path)));
         const isLikely = part.own.length === 1 && SOURCE_API.test(text) && likely.has(namesIn(text)[0] ?? "");
         return {

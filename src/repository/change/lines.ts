@@ -96,8 +96,8 @@ function defaultLines({ key, before, after, overridden }: DefaultChange): string
   }
   if (overridden && old && now) return [`~ ${key}: ${summarizeDefault(before, after)}${mark}`];
   if (overridden) return [`${now ? "+" : "-"} ${key}${mark}`];
-  const textOf = (value: Data | undefined): string => (value === undefined ? "" : yamlOf({ [key]: value }));
-  const [, ...lines] = hunksOf(textOf(before), textOf(after));
+  const writeEntry = (value: Data | undefined): string => (value === undefined ? "" : yamlOf({ [key]: value }));
+  const [, ...lines] = hunksOf(writeEntry(before), writeEntry(after));
   return [`@@ ${key} @@${mark}`, ...lines];
 }
 

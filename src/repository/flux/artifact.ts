@@ -61,7 +61,7 @@ function indexOf(paths: string[]): Pick<Artifact, "paths" | "isFile" | "entries"
   return { paths, isFile: (path) => files.has(path), entries: (folder) => folders.get(folder) };
 }
 
-const textOf = (bytes: Buffer): string => withLineFeeds(decode(bytes).text);
+const decodeText = (bytes: Buffer): string => withLineFeeds(decode(bytes).text);
 
 /** A parser's message may quote the text that it stopped at, which in a Secret may be a password. */
 function unquoted(error: InputError, text: string): InputError {
@@ -79,7 +79,7 @@ export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()):
   const all = tree.paths();
   preload(tree, all.filter(isYaml));
   const read = memoize((path) => tree.read(path) ?? Buffer.alloc(0));
-  const text = memoize((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : textOf(read(path))));
+  const text = memoize((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : decodeText(read(path))));
   function documents(path: string): YamlDocument[] | InputError {
     const known = parsed.get(path);
     if (known?.text && known.text === text(path)) return known.result;

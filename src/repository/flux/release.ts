@@ -35,7 +35,11 @@ function ociChart(source: FluxObject): ChartSource & { type: "oci" } {
     scalarAt(source, "spec", "ref", field),
   );
   return {
-    ...{ type: "oci", url, name: posix.basename(url), version: semver ?? tag ?? "latest", tag: !semver },
+    type: "oci",
+    url,
+    name: posix.basename(url),
+    version: semver ?? tag ?? "latest",
+    tag: !semver,
     ...(digest && { digest }),
     ...(semverFilter && { semverFilter }),
     insecure: dig(source.value, "spec", "insecure") === true,
@@ -58,8 +62,13 @@ function repositoryChart(source: FluxObject, name: string, version: string): Cha
 
 function chartOf(known: Known, release: FluxObject): ChartFields {
   const fields: ChartFields = {
-    ...{ chart: undefined, chartName: release.name, source: undefined, unresolved: undefined },
-    ...{ valuesFiles: [], ignoreMissingValuesFiles: false, versionAt: () => release.at(["spec", "chartRef"]) },
+    chart: undefined,
+    chartName: release.name,
+    source: undefined,
+    unresolved: undefined,
+    valuesFiles: [],
+    ignoreMissingValuesFiles: false,
+    versionAt: () => release.at(["spec", "chartRef"]),
   };
   const fail = (kind: ProblemKind, at: Position, message: string, fix: string): ChartFields => {
     return { ...fields, unresolved: { ...located(at, message, fix), kind, name: release.id } };

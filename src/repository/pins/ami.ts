@@ -1,7 +1,7 @@
 import type { Slot } from "../declared/kustomize/typed";
-import { readExactVersion, type Source } from "./pin";
+import { readExactVersion, type PinSource } from "./pin";
 
-export const AMI_SOURCE: Source = {
+export const AMI_SOURCE: PinSource = {
   type: "ami",
   repository: "https://github.com/awslabs/amazon-eks-ami",
   name: "al2023",

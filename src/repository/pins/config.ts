@@ -5,12 +5,12 @@ import type { ClusterConfig, Config } from "../../model/config/load";
 import { typeWholeFile } from "../declared/kustomize/documents";
 import { findSlot, type Slot } from "../declared/kustomize/typed";
 import { AMI_SOURCE, readAmiRelease } from "./ami";
-import { readExactVersion, skipOf, slotId, type FoundPins, type PinType, type Skip, type Source } from "./pin";
+import { readExactVersion, skipOf, slotId, type FoundPins, type PinType, type Skip, type PinSource } from "./pin";
 
 interface GeneratedPinKind {
   type: PinType;
   /** Where its versions are published, when the config says. */
-  source: Source | undefined;
+  source: PinSource | undefined;
   read(slot: Slot): ReturnType<typeof readExactVersion>;
 }
 
@@ -27,7 +27,7 @@ function listVersionSettings({ settings }: ClusterConfig): VersionSetting[] {
   const onlyAws = (what: string): string => `only the AWS API lists ${what}`;
   return [
     ...enabled(settings.apps).map(([user, { chart: name = user, repository }]): VersionSetting => {
-      const source: Source | undefined = repository ? { type: "chart", repository, name } : undefined;
+      const source: PinSource | undefined = repository ? { type: "chart", repository, name } : undefined;
       const sets: GeneratedPinKind = { type: "chart", source, read: (slot) => readExactVersion(slot, "chart") };
       return { name, user, path: ["apps", user, "version"], sets };
     }),

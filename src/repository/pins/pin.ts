@@ -35,7 +35,7 @@ export function tailOf(slot: Slot, start: number): Slot {
 }
 
 /** Where versions are published. */
-export interface Source {
+export interface PinSource {
   type: PinType;
   /** A chart repository's URL, a module registry's host, or the AMI's project. */
   repository: string;
@@ -45,7 +45,7 @@ export interface Source {
 }
 
 export interface Pin extends PinPlace {
-  source: Source;
+  source: PinSource;
   version: Version;
   slot: Slot;
   /** An OCI tag, which spells `+` as `_`. */

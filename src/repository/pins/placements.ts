@@ -45,7 +45,7 @@ export interface Placements {
   external: Manifest[];
 }
 
-type Origin = Pick<Batch, "root" | "cluster" | "isProven" | "leftOut" | "failure">;
+type BatchOrigin = Pick<Batch, "root" | "cluster" | "isProven" | "leftOut" | "failure">;
 
 /** A kustomization or a manifest that no cluster reaches. */
 interface LooseStart {
@@ -85,7 +85,7 @@ function listLooseStarts({ files, manifestFiles }: Repository, loose: string[], 
 }
 
 /** Says why a file that no cluster reaches is left out, when a kustomization above it decides so. */
-function explainLeftOut(walks: DeclaredWalk[]): (file: string) => Pick<Origin, "leftOut" | "failure"> {
+function explainLeftOut(walks: DeclaredWalk[]): (file: string) => Pick<BatchOrigin, "leftOut" | "failure"> {
   const lists = new Map<string, { file: string; failure: Located | undefined }>();
   for (const { inputs, problems } of walks) {
     const failure = problems.find(({ kind }) => kind === "invalid-file");
@@ -117,7 +117,7 @@ export async function placeManifests(
   const reached = new Set<string>();
   let batches = 0;
 
-  async function place(root: Root, origin: Origin): Promise<DeclaredWalk> {
+  async function place(root: Root, origin: BatchOrigin): Promise<DeclaredWalk> {
     const walk = await declareRoot(repository, root);
     const find: Batch["find"] = (reference) => {
       const object = walk.known.find(reference);

@@ -6,7 +6,7 @@ import { CHART_FIELDS } from "../declared/cluster";
 import { describeDoubt, findDoubt, type Manifest } from "../declared/kustomize/manifest";
 import { findSlot, findTyped, locateTyped, type Slot, type Typed } from "../declared/kustomize/typed";
 import { AMI_SOURCE, readAmiRelease } from "./ami";
-import { explainUnresolved, readExactVersion, tailOf, type Pin, type Source } from "./pin";
+import { explainUnresolved, readExactVersion, tailOf, type Pin, type PinSource } from "./pin";
 import type { Placement } from "./placements";
 import { readSourceName, readUrl, showSource, type FindSource, type SourceName } from "./references";
 
@@ -17,7 +17,7 @@ export interface Reading {
 }
 
 /** An object with the content to read, which may be what it held before a patch. */
-interface Subject {
+interface PinSubject {
   placement: Placement;
   typed: Typed;
   findSource: FindSource;
@@ -28,7 +28,7 @@ interface PinningKind {
   versions: KeyPath[];
   /** Every field that decides what that version means. */
   decidedBy: KeyPath[];
-  read(subject: Subject): Reading | undefined;
+  read(subject: PinSubject): Reading | undefined;
 }
 
 const locateKind = ({ typed, file }: Manifest): Position => locateTyped(typed, ["kind"]) ?? startOf(file);
@@ -45,7 +45,7 @@ function findUrlFault(url: string | undefined, scheme: RegExp): string | undefin
 export const explainUnversioned = (source: SourceName): string =>
   `the chart comes from ${showSource(source)}, which lists no versions`;
 
-function findChartSource({ placement, findSource }: Subject, named: SourceName, chart: string): Source | string {
+function findChartSource({ placement, findSource }: PinSubject, named: SourceName, chart: string): PinSource | string {
   if (named.kind !== "HelmRepository") return explainUnversioned(named);
   const found = findSource(placement, named);
   if (typeof found === "string") return found;
@@ -59,7 +59,7 @@ function findChartSource({ placement, findSource }: Subject, named: SourceName, 
 }
 
 /** `base` leads to the fields of a HelmChart's `spec`, which a HelmRelease holds too. */
-function readChart(subject: Subject, base: KeyPath): Reading | undefined {
+function readChart(subject: PinSubject, base: KeyPath): Reading | undefined {
   const { manifest } = subject.placement;
   const spec = findTyped(subject.typed, ...base);
   const slot = findSlot(spec, "version");
@@ -80,7 +80,7 @@ function readChart(subject: Subject, base: KeyPath): Reading | undefined {
 }
 
 /** In an OCIRepository a digest wins over `semver`, and that over a tag. */
-function readArtifact({ placement: { manifest }, typed }: Subject): Reading {
+function readArtifact({ placement: { manifest }, typed }: PinSubject): Reading {
   const [tag, semver, digest] = ["tag", "semver", "digest"].map((key) => findSlot(typed, "spec", "ref", key));
   const address = readUrl(typed) ?? readUrl(manifest.typed);
   const name = /^oci:\/\/.+\/([\w.-]+)$/.exec(address ?? "")?.[1] ?? manifest.name;
@@ -97,13 +97,13 @@ function readArtifact({ placement: { manifest }, typed }: Subject): Reading {
   if (fault) return skip(fault);
   if (digest && digest.offset === undefined) return skip("the digest cannot be edited in place");
   const repository = address.slice(0, address.lastIndexOf("/"));
-  const source: Source = { type: "chart", repository, name, insecure: isInsecure(typed) };
+  const source: PinSource = { type: "chart", repository, name, insecure: isInsecure(typed) };
   return { name, at: slot, outcome: { source, ...exact, isTag: !semver, digest } };
 }
 
 const ALIAS = ["spec", "amiSelectorTerms", 0, "alias"];
 
-function readAmi({ placement: { manifest }, typed }: Subject): Reading {
+function readAmi({ placement: { manifest }, typed }: PinSubject): Reading {
   const alias = findSlot(typed, ...ALIAS);
   if (!alias) return { name: "ami", at: locateKind(manifest), outcome: "it selects AMIs without an alias" };
   const family = /^(\w+)@/.exec(alias.text)?.[1];

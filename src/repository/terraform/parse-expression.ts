@@ -2,7 +2,7 @@ import type { Node } from "web-tree-sitter";
 import type { Position } from "../../base/located";
 import type { Entry, Expression } from "./syntax";
 
-export interface Source {
+export interface HclSource {
   file: string;
   text: string;
   depthLeft: number;
@@ -20,7 +20,7 @@ export class TooDeep extends Error {
 const UNSUPPORTED: Expression = { kind: "unsupported" };
 const literal = (value: string | number | boolean | null): Expression => ({ kind: "literal", value });
 
-export function positionOf({ file }: Source, node: Node): Position {
+export function positionOf({ file }: HclSource, node: Node): Position {
   return { file, line: node.startPosition.row + 1, column: node.startPosition.column + 1 };
 }
 
@@ -28,12 +28,12 @@ export function childrenOf(node: Node): Node[] {
   return node.namedChildren.filter((child) => child.type !== "comment");
 }
 
-function deeper(source: Source, node: Node): Source {
+function deeper(source: HclSource, node: Node): HclSource {
   if (source.depthLeft === 0) throw new TooDeep(positionOf(source, node));
   return { ...source, depthLeft: source.depthLeft - 1 };
 }
 
-export function expressionOf(source: Source, node: Node | undefined): Expression {
+export function expressionOf(source: HclSource, node: Node | undefined): Expression {
   if (!node) return UNSUPPORTED;
   const expression = termOf(deeper(source, node), childrenOf(node));
   // Where we cannot follow an expression, its text still tells whether it has changed.
@@ -53,7 +53,7 @@ function readName(node: Node): Expression {
 }
 
 /** Spaces count only inside strings and heredocs. */
-function stripLayout({ text }: Source, node: Node): string {
+function stripLayout({ text }: HclSource, node: Node): string {
   const tighten = (code: string): string =>
     code
       .replace(/\s+/g, " ")
@@ -83,7 +83,7 @@ function dedentHeredoc(written: string): string {
 }
 
 /** The grammar lays a term and the steps after it (`.name`, `[key]`) side by side. */
-function termOf(outer: Source, [head, ...steps]: Node[]): Expression {
+function termOf(outer: HclSource, [head, ...steps]: Node[]): Expression {
   let source = outer;
   let target = head ? primaryOf(source, head) : UNSUPPORTED;
   for (const step of steps) {
@@ -101,7 +101,7 @@ function termOf(outer: Source, [head, ...steps]: Node[]): Expression {
   return target;
 }
 
-function primaryOf(source: Source, node: Node): Expression {
+function primaryOf(source: HclSource, node: Node): Expression {
   const children = childrenOf(node);
   const expressions = (nodes: Node[]): Expression[] =>
     nodes.filter((child) => child.type === "expression").map((child) => expressionOf(source, child));
@@ -147,7 +147,7 @@ function primaryOf(source: Source, node: Node): Expression {
   }
 }
 
-function entryOf(source: Source, node: Node): Entry | undefined {
+function entryOf(source: HclSource, node: Node): Entry | undefined {
   const [keyNode, valueNode] = childrenOf(node);
   if (node.type !== "object_elem" || !keyNode) return undefined;
   const key = expressionOf(source, keyNode);
@@ -162,14 +162,14 @@ function conditionalOf([test, yes, no]: Expression[], chained: boolean): Express
   return { ...test, no: conditionalOf([test.no, yes, no], true) };
 }
 
-function operatorOf(source: Source, node: Node): Expression {
+function operatorOf(source: HclSource, node: Node): Expression {
   const parts = node.children.filter((child) => !["comment", "(", ")"].includes(child.type));
   const split = parts.findIndex((child) => !child.isNamed);
   const operands = [parts.slice(0, split), parts.slice(split + 1)].filter((side) => side.length > 0);
   return { kind: "operator", operator: parts[split]?.type ?? "", operands: operands.map((one) => termOf(source, one)) };
 }
 
-function forOf(source: Source, children: Node[], results: Expression[]): Expression {
+function forOf(source: HclSource, children: Node[], results: Expression[]): Expression {
   const inside = (type: string): Node[] => children.flatMap((child) => (child.type === type ? childrenOf(child) : []));
   const intro = inside("for_intro");
   const names = intro.filter((child) => child.type === "identifier").map((child) => child.text);
@@ -182,7 +182,7 @@ function forOf(source: Source, children: Node[], results: Expression[]): Express
 }
 
 /** Takes the text between interpolations from the source, because the grammar drops some spaces there. */
-function templateOf(source: Source, node: Node, children: Node[]): Expression {
+function templateOf(source: HclSource, node: Node, children: Node[]): Expression {
   const parts: Expression[] = [];
   let from = node.startIndex + 1;
   const textUpTo = (end: number): void => {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Node, Parser } from "web-tree-sitter";
 import { wasmPaths } from "../../base/assets";
 import { located, startOf, type Position } from "../../base/located";
-import { childrenOf, expressionOf, positionOf, TooDeep, type Source } from "./parse-expression";
+import { childrenOf, expressionOf, positionOf, TooDeep, type HclSource } from "./parse-expression";
 import type { Attribute, Block, Body, HclFile } from "./syntax";
 
 /** Never throws: a fault is the result's `problem`. */
@@ -41,7 +41,7 @@ function unreadable(at: Position, message: string): HclFile {
   return { attributes: new Map(), blocks: [], problem: located(at, message, FIX) };
 }
 
-function fileOf(source: Source, root: Node): HclFile {
+function fileOf(source: HclSource, root: Node): HclFile {
   const items = childrenOf(root)
     .flatMap((node) => (node.type === "body" ? childrenOf(node) : []))
     // Error recovery can lift a nested attribute to the top, so a faulty file keeps only its whole blocks.
@@ -58,7 +58,7 @@ function firstFault(root: Node): Node {
   return node;
 }
 
-function bodyOf(source: Source, items: Node[]): Body {
+function bodyOf(source: HclSource, items: Node[]): Body {
   const body: Body = { attributes: new Map(), blocks: [] };
   for (const item of items) {
     const [name, ...rest] = childrenOf(item);
@@ -69,7 +69,7 @@ function bodyOf(source: Source, items: Node[]): Body {
   return body;
 }
 
-function attributeOf(source: Source, name: Node, node: Node): Attribute {
+function attributeOf(source: HclSource, name: Node, node: Node): Attribute {
   const value = expressionOf(source, node);
   const at = positionOf(source, name);
   const written = source.text.slice(node.startIndex, node.endIndex);
@@ -80,7 +80,7 @@ function attributeOf(source: Source, name: Node, node: Node): Attribute {
   return { value, written, at, quoted: { value: value.value, start, end, at: positionOf(source, node) } };
 }
 
-function blockOf(source: Source, type: Node, rest: Node[]): Block {
+function blockOf(source: HclSource, type: Node, rest: Node[]): Block {
   if (source.depthLeft === 0) throw new TooDeep(positionOf(source, type));
   const labels = rest.flatMap((node) =>
     node.type === "string_lit" ? node.text.slice(1, -1) : node.type === "identifier" ? node.text : [],

@@ -8,7 +8,7 @@ import { STATE_FOLDER } from "../../model/layout/paths";
 import { targetsIn, type Targets } from "./targets";
 
 /** Without content, the file is deleted. */
-export interface Step {
+export interface JournalStep {
   path: string;
   content: Buffer | undefined;
 }
@@ -45,12 +45,12 @@ const targetOf = (targets: Targets, path: string, deletes: boolean): string =>
   deletes ? targets.entry(path) : targets.file(path);
 
 /** Throws an InputError for the first step that cannot be taken safely. */
-export function locateSteps(top: string, steps: Step[]): string[] {
+export function locateSteps(top: string, steps: JournalStep[]): string[] {
   const targets = targetsIn(top);
   return steps.map(({ path, content }) => targetOf(targets, path, !content));
 }
 
-function stage(staging: string, { path, content }: Step, target: string, index: number): Entry {
+function stage(staging: string, { path, content }: JournalStep, target: string, index: number): Entry {
   const old = statsAt(target);
   if (!content) return { path, before: stampOf(old), after: ABSENT };
   const file = fs.openSync(join(staging, String(index)), "wx");
@@ -75,7 +75,7 @@ function commit(top: string, staging: string, entries: Entry[], targets: string[
 }
 
 /** `targets` are those that `locateSteps` gave. */
-export function writeSteps(top: string, steps: Step[], targets: string[]): void {
+export function writeSteps(top: string, steps: JournalStep[], targets: string[]): void {
   const home = dirname(targetsIn(top).entry(`${STATE_FOLDER}/${JOURNAL}`));
   const folders = new Set(targets.filter((_, index) => steps[index]?.content).map((target) => dirname(target)));
   let staging: string | undefined;

@@ -2,7 +2,7 @@
 import type { ChartMetadata, ChartVersion } from "../../../remote/registry";
 import { invalid, shown } from "../../../remote/http/failure";
 import { oncePerKey } from "../../../base/once";
-import { VERSION_SCHEMES, type Source } from "../../../repository/pins/pin";
+import { VERSION_SCHEMES, type PinSource } from "../../../repository/pins/pin";
 import { parseVersion, type Version } from "../../../base/versions";
 import { DATASOURCES, type Publishers } from "./datasources";
 
@@ -19,9 +19,9 @@ export interface Listing {
   digest(version: Published): Promise<string>;
 }
 
-export type Catalog = (source: Source) => Promise<Listing>;
+export type Catalog = (source: PinSource) => Promise<Listing>;
 
-export const sourceId = ({ type, repository, name }: Source): string => `${type} ${repository} ${name}`;
+export const sourceId = ({ type, repository, name }: PinSource): string => `${type} ${repository} ${name}`;
 
 export function createCatalog(publishers: Publishers): Catalog {
   const { registry } = publishers;
@@ -29,7 +29,7 @@ export function createCatalog(publishers: Publishers): Catalog {
 
   const parsed = oncePerKey<Version | undefined>();
 
-  async function listingOf(source: Source): Promise<Listing> {
+  async function listingOf(source: PinSource): Promise<Listing> {
     const datasource = DATASOURCES[source.type];
     const versions = (await datasource.listVersions(source, publishers)).flatMap((listed) => {
       const version = parsed(`${source.type} ${listed.version}`, () =>

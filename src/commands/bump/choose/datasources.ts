@@ -1,6 +1,6 @@
 // One row for each type of pin: where its versions are listed, and how an update of it is treated and worded.
 import { isOci, type ChartMetadata, type ChartVersion, type Registry } from "../../../remote/registry";
-import type { PinType, Source } from "../../../repository/pins/pin";
+import type { PinType, PinSource } from "../../../repository/pins/pin";
 import { isTerraformFile } from "../../../repository/terraform";
 import type { Run } from "../../../model/run";
 
@@ -12,12 +12,12 @@ export interface Datasource {
   /** The scope of a commit's title, and what the title calls the pin. */
   scope: string;
   noun: string;
-  listVersions(source: Source, publishers: Publishers): Promise<ChartVersion[]>;
+  listVersions(source: PinSource, publishers: Publishers): Promise<ChartVersion[]>;
   /** What is published about one version, beyond its entry in the list. */
-  readDetails?(source: Source, version: string, publishers: Publishers): Promise<ChartMetadata>;
+  readDetails?(source: PinSource, version: string, publishers: Publishers): Promise<ChartMetadata>;
   /** The list holds only names, so each version's details cost requests. */
-  listsOnlyNames?(source: Source): boolean;
-  listLinks?(source: Source): string[];
+  listsOnlyNames?(source: PinSource): boolean;
+  listLinks?(source: PinSource): string[];
   /** What merging any update of it does, or fails to do. */
   effect?: { level: "risk" | "info"; text: string };
   /**
@@ -81,6 +81,6 @@ export const DATASOURCES: Record<PinType, Datasource> = {
   },
 };
 
-export const findDatasource = ({ source }: { source: Source }): Datasource => DATASOURCES[source.type];
+export const findDatasource = ({ source }: { source: PinSource }): Datasource => DATASOURCES[source.type];
 
 export const OWN_KINDS = Object.values(DATASOURCES).flatMap(({ ownKind }) => ownKind ?? []);

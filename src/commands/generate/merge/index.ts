@@ -1,7 +1,7 @@
 import { InputError } from "../../../base/located";
 import { parseYaml } from "../../../base/yaml";
 import { aligned, withoutAlignment } from "../text/hcl-text";
-import { linesOf, textOf } from "../text/saved-text";
+import { linesOf, joinLines } from "../text/saved-text";
 import { differences, mergeLines, type Clash, type LineOptions } from "./lines";
 import { carriesBoth } from "./meaning";
 import { restyleYaml } from "./restyle";
@@ -64,7 +64,7 @@ function mergeSides(
   for (const first of ["yours", "generated"] as const) {
     const { lines, clashes } = mergeLines(linesOf(base), linesOf(yours), linesOf(generated), { key, first });
     if (clashes.length > 0) return { reason: "you and the generator changed the same lines", clashes };
-    const text = textOf(tidy(lines, [yours, generated]));
+    const text = joinLines(tidy(lines, [yours, generated]));
     if (!read) return { text };
     if (yourData === undefined) return conflict("this file has a syntax error, so no change can be merged into it");
     if (carriesBoth(oldData, yourData, newData, read(text))) return { text };

@@ -27,4 +27,4 @@ export function linesOf(text: string): string[] {
   return lines;
 }
 
-export const textOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
+export const joinLines = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");

@@ -2,7 +2,7 @@ import type { Data } from "../../../base/data";
 import type { Field } from "./field";
 
 /** One setting of the config that is being written. */
-export interface Setting {
+export interface DraftSetting {
   path: string[];
   /** Undefined for a map that later settings fill. */
   value: Data | undefined;
@@ -14,7 +14,7 @@ export interface Setting {
   optional?: boolean;
 }
 
-type Extras = Pick<Setting, "comment" | "optional" | "item">;
+type Extras = Pick<DraftSetting, "comment" | "optional" | "item">;
 
 /** A place in the cluster's settings. Each method takes the field that it is given. */
 export interface Draft {
@@ -38,7 +38,7 @@ export interface Draft {
 export const OPTIONAL: Extras = { optional: true };
 export const DEFAULT_OF_EKSCTL: Extras = { comment: "eksctl's default" };
 
-export function draftOf(settings: Setting[], notes: Set<string>, existing: boolean, base: string[]): Draft {
+export function draftOf(settings: DraftSetting[], notes: Set<string>, existing: boolean, base: string[]): Draft {
   const draft: Draft = {
     existing,
     within: (...path) => draftOf(settings, notes, existing, [...base, ...path]),

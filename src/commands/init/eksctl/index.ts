@@ -6,7 +6,7 @@ import { parseYaml } from "../../../base/yaml";
 import { CONFIG_LIMITS } from "../../../base/yaml-limits";
 import { API_VERSION } from "../../../model/config/schema";
 import { importCluster, type Overrides } from "./cluster";
-import { draftOf, type Setting } from "./draft";
+import { draftOf, type DraftSetting } from "./draft";
 import { fieldOf, type Field } from "./field";
 import { leftOutOf, type LeftOut } from "./left-out";
 import { settled } from "./settle";
@@ -65,7 +65,7 @@ function headerOf(file: string, notes: string[], leftOut: LeftOut[]): string {
 export function importEksctl(file: string, text: string, options: EksctlOptions = {}): EksctlImport {
   const { existing = false } = options;
   const root = clusterConfigIn(file, text);
-  const [settings, told] = [[] as Setting[], new Set(existing ? RUNNING_CLUSTER : [NEW_CLUSTER])];
+  const [settings, told] = [[] as DraftSetting[], new Set(existing ? RUNNING_CLUSTER : [NEW_CLUSTER])];
   const config = draftOf(settings, told, existing, []);
   config.set("apiVersion", API_VERSION);
   config.within("github").set("repository", options.github);

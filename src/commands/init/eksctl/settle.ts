@@ -3,7 +3,7 @@ import { byPosition, InputError, located, NOWHERE, type Located } from "../../..
 import { parseYaml } from "../../../base/yaml";
 import { CONFIG_FILE } from "../../../model/config/find";
 import { parseConfig } from "../../../model/config/load";
-import type { Setting } from "./draft";
+import type { DraftSetting } from "./draft";
 import { writeSettings } from "./write";
 import { judgeConfig } from "../../../judge/config";
 
@@ -17,12 +17,12 @@ function faultsIn(text: string): Located[] {
   }
 }
 
-function traced(fault: Located, from: Setting["from"]): Located {
+function traced(fault: Located, from: DraftSetting["from"]): Located {
   return from ? located(from.at(), `${from.label}: ${fault.message}`, fault.fix) : { ...fault, ...NOWHERE };
 }
 
 /** A valid config's text. An optional setting that breaks a rule is left out; any other is a refusal. */
-export function settled(settings: Setting[]): string {
+export function settled(settings: DraftSetting[]): string {
   const { text, paths } = writeSettings(settings);
   const faults = faultsIn(text);
   if (faults.length === 0) return text;
@@ -30,7 +30,7 @@ export function settled(settings: Setting[]): string {
   const places = settings
     .map((setting, index) => ({ setting, at: document?.keyAt(paths[index] ?? []) ?? NOWHERE }))
     .sort((a, b) => byPosition(a.at, b.at));
-  const dropped = new Set<Setting>();
+  const dropped = new Set<DraftSetting>();
   const refusals: Located[] = [];
   for (const fault of faults) {
     const above = places.filter(({ at }) => byPosition(at, fault) <= 0);

@@ -1,6 +1,6 @@
 import { Document, isMap, isScalar, isSeq, Pair, Scalar, visit, YAMLMap, YAMLSeq, type Node } from "yaml";
 import type { KeyPath } from "../../../base/data";
-import type { Setting } from "./draft";
+import type { DraftSetting } from "./draft";
 
 const WIDTH = 118;
 const LONGEST_INLINE_LIST = 70;
@@ -20,7 +20,7 @@ export function commented(text: string, hanging = ""): string {
 }
 
 /** The settings as YAML, and the path at which each one ended up. */
-export function writeSettings(settings: Setting[]): { text: string; paths: KeyPath[] } {
+export function writeSettings(settings: DraftSetting[]): { text: string; paths: KeyPath[] } {
   const document = new Document(new YAMLMap());
   const children = new Map<Node, Map<string, Node>>();
 
