@@ -64,3 +64,36 @@ jobs:
         if: ${{ !cancelled() && github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name != github.repository }}
         run: |
           "$RUNNER_TEMP/tool/node_modules/.bin/gitops-init" diff --base HEAD^1 --format markdown >> "$GITHUB_STEP_SUMMARY"
+
+  # This needs no credentials, and reads no state.
+  terraform:
+    name: terraform
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+
+      - uses: hashicorp/setup-terraform@dfe3c3f87815947d99a8997f908cb6525fc44e9e # v4.0.1
+        with:
+          terraform_version: "~1.14.0"
+          terraform_wrapper: false
+
+      - name: Format
+        run: terraform fmt -check -diff -recursive terraform
+
+      - name: Validate
+        if: ${{ !cancelled() }}
+        run: |
+          export TF_PLUGIN_CACHE_DIR="$RUNNER_TEMP/providers"
+          mkdir -p "$TF_PLUGIN_CACHE_DIR"
+          status=0
+          for root in terraform/*/; do
+            if ! compgen -G "$root*.tf" > /dev/null; then continue; fi
+            echo "$root"
+            terraform -chdir="$root" init -backend=false -input=false > /dev/null && terraform -chdir="$root" validate || status=1
+          done
+          exit "$status"

@@ -5,6 +5,7 @@ import { listWantedApps } from "./apps/wanted";
 import { enabled } from "./config/layers";
 import type { ClusterConfig, Config } from "./config/load";
 import type { KeyPath } from "../base/data";
+import { checkCiRepository } from "./cluster/ci";
 import { resolveControllers } from "./cluster/controllers";
 import { resolveKarpenter } from "./cluster/karpenter";
 import {
@@ -104,7 +105,9 @@ export function resolveClusters(
   const faults: Faults = { errors: [], warnings: [] };
   const clusters = config.clusters.map((written): [ConfigLocation, Cluster] => {
     const scope = locateIn(written, faults);
-    return [scope, resolveCluster(scope, written, runningIn(written.key))];
+    const cluster = resolveCluster(scope, written, runningIn(written.key));
+    if (cluster.terraform?.ci) checkCiRepository(scope, config.settings.github?.repository);
+    return [scope, cluster];
   });
   checkApart(clusters);
   return { clusters: clusters.map(([, cluster]) => cluster), faults };

@@ -1,5 +1,6 @@
 # The settings that the examples leave out.
 apiVersion: gitops-init/v1
+github: { repository: acme/infra }
 clusters:
   a-cluster-with-a-name-of-forty-letters-x:
     region: ap-northeast-1
@@ -21,7 +22,7 @@ clusters:
     podIdentityAssociations:
       reader: { namespace: ml, iamPolicies: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess] }
       writer: { namespace: ml, serviceAccount: trainer, roleArn: arn:aws:iam::111122223333:role/writer }
-    terraform: { backend: { bucket: acme-state, key: eks/state, region: us-east-1 } }
+    terraform: { backend: { bucket: acme-state, key: eks/state, region: us-east-1 }, ci: apply }
     nodeGroups:
       b300:
         instanceTypes: p6-b300.48xlarge

@@ -16,6 +16,7 @@ const PACKAGES = {
   terraform: ["terraform"],
   actionlint: ["actionlint"],
   zizmor: ["zizmor"],
+  jq: ["jq"],
   // Not on conda-forge: Debian and Ubuntu package it under this name.
   "docker-registry": [],
 };

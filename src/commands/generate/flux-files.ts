@@ -5,6 +5,7 @@ import type { App } from "../../model/cluster/app";
 import type { Cluster, NodePool } from "../../model/cluster/model";
 import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
+import { stsAudienceOf } from "../../model/facts/regions";
 import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
 import { bootstrapScript } from "./node-user-data";
@@ -125,6 +126,7 @@ function renderRunbook(cluster: Cluster, origin: GitOrigin): GeneratedFile {
     spot: nodePools.some(({ spot }) => spot),
     heldPools: nodePools.filter(holdsDrift).map(({ name }) => name),
     blockGroups: nodeGroups.filter(({ capacityType }) => capacityType === "capacity-block").map(({ name }) => name),
+    stsAudience: stsAudienceOf(cluster.region),
     elasticIps: countNatGateways(cluster),
     ownTemplates: nodeGroups.filter(({ efa, launchTemplate }) => efa && launchTemplate).map(({ name }) => name),
     efa: plugin && {

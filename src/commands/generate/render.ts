@@ -3,6 +3,7 @@ import type { Cluster } from "../../model/cluster/model";
 import { jsonSchemaText } from "../../model/config/json-schema";
 import type { Config } from "../../model/config/load";
 import { fileFrom } from "./blueprint";
+import { renderTerraformCi } from "./ci-files";
 import type { GeneratedFile } from "./file";
 import { renderFlux, type GitOrigin } from "./flux-files";
 import { SCHEMA_FILE } from "../../model/layout/paths";
@@ -37,9 +38,20 @@ export function renderRepository(
 ): GeneratedFile[] {
   const origin = originOf(config, folder);
   return [
-    ...(workflows ? renderWorkflows(config, origin.branch, workflows) : []),
+    ...(workflows
+      ? renderWorkflows(
+          config,
+          origin.branch,
+          clusters.some(({ terraform }) => terraform),
+          workflows,
+        )
+      : []),
     ...renderStarters(config, clusters),
     { path: SCHEMA_FILE, template: jsonSchemaText(), versions: {} },
-    ...clusters.flatMap((cluster) => [...renderTerraform(cluster), ...renderFlux(cluster, origin)]),
+    ...clusters.flatMap((cluster) => [
+      ...renderTerraform(cluster),
+      ...renderTerraformCi(cluster, origin, workflows),
+      ...renderFlux(cluster, origin),
+    ]),
   ];
 }

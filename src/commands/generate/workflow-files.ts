@@ -1,4 +1,4 @@
-// The two workflows, which GitHub reads only at the top of a repository.
+// The workflows, which GitHub reads only at the top of a repository.
 import { readText, type Tree } from "../../base/tree";
 import type { Config } from "../../model/config/load";
 import { STATE_FOLDER, WORKFLOW_FOLDER } from "../../model/layout/paths";
@@ -10,6 +10,9 @@ import { yamlScalar } from "./text/yaml-text";
 
 const DEFAULT_SCHEDULE = "17 6 * * 1-5";
 
+/** The workflows install this Terraform. Every 1.x release reads the state of any other. */
+export const WORKFLOW_TERRAFORM = "~1.14.0";
+
 export const PINNED_COMMAND = `node ${STATE_FOLDER}/tool/gitops-init.cjs`;
 
 export interface WorkflowPlace extends Home {
@@ -17,7 +20,7 @@ export interface WorkflowPlace extends Home {
   suffix: string;
 }
 
-const pathOf = (name: string, up: string, suffix: string): string =>
+export const locateWorkflow = (name: string, up: string, suffix: string): string =>
   `${up}${WORKFLOW_FOLDER}/gitops-${name}${suffix}.yaml`;
 
 /** Undefined when the repository around the folder is not at hand. */
@@ -28,24 +31,30 @@ export function placeWorkflows(tree: Tree, { bases }: State, home: Home): Workfl
   const isOurs = (path: string): boolean =>
     bases.has(path) || (readText(tree, path)?.includes(`working-directory: ${yamlScalar(folder)}\n`) ?? false);
   const isTaken = (path: string): boolean => tree.size(path) !== undefined && !isOurs(path);
-  const needsSuffix = ["check", "bump"].some((name) => isOurs(pathOf(name, up, own)) || isTaken(pathOf(name, up, "")));
+  const needsSuffix = ["check", "bump"].some(
+    (name) => isOurs(locateWorkflow(name, up, own)) || isTaken(locateWorkflow(name, up, "")),
+  );
   return { ...home, suffix: needsSuffix ? own : "" };
 }
 
 export function renderWorkflows(
   config: Config,
   branch: string,
+  hasTerraform: boolean,
   { folder, up, suffix }: WorkflowPlace,
 ): GeneratedFile[] {
   const { updates = {}, tool } = config.settings;
   const command = tool ? '"$RUNNER_TEMP/tool/node_modules/.bin/gitops-init"' : PINNED_COMMAND;
   const view = { branch, tool, command, folder, suffix };
   return [
-    fileFrom(pathOf("bump", up, suffix), "repository/.github/workflows/gitops-bump.yaml", {
+    fileFrom(locateWorkflow("bump", up, suffix), "repository/.github/workflows/gitops-bump.yaml", {
       ...view,
       schedule: updates.schedule ?? DEFAULT_SCHEDULE,
       hasTeamReviewers: updates.reviewers?.some((name) => name.includes("/")) ?? false,
     }),
-    fileFrom(pathOf("check", up, suffix), "repository/.github/workflows/gitops-check.yaml", view),
+    fileFrom(locateWorkflow("check", up, suffix), "repository/.github/workflows/gitops-check.yaml", {
+      ...view,
+      terraformVersion: hasTerraform ? WORKFLOW_TERRAFORM : undefined,
+    }),
   ];
 }

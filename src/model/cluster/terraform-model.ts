@@ -67,7 +67,22 @@ export interface KarpenterNames {
   serviceAccountRole: string | undefined;
 }
 
+export interface CiRole {
+  name: string;
+  arn: string;
+  /** These make up its inline policy, and are spelt as in IAM's JSON. */
+  statements: DataMap[];
+}
+
+export interface TerraformCi {
+  account: string;
+  plan: CiRole;
+  /** Only a job in this GitHub environment can assume it. */
+  apply: (CiRole & { environment: string }) | undefined;
+}
+
 export interface Terraform {
+  ci: TerraformCi | undefined;
   modules: { eks: string; vpc: string };
   backend: { bucket: string; key: string; region: string } | undefined;
   vpc: Vpc;

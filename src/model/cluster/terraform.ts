@@ -3,6 +3,7 @@ import type { ClusterSettings } from "../config/schema";
 import { isRecord, unique, type KeyPath } from "../../base/data";
 import { requestAssociationRoles, resolveAccess } from "./access";
 import { resolveAddons } from "./addons";
+import { resolveCi } from "./ci";
 import type { Controllers } from "./model";
 import { resolveNetwork } from "./network";
 import type { PoolCluster } from "./node-pools";
@@ -67,7 +68,7 @@ export function resolveTerraform(
     checkUnicode(scope, settings[part], [part]);
   const addons = resolveAddons(scope, settings, cluster, controllers);
   const { types = ["api", "audit", "authenticator"], retentionDays = 90 } = settings.logging ?? {};
-  return {
+  const terraform = {
     ...resolveNetwork(scope, settings, { ...cluster, places: running.places }),
     ...resolveAccess(scope, settings),
     modules: { eks: running.module("eks") ?? DEFAULT_MODULES.eks, vpc: running.module("vpc") ?? DEFAULT_MODULES.vpc },
@@ -84,4 +85,5 @@ export function resolveTerraform(
     ],
     cniOnNodeRoles: !addons.some((addon) => addon.name === "vpc-cni" && addon.identity),
   };
+  return { ...terraform, ci: resolveCi(scope, { ...cluster, key }, terraform) };
 }

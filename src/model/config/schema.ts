@@ -287,6 +287,14 @@ export const clusterSchema = section({
           ),
           region: field.region.describe("The bucket's region. Default: the cluster's."),
         }).describe("S3 state, with locking."),
+        ci: z
+          .union([z.enum(["plan", "apply"]), z.literal(false)])
+          .describe(
+            "A workflow and its roles. It plans each pull request, and with `apply` applies an approved merge.",
+          ),
+        account: shaped(/^\d{12}$/, "an AWS account's id of 12 digits").describe(
+          "The cluster's AWS account, for `ci`. Default: that of `admins`.",
+        ),
       }),
       z.boolean(),
     ])

@@ -95,3 +95,7 @@ export function eksImageRegistry(region: string): string | undefined {
   const account = IMAGE_ACCOUNTS[region];
   return account && `${account}.dkr.ecr.${region}.${findPartition(region)?.dnsSuffix}`;
 }
+
+/** STS expects this audience in an OIDC token. */
+export const stsAudienceOf = (region: string): string =>
+  partitionOf(region) === "aws-cn" ? "sts.amazonaws.com.cn" : "sts.amazonaws.com";

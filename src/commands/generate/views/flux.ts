@@ -52,6 +52,7 @@ export interface RunbookView extends Pick<Cluster, "key" | "name" | "region" | "
   heldPools: string[];
   blockGroups: string[];
   elasticIps: number;
+  stsAudience: string;
   /** These EFA groups have a launch template of the user's own. */
   ownTemplates: string[];
   efa: { plugin: App; resource: string; onGroups: boolean; onPools: boolean } | undefined;

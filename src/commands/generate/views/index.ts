@@ -19,9 +19,11 @@ export interface BlueprintViews {
     schedule: string;
     hasTeamReviewers: boolean;
   };
-  "repository/.github/workflows/gitops-check.yaml": repository.WorkflowView;
+  "repository/.github/workflows/gitops-check.yaml": repository.WorkflowView & { terraformVersion: string | undefined };
+  "repository/.github/workflows/gitops-terraform.yaml": repository.TerraformWorkflowView;
   "repository/README.md": { configFile: string; command: string };
   "repository/terraform/.gitignore": Record<never, never>;
+  "terraform/ci.tf": { key: string; roles: terraform.CiRoleView[] };
   "terraform/efa.tf": { efaSets: terraform.EfaSetView[] };
   "terraform/eks.tf": terraform.EksView;
   "terraform/iam.tf": terraform.IamView;

@@ -23,3 +23,18 @@ export interface WorkflowView {
   /** Follows the workflow's name, where another folder has the plain one. */
   suffix: string;
 }
+
+export interface TerraformWorkflowView {
+  key: string;
+  name: string;
+  region: string;
+  /** The root module's folder, from the top of the repository. */
+  root: string;
+  /** These two are written in the syntax of GitHub's filters. */
+  branchPattern: string;
+  pathPattern: string;
+  audience: string;
+  terraformVersion: string;
+  apply: { environment: string } | undefined;
+  jobs: { id: "plan" | "apply"; arn: string; sessionSeconds: number }[];
+}

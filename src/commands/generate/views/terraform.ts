@@ -65,6 +65,17 @@ export interface IamView {
   roles: RoleView[];
 }
 
+export interface CiRoleView {
+  id: "plan" | "apply";
+  label: string;
+  name: string;
+  arn: string;
+  purpose: string;
+  sessionSeconds: number;
+  trust: DataMap;
+  policy: DataMap;
+}
+
 export interface KarpenterView extends Pick<Terraform, "modules" | "cniOnNodeRoles"> {
   kubernetesFolder: string;
   spot: boolean;
