@@ -70,6 +70,33 @@ export interface DescribedGroup extends DescribedNodes {
   launchTemplate: { id: string | undefined } | undefined;
 }
 
+/** What decides, beside its instance type, how much a node can give to pods. */
+export interface NodeSetup {
+  amiFamily: AmiFamily | undefined;
+  /** A pool's settings, as they are written. Undefined for a group, whose kubelet EKS sets up. */
+  kubelet?: {
+    maxPods?: number | string | undefined;
+    podsPerCore?: number | undefined;
+    kubeReserved?: Record<string, string> | undefined;
+    systemReserved?: Record<string, string> | undefined;
+    evictionHard?: Record<string, string> | undefined;
+  };
+  /** The bytes of the volume that holds pods. */
+  disk: number | undefined;
+  /** Pods are kept on the instance's own disks, where it has any. */
+  usesLocalDisks?: boolean;
+  /** Undefined for all that the type has. */
+  efaInterfaces: number | undefined;
+  /** The EFA-only interfaces on the card that pods get their addresses from. */
+  efaOnFirstCard?: number;
+  /** The text of its start-up scripts and settings. */
+  startup: string | undefined;
+  /** Karpenter's `vmMemoryOverheadPercent`. */
+  memoryOverhead?: number | undefined;
+  /** The VPC CNI may hand out prefixes, for which EKS raises a group's limit on pods. */
+  mayDelegatePrefixes?: boolean;
+}
+
 /** A Karpenter NodePool, with its EC2NodeClass. */
 export interface DescribedPool extends DescribedNodes {
   kind: "nodePool";
@@ -85,6 +112,14 @@ export interface DescribedPool extends DescribedNodes {
   networkInterfaces: { type: string | undefined }[] | undefined;
   placementGroup: { name: string | undefined } | undefined;
   disruption: { consolidationPolicy: string | undefined };
+  /** Something on the node is to remove these. */
+  startupTaints: NodeTaint[];
+  /** By resource, as they are written. */
+  limits: Record<string, string>;
+  /** A static pool keeps this many nodes, and starts none for a pod. */
+  replicas?: number | undefined;
+  /** Only the files give it, and only when they hold the pool's class. */
+  setup?: NodeSetup | undefined;
 }
 
 export type DescribedNodeSet = DescribedGroup | DescribedPool;

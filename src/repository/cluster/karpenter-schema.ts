@@ -17,16 +17,21 @@ const values = z.union([z.array(scalar.catch("")), z.string().transform((one) =>
 
 const numberOrText = tolerant(z.union([z.number(), z.string()]));
 
+const textMap = tolerant(z.record(z.string(), scalar.catch("")));
+
 export const nodePoolSchema = z.object({
   metadata: section({ name: text }),
   spec: section({
+    limits: textMap,
+    replicas: tolerant(z.number()),
     disruption: section({ consolidationPolicy: text }),
     template: section({
-      metadata: section({ labels: tolerant(z.record(z.string(), scalar.catch(""))) }),
+      metadata: section({ labels: textMap }),
       spec: section({
         nodeClassRef: section({ group: text, kind: text, name: text }),
         requirements: listOf({ key: text, operator: text, values, minValues: tolerant(z.number()) }),
         taints: listOf({ key: text, value: text, effect: text }),
+        startupTaints: listOf({ key: text, value: text, effect: text }),
       }),
     }),
   }),
@@ -37,11 +42,20 @@ export const nodeClassSchema = z.object({
     amiFamily: text,
     amiSelectorTerms: listOf({ alias: text }),
     userData: text,
-    networkInterfaces: listOf({ interfaceType: text }),
+    networkInterfaces: listOf({ interfaceType: text, networkCardIndex: text }),
+    instanceStorePolicy: text,
+    kubelet: section({
+      maxPods: numberOrText,
+      podsPerCore: tolerant(z.number()),
+      kubeReserved: textMap,
+      systemReserved: textMap,
+      evictionHard: textMap,
+    }),
     placementGroupSelector: section({ name: text }),
     capacityReservationSelectorTerms: listOf({ id: text }),
     blockDeviceMappings: listOf({
       deviceName: text,
+      rootVolume: tolerant(z.boolean()),
       ebs: section({ volumeSize: text, volumeType: text, iops: numberOrText, throughput: numberOrText }),
     }),
   }),

@@ -2,8 +2,10 @@
 import { textAt, type DataMap, type KeyPath } from "../../base/data";
 import type { Position } from "../../base/located";
 import { hasVariable, type LabelRequirement } from "../../model/cluster/label-match";
-import { UNTOLD, type DescribedPool, type Volume } from "../../model/cluster/node-set";
+import { UNTOLD, type AmiFamily, type DescribedPool, type NodeSetup } from "../../model/cluster/node-set";
+import type { NodeTaint, Volume } from "../../model/cluster/node-set";
 import { listAllowedValues } from "../../model/cluster/pool-types";
+import { parseAmount } from "../../model/cluster/quantity";
 import {
   CAPACITY_TYPE_LABEL,
   DEVICE_LABELS,
@@ -47,13 +49,35 @@ function readReservation(spec: NodeClassSpec | undefined): DescribedPool["capaci
   return terms.length === 0 ? undefined : (terms[0]?.id ?? "selected by tags");
 }
 
+/** Karpenter's size for a volume that a class does not describe. */
+const DEFAULT_DISK = "20Gi";
+
+function readSetup(spec: NodeClassSpec, amiFamily: AmiFamily | undefined): NodeSetup {
+  const { blockDeviceMappings: mappings, networkInterfaces, kubelet = {} } = spec;
+  const device = findDataDevice(amiFamily);
+  const data = mappings.find((one) => one?.rootVolume) ?? mappings.find((one) => one?.deviceName === device);
+  const efa = networkInterfaces.filter((one) => one?.interfaceType === "efa-only");
+  return {
+    amiFamily,
+    kubelet,
+    disk: parseAmount("ephemeral-storage", data?.ebs?.volumeSize ?? (device && DEFAULT_DISK)),
+    usesLocalDisks: spec.instanceStorePolicy !== undefined,
+    efaInterfaces: networkInterfaces.length > 0 ? efa.length : undefined,
+    efaOnFirstCard: efa.filter((one) => one?.networkCardIndex === "0").length,
+    // An image of the user's own may do anything at boot.
+    startup: spec.amiSelectorTerms.some((term) => term?.alias) ? (spec.userData ?? "") : undefined,
+  };
+}
+
 const NODE = ["spec", "template", "spec"];
 
 const POOL_PATHS: Record<string, KeyPath> = {
   labels: ["spec", "template", "metadata", "labels"],
   taints: [...NODE, "taints"],
+  startupTaints: [...NODE, "startupTaints"],
   requirements: [...NODE, "requirements"],
   disruption: ["spec", "disruption"],
+  limits: ["spec", "limits"],
 };
 
 const REQUIREMENT_KEYS: Record<string, string> = {
@@ -88,9 +112,15 @@ function findRequirement(requirements: LabelRequirement[], key: string, item: un
   return [...NODE, "requirements", ...(index < 0 ? [] : [index, ...within])];
 }
 
+const readTaint = (taint: { [Key in keyof NodeTaint]?: string | undefined } | undefined): NodeTaint => ({
+  key: taint?.key ?? "",
+  value: taint?.value ?? "",
+  effect: taint?.effect ?? "",
+});
+
 function readPool(object: PlacedObject, classes: PlacedObject[]): DescribedPool {
   const { metadata, spec: pool } = nodePoolSchema.parse(object.value);
-  const { nodeClassRef = {}, requirements: written = [], taints = [] } = pool?.template?.spec ?? {};
+  const { nodeClassRef = {}, requirements: written = [], taints = [], startupTaints = [] } = pool?.template?.spec ?? {};
   const { group = "karpenter.k8s.aws", kind = "EC2NodeClass", name: className } = nodeClassRef;
   const usesAwsKarpenter = `${group}/` === KARPENTER_PREFIX && kind === "EC2NodeClass";
   const nodeClass = usesAwsKarpenter ? findNodeClass(classes, className) : undefined;
@@ -131,10 +161,13 @@ function readPool(object: PlacedObject, classes: PlacedObject[]): DescribedPool 
     capacityReservation: readReservation(spec),
     placementGroup: spec?.placementGroupSelector && { name: spec.placementGroupSelector.name },
     disruption: { consolidationPolicy: pool?.disruption?.consolidationPolicy },
+    limits: pool?.limits ?? {},
+    replicas: pool?.replicas,
+    setup: spec && readSetup(spec, amiFamily),
     labels,
     moreLabels: !usesAwsKarpenter || /node-labels/.test(spec?.userData ?? ""),
-    // Startup taints are left out, because something removes them.
-    taints: taints.map((one) => ({ key: one?.key ?? "", value: one?.value ?? "", effect: one?.effect ?? "" })),
+    taints: taints.map(readTaint),
+    startupTaints: startupTaints.map(readTaint),
   };
 }
 

@@ -122,6 +122,7 @@ export function readGroup(
     at: (path) => written.at(translatePath(written, volume, path)),
     owned: true,
     eksName: truthOf(get("use_name_prefix")) === false ? textOf(get("name") ?? name) : undefined,
+    namePrefix: truthOf(get("use_name_prefix") ?? true) ? textOf(get("name") ?? name) : undefined,
     instanceTypes: get("instance_types") === undefined ? fallbackTypes : textsOf(get("instance_types")),
     zones,
     efa: readEfa(written, ownTemplate),
