@@ -185,7 +185,11 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     const tainted = { system: { ...system, taints: taint("infra") } };
     const apart = { topologyKey: "kubernetes.io/hostname", labelSelector: { matchLabels: { app: "pair" } } };
     const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } };
-    const pair = workload("Deployment", "pair", { affinity }, { replicas: 2 });
+    const controller = (name: string, pod: object, spec = {}) => ({
+      ...workload("Deployment", name, pod, spec),
+      metadata: { name, namespace: "kube-system" },
+    });
+    const pair = controller("pair", { affinity }, { replicas: 2, strategy: { type: "Recreate" } });
     const error = ["error controller-unschedulable"];
 
     it.each([
@@ -193,7 +197,7 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
       ["it tolerates the taint", tainted, [release("queue", { values: { tolerations: ANY_TAINT } })], []],
       ["a pool can take it", tainted, [release("queue"), nodePool("general", {})], []],
       ["it is scaled to zero", tainted, [workload("Deployment", "off", {}, { replicas: 0 })], []],
-      ["it selects a label that no node has", {}, [workload("Deployment", "x", { nodeSelector: { a: "b" } })], error],
+      ["it selects a label that no node has", {}, [controller("x", { nodeSelector: { a: "b" } })], error],
       ["its only group is empty", { system: { desired_size: 0 } }, [pair], ["warning controller-unschedulable"]],
       ["two replicas must share one node", { system: { max_size: 1 } }, [pair], error],
       [

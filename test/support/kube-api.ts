@@ -36,6 +36,7 @@ export async function openApi(kube: Kube) {
     close,
     get: (path: string) => send("GET", path),
     list: async (path: string) => (await send("GET", path))?.items ?? [],
+    create: (path: string, object: object) => send("POST", path, object),
     patch: (path: string, change: object) => send("PATCH", path, change),
     remove: (path: string) => send("DELETE", path),
     /** Reports each later change to a collection, in the server's order. `path` must have a query. */

@@ -12,6 +12,7 @@ import {
   ZONE_LABEL,
 } from "../../model/facts/labels";
 import { NODE_NAME } from "./pod";
+import { isTypeTrait } from "./type-labels";
 
 type Entries = [string, Label][];
 
@@ -34,7 +35,7 @@ const listGroupLabels = ({ eksName, capacityType }: DescribedGroup): Entries => 
 
 const listPoolLabels = ({ name, nodeClass }: DescribedPool): Entries => [
   [NODE_POOL_LABEL, name],
-  [CAPACITY_TYPE_LABEL, SOME_VALUE],
+  [CAPACITY_TYPE_LABEL, ["on-demand", "spot", "reserved"]],
   ["karpenter.sh/registered", "true"],
   ["karpenter.sh/initialized", "true"],
   [`${KARPENTER_PREFIX}ec2nodeclass`, nodeClass ?? SOME_VALUE],
@@ -74,3 +75,26 @@ export function mayHaveLabel({ kind, moreLabels }: DescribedNodeSet, key: string
   const reserved = /^(eks\.amazonaws\.com|karpenter\.(sh|k8s\.aws))\//.test(key);
   return key.startsWith("eks.amazonaws.com/sourceLaunchTemplate") || (moreLabels && !reserved);
 }
+
+/** Karpenter knows these of any node before it exists. */
+const WELL_KNOWN = [
+  /^(beta\.)?kubernetes\.io\/(arch|os)$/,
+  /^(node|beta)\.kubernetes\.io\/(instance-type|windows-build)$/,
+  /^(topology|failure-domain\.beta)\.kubernetes\.io\/(zone|region)$/,
+  /^topology\.(k8s\.aws\/zone-id|ebs\.csi\.aws\.com\/zone)$/,
+  /^karpenter\.sh\/(nodepool|capacity-type)$/,
+  /^karpenter\.k8s\.aws\/(capacity-reservation|placement-group)-/,
+];
+
+const isWellKnown = (key: string): boolean => isTypeTrait(key) || WELL_KNOWN.some((pattern) => pattern.test(key));
+
+/** Karpenter passes over a pod that so much as mentions one of these. */
+export const isRestrictedLabel = (key: string): boolean =>
+  key === NODE_NAME || key === HOSTNAME_LABEL || (/(^|\.)karpenter\.(sh|k8s\.aws)\//.test(key) && !isWellKnown(key));
+
+/** Whether Karpenter can tell a label of a node that it has yet to start. It takes any other to be absent. */
+export const isKnownAtLaunch = (pool: DescribedPool, key: string): boolean =>
+  Object.hasOwn(pool.labels, key) ||
+  pool.requirements.some((one) => one.key === key) ||
+  isWellKnown(key) ||
+  /^karpenter\.(sh\/(registered|initialized)|k8s\.aws\/ec2nodeclass)$/.test(key);

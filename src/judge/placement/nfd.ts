@@ -3,11 +3,12 @@ import { parse } from "yaml";
 import { PCI } from "../../model/facts/labels";
 import type { KubeObject } from "../../repository/flux/model";
 import { dig, listAt, mapAt, textAt } from "../../base/data";
+import { memoize } from "../../base/once";
 import { meets, SOME_VALUE, UNDECIDED, type Label } from "../../model/cluster/label-match";
 import { agreed, all, any, type Truth } from "../../model/cluster/truth";
-import { runsOn, variantsFor } from "./match";
+import { runsOn, varyLabels } from "./match";
 import type { Node, ExpandedSet } from "./model";
-import { scalarText } from "./pod";
+import { listRequirements, scalarText } from "./pod";
 import type { Workload } from "./workloads";
 
 const PREFIX = "feature.node.kubernetes.io/";
@@ -136,7 +137,7 @@ export function withDiscoveredLabels(
       const builtIn = isPci ? pciLabel(node, config, key) : sourceLabel(key);
       const label = best([...custom, builtIn]);
       if (label === undefined) return undefined;
-      const answers = variantsFor([pod], { ...set, nodes: [node] }).map((one) => runsOn(pod, set, one));
+      const answers = varyLabels([node], listRequirements(pod), set).map((one) => runsOn(pod, set, one));
       const runs = agreed(answers);
       return runs ? label : runs === false ? undefined : UNDECIDED;
     });
@@ -144,14 +145,17 @@ export function withDiscoveredLabels(
     return best([...fromWorkers, fromGpuLabeller || (unseen && key.includes(PREFIX)) ? UNDECIDED : undefined]);
   }
 
+  if (workers.length === 0 && !gpuLabeller && !unseen) return sets;
+  const ofWorkers = workers.flatMap(({ pod }) => listRequirements(pod));
   return sets.map((set) => ({
     ...set,
-    nodes: set.nodes.map((node) => {
-      const label = (key: string): Label => {
-        const own = node.label(key);
-        return own === undefined || own === UNDECIDED ? best([own, discovered(set, node, key)]) : own;
-      };
-      return { ...node, label };
-    }),
+    listNodes: (requirements) =>
+      set.listNodes([...requirements, ...ofWorkers]).map((node) => {
+        const label = memoize((key): Label => {
+          const own = node.label(key);
+          return own === undefined || own === UNDECIDED ? best([own, discovered(set, node, key)]) : own;
+        });
+        return { ...node, label };
+      }),
   }));
 }

@@ -1,5 +1,5 @@
 import { describeNodeSet } from "../../model/cluster/node-set";
-import { runsOn } from "../placement/match";
+import { runsOn, variantsFor } from "../placement/match";
 import type { ExpandedSet } from "../placement/model";
 import type { Workload } from "../placement/workloads";
 import type { RenderedRelease } from "../../repository/render/model";
@@ -12,7 +12,9 @@ import { isBefore } from "../../base/versions";
 const MOFED_BY_DEFAULT = { from: "0.19.0", before: "0.19.3" };
 
 const findEfaSet = ({ pod }: Workload, sets: ExpandedSet[]): ExpandedSet | undefined =>
-  sets.find((set) => set.nodes.some((node) => node.certain && node.devices.efa && runsOn(pod, set, node)));
+  sets.find((set) =>
+    variantsFor([pod], set).some((node) => node.certain && node.devices.efa && runsOn(pod, set, node)),
+  );
 
 function mofed({ chart, release }: RenderedRelease, shared: ExpandedSet | undefined, report: Report): void {
   const byDefault = !isBefore(chart.version, MOFED_BY_DEFAULT.from) && isBefore(chart.version, MOFED_BY_DEFAULT.before);

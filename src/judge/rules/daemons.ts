@@ -1,9 +1,10 @@
-import { brief, obstacleTo, remedy } from "../placement/explain";
+import { brief, explainObstacles, listDaemonObstacles } from "../placement/explain";
 import { runsOn, variantsFor } from "../placement/match";
 import { describeNodeSet } from "../../model/cluster/node-set";
 import { choosesTypes } from "../../model/cluster/pool-types";
 import { any } from "../../model/cluster/truth";
-import type { Device, Node, ExpandedSet } from "../placement/model";
+import type { Node, ExpandedSet } from "../placement/model";
+import type { Device } from "../placement/pod";
 import type { Workload } from "../placement/workloads";
 import { unique } from "../../base/data";
 import type { RuleId } from "../findings/catalog";
@@ -46,8 +47,8 @@ function faulty(nodes: Node[], isFaulty: (node: Node) => boolean): Node[] {
 
 /** The set, or the instance types in it when the others are not concerned. */
 function describeNodes(set: ExpandedSet, nodes: Node[]): string {
-  const types = unique(nodes.flatMap(({ instanceType }) => instanceType ?? []));
-  const some = types.length > 0 && types.length < set.nodes.length;
+  const types = unique(nodes.flatMap((node) => node.types));
+  const some = types.length > 0 && types.length < set.listNodes([]).flatMap((node) => node.types).length;
   return `${describeNodeSet(set)}${some ? ` (${brief(types, "type")})` : ""}`;
 }
 
@@ -71,13 +72,12 @@ function reportUncovered(
     if (undecided) report.skip(rule, `the repository does not tell whether ${what} runs on ${describeNodeSet(set)}`);
     return;
   }
-  const obstacle = obstacleTo(daemon.pod, set, node);
-  const { at, name } = daemon.setting(obstacle.field);
+  const found = explainObstacles(listDaemonObstacles(daemon.pod, set, node), daemon.setting);
   report.find(
     rule,
-    at,
-    `${what} (${daemon.id}) does not run on ${describeNodes(set, bare)}: ${obstacle.text}`,
-    remedy(obstacle, name),
+    found,
+    `${what} (${daemon.id}) does not run on ${describeNodes(set, bare)}: ${found.message}`,
+    found.fix,
     daemons.some(({ doubtful }) => doubtful) ? "warning" : undefined,
   );
 }
@@ -115,6 +115,11 @@ function reportMisplaced({ device, name, hardware }: Plugin, daemon: Workload, s
   report.find("plugin-misplaced", at, message, `Select only the nodes that need it, through ${setting}.`);
 }
 
+/** A pool that asks for no accelerator may only have failed to rule them out. */
+export const asksForDevice = (set: ExpandedSet, device: Device): boolean =>
+  (device === "efa" || set.kind === "nodeGroup" || set.requirements.some(choosesTypes)) &&
+  set.listNodes([]).some(({ devices }) => devices[device] === true);
+
 export function judgeDaemons(subject: Subject, { sets, workloads }: Layout, report: Report): void {
   const workers = workloads.filter(({ role }) => role === "nfd-worker");
   for (const set of workers.length > 0 ? sets : []) {
@@ -127,10 +132,8 @@ export function judgeDaemons(subject: Subject, { sets, workloads }: Layout, repo
     const alternative = names.find((name) => plugin.alternatives.test(name));
     for (const set of sets) {
       for (const daemon of daemons) reportMisplaced(plugin, daemon, set, report);
-      // A pool that asks for no accelerator may only have failed to rule them out.
-      const wanted = device === "efa" || set.kind === "nodeGroup" || set.requirements.some(choosesTypes);
       const needs = ({ devices }: Node): boolean => devices[device] === true;
-      if (!wanted || !set.nodes.some(needs) || (device === "nvidia" && set.amiFamily === "bottlerocket")) continue;
+      if (!asksForDevice(set, device) || (device === "nvidia" && set.amiFamily === "bottlerocket")) continue;
       const what = `the ${plugin.name} device plugin`;
       if (alternative) report.skip("plugin-missing", `${alternative} may stand in for ${what}`);
       else if (daemons.length > 0) reportUncovered("plugin-missing", what, daemons, set, needs, report);

@@ -141,7 +141,7 @@ function findLostPlacement({ before, after, columns }: Placements, objects: Loca
   const nodeSets = (name: string): string[] | undefined => columns?.find(({ cluster }) => cluster === name)?.names;
   const lost = before.flatMap(({ cluster, workload, runsOn }): Risk[] => {
     const now = after.find((row) => row.cluster === cluster && row.workload === workload);
-    const changed = objects.find((one) => one.cluster === cluster && one.change.id === workload);
+    const changed = objects.find((one) => one.cluster === cluster && one.change.id === workload.split(" (")[0]);
     // A row is also missing when its release did not render, which says nothing of where it runs.
     if (!now && (!changed || changed.change.after || changed.change.held)) return [];
     // Neither does a node set that is gone, or one of which the repository no longer tells.

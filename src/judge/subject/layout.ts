@@ -1,27 +1,39 @@
 import { readCluster, type ClusterReading } from "../../repository/cluster/cluster";
-import type { PlacedObject } from "../../repository/cluster/node-pools";
 import type { KubeObject } from "../../repository/flux/model";
 import { addonWorkloads } from "../placement/addons";
+import { openAdmission } from "../placement/admission";
 import { fluxBeforeBootstrap } from "../placement/before-bootstrap";
 import { expandNodeSet } from "../placement/expand";
-import type { ExpandedSet } from "../placement/model";
+import { readGroupSetup } from "../placement/group-setup";
 import { withDiscoveredLabels } from "../placement/nfd";
+import { indexObjects, type ObjectIndex, type Placed } from "../placement/objects";
+import { placeWorkloads, type Placement } from "../placement/placing";
+import { sizeNodeSet, type SizedSet } from "../placement/sizing";
+import { readSupply } from "../placement/supply";
+import { listTrainJobWorkloads, TRAIN_JOB } from "../placement/train-jobs";
 import { manifestWorkloads, releaseWorkloads, type Workload } from "../placement/workloads";
 import { byText, dig } from "../../base/data";
+import { lazy } from "../../base/once";
+import { releasesOf } from "./karpenter";
 import type { Report, Subject } from "./rule";
-import { hasFailedBuild, hasOutsideObjects, unrendered } from "./unread";
+import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "./unread";
 
 /** A cluster's nodes, and what is to run on them. */
 export interface Layout {
-  sets: ExpandedSet[];
+  sets: SizedSet[];
   /** The nodes outside Karpenter's pools that the cluster may have besides these. */
   unseenGroups: string[];
   /** A part that was not read may hold more pools. */
   unseenPools: boolean;
+  /** The Cluster Autoscaler changes the sizes of groups. */
+  scalesGroups: boolean;
+  index: ObjectIndex;
   workloads: Workload[];
+  /** One for each workload. */
+  placements: Placement[];
 }
 
-export type Placed = KubeObject & PlacedObject;
+export type { Placed };
 
 /** The cluster's objects, from manifests and from charts. */
 export function allObjects({ cluster, rendered }: Subject): Placed[] {
@@ -52,14 +64,14 @@ export const mayHideKarpenterObjects = (subject: Subject): boolean =>
 export const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
   holders.every((holder) => dig(holder?.value, "spec", "kubeConfig") === undefined);
 
-export async function layoutOf(subject: Subject, report: Report): Promise<Layout> {
+async function listWorkloads(
+  subject: Subject,
+  index: ObjectIndex,
+  hasNodes: boolean,
+  report: Report,
+): Promise<Workload[]> {
   const { repository, cluster, terraform, rendered } = subject;
-  const objects = allObjects(subject);
-  const { nodeGroups, nodePools, kubernetesVersion, unseenGroups } = await describeCluster(subject);
-  const sets = [...nodeGroups, ...nodePools].map((set) => expandNodeSet(set, kubernetesVersion));
-  if (sets.length === 0) return { sets, unseenGroups, unseenPools: false, workloads: [] };
-
-  const flux = await fluxBeforeBootstrap(repository, cluster);
+  const flux = hasNodes ? await fluxBeforeBootstrap(repository, cluster) : [];
   if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
   const workloads = [
     ...(flux ?? []),
@@ -68,16 +80,42 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
     ...rendered
       .filter(({ release }) => staysHere(release.object, release.object.owner.object))
       .flatMap(releaseWorkloads),
-  ].sort((a, b) => byText(a.id, b.id));
+    ...index.list(TRAIN_JOB).flatMap((job) => listTrainJobWorkloads(job, index)),
+  ];
+  return workloads.map(openAdmission(index)).sort((a, b) => byText(a.id, b.id));
+}
 
-  const unread = hasFailedBuild(cluster) || hasOutsideObjects(cluster);
+export async function layoutOf(subject: Subject, report: Report): Promise<Layout> {
+  const { cluster, terraform } = subject;
+  const { releases } = cluster;
+  const objects = allObjects(subject);
+  const elsewhere = new Set<KubeObject>(cluster.objects.filter(({ owner }) => !staysHere(owner.object)));
+  const index = indexObjects(objects.filter((object) => !elsewhere.has(object)));
+  const { nodeGroups, nodePools, kubernetesVersion, unseenGroups } = await describeCluster(subject);
+  const expanded = [...nodeGroups, ...nodePools].map((set) => expandNodeSet(set, kubernetesVersion));
+  const workloads = await listWorkloads(subject, index, expanded.length > 0, report);
+
+  const hasUnreadPart = hasFailedBuild(cluster) || hasOutsideObjects(cluster);
   const otherLabeller =
     unrendered(subject).some(({ chartName }) => /feature-discovery/.test(chartName)) ||
-    cluster.releases.some(({ chartName }) => chartName === "gpu-operator");
+    releases.some(({ chartName }) => chartName === "gpu-operator");
+  const [karpenter] = releasesOf(subject, "karpenter");
+  const hasUnreadChart = unrendered(subject).length > 0;
+  const hasOtherInstaller = hasUnreadPart || (terraform !== undefined && installsObjects(terraform));
+  const supply = lazy(() =>
+    readSupply({ objects, releases, workloads, terraform, karpenter, hasOtherInstaller, hasUnreadChart }),
+  );
+  const sets = withDiscoveredLabels(expanded, workloads, objects, hasUnreadPart || otherLabeller).map((set) =>
+    sizeNodeSet(set, set.kind === "nodePool" ? set.setup : readGroupSetup(terraform, set), supply()),
+  );
+  const names = [...releases.map(({ chartName }) => chartName), ...workloads.map(({ id }) => id)];
   return {
-    sets: withDiscoveredLabels(sets, workloads, objects, unread || otherLabeller),
+    sets,
     unseenGroups,
-    unseenPools: mayHideKarpenterObjects(subject),
+    unseenPools: sets.length > 0 && mayHideKarpenterObjects(subject),
+    scalesGroups: names.some((name) => name.includes("cluster-autoscaler")),
+    index,
     workloads,
+    placements: placeWorkloads(workloads, sets, index),
   };
 }

@@ -1,0 +1,98 @@
+// Pods on accelerators that start, and then crawl or fail.
+import { dig, listAt, textAt, unique } from "../../base/data";
+import { describeNodeSet } from "../../model/cluster/node-set";
+import { DEVICE_RESOURCES } from "../../model/facts/labels";
+import { listZones } from "../placement/capacity";
+import { findClusterQueue } from "../placement/kueue";
+import type { Placement } from "../placement/placing";
+import { readRequest } from "../placement/requests";
+import type { Workload } from "../placement/workloads";
+import type { Layout } from "../subject/layout";
+import type { Report } from "../subject/rule";
+
+const { nvidia: GPU, efa: EFA } = DEVICE_RESOURCES;
+
+const readEnv = (container: unknown, name: string): unknown =>
+  listAt(container, "env").find((one) => textAt(one, "name") === name);
+
+function lacksSharedMemory(container: unknown): boolean {
+  const gpus = Number(dig(container, "resources", "limits", GPU));
+  const mounts = listAt(container, "volumeMounts").map((mount) => textAt(mount, "mountPath") ?? "");
+  return gpus > 1 && !mounts.some((path) => /^\/dev(\/shm)?\/?$/.test(path)) && !readEnv(container, "NCCL_SHM_DISABLE");
+}
+
+function judgeSharedMemory({ id, kind, template, isPartial, setting }: Workload, report: Report): void {
+  // KubeRay mounts such a volume by itself.
+  if (isPartial || kind.startsWith("Ray") || dig(template, "spec", "hostIPC") === true) return;
+  if (!listAt(template, "spec", "containers").some(lacksSharedMemory)) return;
+  const { at } = setting("resources", GPU);
+  report.find(
+    "workload-shm",
+    at,
+    `${id} has several GPUs and no volume at /dev/shm, so NCCL gets the runtime's 64 MiB there`,
+    "Add the volume `{name: shm, emptyDir: {medium: Memory}}`, and mount it at /dev/shm.",
+  );
+}
+
+/** Something other than its node selector may keep a job's pods together. */
+function mayKeepTogether(workload: Workload, { index }: Layout): boolean {
+  const { template, object } = workload;
+  const annotations = [template, object?.value].map((holder) => dig(holder, "metadata", "annotations"));
+  return (
+    dig(template, "spec", "affinity", "podAffinity") !== undefined ||
+    /topology/.test(JSON.stringify(annotations)) ||
+    findClusterQueue(workload, index) !== undefined
+  );
+}
+
+function judgeFabric({ workload, homes }: Placement, layout: Layout, report: Report): void {
+  const { id, kind, pod, object, template, setting, isPartial } = workload;
+  const peers = layout.workloads.filter((one) => one.object === object && one.pod.devices.length > 0);
+  // The pods of a plain Job find each other through a subdomain, if they talk at all.
+  const talks =
+    !/^(Cron)?Job$/.test(kind) || pod.devices.includes("efa") || dig(template, "spec", "subdomain") !== undefined;
+  const [speaker] = peers.toSorted((a, b) => b.gang - a.gang);
+  if (
+    isPartial ||
+    !talks ||
+    speaker !== workload ||
+    peers.reduce((sum, { gang }) => sum + gang, 0) < 2 ||
+    homes.length === 0
+  )
+    return;
+  if (pod.devices.includes("efa")) {
+    const zones = mayKeepTogether(workload, layout) ? undefined : listZones(pod, homes);
+    if (!zones || zones.length < 2) return;
+    const { at, name } = setting("nodeSelector");
+    const message = `${id} may get nodes in ${zones.join(" and ")}, and EFA does not cross zones`;
+    return report.find("workload-efa", at, message, `Add \`topology.kubernetes.io/zone: ${zones[0]}\` to ${name}.`);
+  }
+  // A privileged container sees the devices without asking, and a claim may bring them.
+  const isUntold = /"privileged":true|infiniband|resourceClaims/.test(JSON.stringify(template));
+  const [resource = GPU] = pod.devices.map((device) => DEVICE_RESOURCES[device]);
+  const fillsNodes = homes.every(({ set, node, types }) =>
+    types.every(
+      (type) =>
+        set.findRoom(node, "running").findFree(type, resource).most === readRequest(pod.requests, resource).least,
+    ),
+  );
+  if (isUntold || !fillsNodes || !homes.every(({ node }) => node.devices.efa)) return;
+  const { at, name } = setting("resources", resource);
+  const sets = unique(homes.map(({ set }) => describeNodeSet(set))).join(" or ");
+  const interfaces = Math.min(
+    ...homes.flatMap(({ set, node, types }) =>
+      types.map((type) => set.findRoom(node, "running").findFree(type, EFA).least),
+    ),
+  );
+  const message = `${id} spans nodes of ${sets} and requests no EFA, so its pods talk over TCP`;
+  report.find("workload-efa", at, message, `Add \`${EFA}: ${Math.max(interfaces, 1)}\` to the limits of ${name}.`);
+}
+
+export function judgeGpuJobs(layout: Layout, report: Report): void {
+  for (const placement of layout.placements) {
+    const { pod, kind, replicas } = placement.workload;
+    if (pod.devices.length === 0 || kind === "DaemonSet" || replicas === 0) continue;
+    judgeSharedMemory(placement.workload, report);
+    judgeFabric(placement, layout, report);
+  }
+}

@@ -1,0 +1,131 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseDocument } from "yaml";
+import { yaml } from "../flux/manifests";
+import { example, generateFrom, type Manifest } from "../manifests/samples";
+import { pod, POOL, tolerate, GPU, TYPE, ZONE } from "../placement/pods";
+import { seedContainers } from "../placement/seeded";
+import { eventually } from "../support/kube";
+import { realChartFlags } from "../support/real-charts";
+import { listItems } from "./aws/client";
+import { readInstanceType } from "./aws/read";
+import { PATIENCE_MS } from "./daemon";
+import { SMALL_POD } from "./pods";
+import { bringUp, createCleanUp, type Rehearsal } from "./rehearsal";
+import { lacksRehearsal, SCENARIO_MS } from "./settings";
+
+const [PODS, DECIDED] = [300, 200];
+const DISK = 100;
+const PODS_PATH = "/api/v1/namespaces/default/pods";
+const EFA_ZONE = { efa: true, availabilityZones: ["us-east-2b"] };
+
+/** No pool has limits, which one pod would use up for the next. */
+const POOLS = {
+  general: false,
+  small: { instanceTypes: ["t3.medium", "m6i.large", "c6i.2xlarge"] },
+  arm: { instanceTypes: ["m7g.xlarge", "c7g.4xlarge"], availabilityZones: ["us-east-2a"] },
+  tuned: { instanceTypes: ["r6i.2xlarge"], kubelet: { maxPods: 30, systemReserved: { cpu: "300m", memory: "1Gi" } } },
+  rocket: { instanceTypes: ["m6i.4xlarge"], amiFamily: "bottlerocket", amiVersion: "v1.66.0" },
+  inference: { instanceTypes: ["g6.xlarge", "g5.12xlarge"] },
+  burst: { instanceTypes: ["p4d.24xlarge"], ...EFA_ZONE },
+  hpc: { instanceTypes: ["c5n.18xlarge"], ...EFA_ZONE },
+};
+
+function generateWithPools() {
+  const config = parseDocument(example("gpu-training.yaml"));
+  const pools = Object.entries(POOLS).map(([name, pool]) => [name, pool && { ...pool, volumeSize: DISK }]);
+  config.setIn(["clusters", "training", "nodePools"], Object.fromEntries(pools));
+  return generateFrom(String(config));
+}
+
+/** The sizes are aimed with the emulator's facts and a rough share for the kubelet, and so fall on both sides. */
+async function seedPool({ aws }: Rehearsal, pool: string, name: string) {
+  const type = await readInstanceType(aws, name);
+  const [cpus, memory] = [Number(type.vCpuInfo.defaultVCpus), Number(type.memoryInfo.sizeInMiB)];
+  const { maximumNetworkInterfaces: interfaces } = listItems(type.networkInfo.networkCards)[0];
+  const pods = Number(interfaces) * (Number(type.networkInfo.ipv4AddressesPerInterface) - 1);
+  const limits = {
+    cpu: cpus * 1000 - Math.floor(75 + cpus * 2.5),
+    memory: Math.floor(memory * 0.925) - 11 * pods - 440,
+    disk: DISK * 0.9 - 1,
+    gpus: Number(listItems(type.gpuInfo?.gpus)[0]?.count ?? 0),
+    efa: POOLS[pool].efa ? Number(type.networkInfo.efaInfo.maximumEfaInterfaces) : 0,
+  };
+  const selector = fc.oneof(
+    { weight: 6, arbitrary: fc.constant({ [POOL]: pool, [TYPE]: name }) },
+    { weight: 2, arbitrary: fc.constant({ [POOL]: pool }) },
+    fc.constant({}),
+    fc.constantFrom<object>(
+      { [POOL]: pool, [ZONE]: "us-east-2a" },
+      { [POOL]: pool, "kubernetes.io/arch": "arm64" },
+      { [POOL]: pool, "karpenter.sh/capacity-type": "spot" },
+      { "feature.node.kubernetes.io/pci-10de.present": "true" },
+      { "karpenter.k8s.aws/instance-gpu-name": "a10g" },
+    ),
+  );
+  return fc
+    .tuple(seedContainers(limits, 150), selector)
+    .map(([containers, nodeSelector]) => ({ ...containers, nodeSelector, ...tolerate(GPU, "vpc.amazonaws.com/efa") }));
+}
+
+/** Whether Karpenter has found a node for each pod on which it has spoken. No node ever registers. */
+async function readVerdicts({ api }: Rehearsal) {
+  const events: Manifest[] = await api.list("/api/v1/namespaces/default/events?fieldSelector=source=karpenter");
+  const listSaying = (reason: string) => events.filter((event) => event.reason === reason);
+  return new Map<string, { pool?: string; message: string }>(
+    [...listSaying("FailedScheduling"), ...listSaying("Nominated")].map(({ involvedObject, message }) => [
+      involvedObject.name,
+      { pool: /should schedule on: nodeclaim\/(\w+)-/.exec(message)?.[1], message },
+    ]),
+  );
+}
+
+describe.skipIf(lacksRehearsal())("fit on pools and the real Karpenter", () => {
+  test(`agree on at least ${DECIDED} seeded pods`, { timeout: SCENARIO_MS }, async ({ onTestFinished }) => {
+    const cleanUp = createCleanUp();
+    onTestFinished(cleanUp.run, SCENARIO_MS);
+    const repo = await generateWithPools();
+    const rehearsal = await bringUp("fit", repo, "training", cleanUp.defer);
+    const { kube, api } = rehearsal;
+    const seeds = Object.entries(POOLS).flatMap(([pool, settings]) =>
+      settings ? settings.instanceTypes.map((name) => seedPool(rehearsal, pool, name)) : [],
+    );
+    const specs = fc.sample(fc.oneof(...(await Promise.all(seeds))), { numRuns: PODS, unbiased: true });
+    const pods = specs.map((spec, index) => pod(`p${index}`, {}, spec));
+
+    repo.write({ "kubernetes/training/apps/pods.yaml": yaml(...pods) });
+    repo.edit("kubernetes/training/apps/kustomization.yaml", "resources:\n", "resources:\n  - pods.yaml\n");
+    const { placement } = (await repo.cli(["check", "--json", ...realChartFlags()])).json();
+
+    await kube.kubectl(["taint", "nodes", "--all", "--overwrite", "node.kubernetes.io/unschedulable:NoSchedule"]);
+    // Karpenter refuses any pod until it has read its overlays.
+    await api.create(PODS_PATH, pod("first", SMALL_POD.limits));
+    await eventually(
+      "a node for a first pod",
+      async () => (await readVerdicts(rehearsal)).get("first")?.pool,
+      PATIENCE_MS,
+    );
+    for (const one of pods) await api.create(PODS_PATH, one);
+    const findAll = async () => {
+      const found = await readVerdicts(rehearsal);
+      return pods.every(({ metadata }) => found.has(metadata.name)) && found;
+    };
+    const verdicts = await eventually("a verdict on each pod", findAll, SCENARIO_MS / 3);
+
+    const listPools = (sets: string[] = []) => sets.flatMap((set) => /^nodePool\/(.*)/.exec(set)?.[1] ?? []);
+    const cases = pods.map(({ metadata: { name }, spec }) => {
+      const { runsOn, undecided } = placement.find(({ workload }) => workload === `Pod/default/${name}`);
+      return { spec, ours: listPools(runsOn), maybe: listPools(undecided), ...verdicts.get(name)! };
+    });
+    const disagrees = ({ ours, maybe, pool }: (typeof cases)[number]) =>
+      pool ? ![...ours, ...maybe].includes(pool) : ours.length > 0;
+    const decided = cases.filter(({ ours, maybe }) => ours.length > 0 || maybe.length === 0);
+    const started = decided.filter(({ pool }) => pool).length;
+    console.log(
+      `Of ${PODS} pods, check decides ${decided.length}, and Karpenter starts a node for ${started} of those.`,
+    );
+    expect(cases.filter(disagrees)).toEqual([]);
+    expect(decided.length).toBeGreaterThanOrEqual(DECIDED);
+    expect(Math.min(started, decided.length - started)).toBeGreaterThan(40);
+  });
+});
