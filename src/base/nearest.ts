@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-const fold = (word: string): string => word.toLowerCase().replace(/[-_]/g, "");
+export const fold = (word: string): string => word.toLowerCase().replace(/[-_]/g, "");
 
 /** The known word that `typed` is most likely a slip for, if any is close. */
 export function nearest(typed: string, known: Iterable<string>): string | undefined {

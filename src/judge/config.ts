@@ -14,6 +14,7 @@ import { judgeFoundation } from "./cluster/foundation";
 import { judgeKarpenterVersion } from "./cluster/karpenter-version";
 import { judgeKubernetesVersion } from "./cluster/kubernetes-version";
 import { judgeNodeSets } from "./cluster/node-sets";
+import { judgeUpdateStrategy } from "./cluster/set-capacity";
 import { WEIGHTS, type Verdict } from "./cluster/verdict";
 
 export interface RunningPlace extends Position {
@@ -41,7 +42,7 @@ function judgeKarpenterApp(cluster: Cluster, chart: ChartVersion): Verdict[] {
 function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: LocateRunning): Verdict[] {
   const locate = (path: KeyPath, version: string): Position =>
     (dig(written.settings, ...path) === version ? undefined : locateRunning?.(cluster.key, path)) ?? cluster.at(path);
-  const { kubernetesVersion } = cluster;
+  const { kubernetesVersion, terraform } = cluster;
   const ofApps = cluster.apps.flatMap(({ name, repository, version }) => {
     const placeChart = (): ChartVersion => {
       const path = ["apps", name, "version"];
@@ -55,6 +56,7 @@ function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: 
     ...judgeKubernetesVersion({ kubernetesVersion, at: (path) => locate(path, kubernetesVersion) }),
     ...judgeFoundation(describeFoundation(cluster, written.settings), cluster),
     ...judgeNodeSets(cluster),
+    ...(terraform ? cluster.nodeGroups.flatMap((group) => [...judgeUpdateStrategy(group, terraform.modules.eks)]) : []),
     ...ofApps,
   ];
 }

@@ -11,7 +11,7 @@ const ANY_TAINT = [{ operator: "Exists" }];
 const taint = (key: string) => ({ [key]: { key, value: "true", effect: "NO_SCHEDULE" } });
 const system = { instance_types: ["m6i.large"] };
 const hpc = { instance_types: ["c5n.18xlarge"], enable_efa_support: true, labels: { [EFA_LABEL]: "true" } };
-const gpu = { instance_types: ["g6.xlarge"], ami_type: "AL2_x86_64_GPU" };
+const gpu = { instance_types: ["g6.xlarge"], ami_type: "AL2_x86_64_GPU", kubernetes_version: "1.32" };
 const terraform = (groups: object, more = "") => ({ "terraform/eks.tf": eksModule(groups, more) });
 
 describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
@@ -129,7 +129,12 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
     ["1.35.2-20260724", []],
     ["1.35.0-20260120", ["error plugin-missing"]],
   ])("knows whether AL2023 %s labels its GPUs", async (version, expected) => {
-    const image = { ami_type: "AL2023_x86_64_NVIDIA", ami_release_version: version };
+    const image = {
+      ami_type: "AL2023_x86_64_NVIDIA",
+      kubernetes_version: "1.35",
+      use_latest_ami_release_version: false,
+      ami_release_version: version,
+    };
     expect(found(await run({ gpu: { ...gpu, ...image } }, release("nvidia-device-plugin")))).toEqual(expected);
   });
 
@@ -173,7 +178,14 @@ describe.skipIf(lacks("helm", "kustomize"))("device plugins and NFD", () => {
       release("aws-efa-k8s-device-plugin", {}, efa),
       release("nvidia-device-plugin", { values }, nvidia),
     ];
-    expect(found(await run({ p5en: { ...hpc, instance_types: ["p5en.48xlarge"] } }, ...plugins))).toEqual(expected);
+    expect(
+      found(
+        await run(
+          { p5en: { ...hpc, instance_types: ["p5en.48xlarge"], ami_type: "AL2023_x86_64_NVIDIA" } },
+          ...plugins,
+        ),
+      ),
+    ).toEqual(expected);
   });
 
   it("warns of a second NFD", async () => {

@@ -262,8 +262,16 @@ describe.skipIf(lacks("kustomize"))("someone's own nodes", () => {
     );
     const groups = {
       unknown: { min_size: "${data.a.b.c}", max_size: 1, instance_types: "${data.a.b.d}", enable_efa_support: true },
-      behind: { kubernetes_version: "1.34", ami_release_version: "1.34.2-20260724" },
-      block: { capacity_type: "CAPACITY_BLOCK", capacity_reservation_specification: "${data.a.b.e}" },
+      behind: {
+        kubernetes_version: "1.34",
+        ami_release_version: "1.34.2-20260724",
+        use_latest_ami_release_version: false,
+      },
+      block: {
+        capacity_type: "CAPACITY_BLOCK",
+        instance_market_options: { market_type: "capacity-block" },
+        capacity_reservation_specification: "${data.a.b.e}",
+      },
       second: { block_device_mappings: { b: { device_name: "/dev/xvdb", ebs: { volume_size: 5 } } } },
     };
     const objects = [automatic, variable, nodeClass("variable"), mixed, nodeClass("mixed")];
@@ -308,7 +316,12 @@ describe.skipIf(lacks("kustomize"))("someone's own nodes", () => {
       latest: { ami_release_version: "1.34.2-20260724" },
     };
     const result = await checkOffline(prod([], { "terraform/eks.tf": eksModule(groups) }));
-    expect(found(result).sort()).toEqual(["warning node-ami", "warning node-hardware", "warning node-size"]);
+    expect(found(result).sort()).toEqual([
+      "warning node-ami",
+      "warning node-hardware",
+      "warning node-size",
+      "warning terraform-input",
+    ]);
   });
 });
 

@@ -11,6 +11,7 @@ import { openStep } from "../../repository/change/base";
 import { selectClusters } from "../../repository/declared/select-clusters";
 import type { CheckResult } from "../../judge/findings/findings";
 import { configDrift, openAccess } from "./config";
+import { judgeUnclaimedTerraform } from "../../judge/rules/unclaimed-terraform";
 import { unusedManifests } from "../../judge/rules/unused-manifests";
 import { unusedPatches } from "../../judge/rules/unused-patches";
 import { mayUseAnyFile } from "../../judge/subject/unread";
@@ -81,6 +82,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     }
   }
 
+  if (paths.length + run.clusters.length === 0) await judgeUnclaimedTerraform(repository, reportFor(""));
   unusedManifests(tree, built, paths.length > 0 || built.some(mayUseAnyFile), reportFor(""));
   unusedPatches(tree, built, reportFor(""));
   if (config?.clusters.length) {

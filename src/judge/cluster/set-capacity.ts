@@ -1,6 +1,9 @@
 // Traps in how many nodes a set has, and in how they are bought.
+import { ceilingOf } from "../../base/versions";
 import { findListedHardware } from "../../model/cluster/hardware";
+import type { NodeGroup } from "../../model/cluster/model";
 import { describeNodeSet, UNTOLD, type DescribedGroup, type DescribedPool } from "../../model/cluster/node-set";
+import { existsIn, listInputNames } from "../../model/facts/eks-module";
 import { bindVerdicts, isWritten, type Gravity, type Verdict } from "./verdict";
 
 type Size = "minSize" | "desiredSize" | "maxSize";
@@ -29,6 +32,19 @@ export function* judgeUpdate(group: DescribedGroup): Generator<Verdict> {
   if (!group.owned || !group.update?.maxUnavailable || !group.update.maxUnavailablePercentage) return;
   const message = "EKS takes maxUnavailable or maxUnavailablePercentage, not both";
   yield bindVerdicts("node-size", group)("failure", "update", message, "Remove one.");
+}
+
+/** Terraform drops an attribute that the module's type lacks. In the files, the judge of inputs finds the same. */
+export function* judgeUpdateStrategy(group: NodeGroup, moduleVersion: string): Generator<Verdict> {
+  const input = listInputNames("update_config")?.get("update_strategy");
+  if (!group.update?.strategy || !input || existsIn(input, ceilingOf(moduleVersion) ?? moduleVersion)) return;
+  const message = `the update strategy of ${describeNodeSet(group)} has no effect, because version ${moduleVersion} of the EKS module drops it`;
+  yield bindVerdicts("terraform-input", group)(
+    "doubt",
+    "update",
+    message,
+    `Raise the module to ${input.since} or later.`,
+  );
 }
 
 /** The module creates CoreDNS and the other late add-ons only once every group is up. */

@@ -1,4 +1,5 @@
 // Traps in a node's image.
+import type { Position } from "../../base/located";
 import { isBefore, minorOf } from "../../base/versions";
 import {
   describeNodeSet,
@@ -10,12 +11,13 @@ import {
   AL2023_DRIVER_SINCE,
   findMissedRelease,
   GROUP_RELEASE_EXAMPLES,
+  LAST_AL2_KUBERNETES,
   suggestRelease,
   type ImageFamily,
 } from "../../model/facts/images";
-import { familyOf } from "../../model/facts/instance-types";
+import { familyOf, familyTraits, instanceType, isMac } from "../../model/facts/instance-types";
 import { listNamedTypes, locateType } from "./named-types";
-import { bindVerdicts, isWritten, type Verdict } from "./verdict";
+import { bindRule, bindVerdicts, isWritten, type Verdict } from "./verdict";
 
 const RELEASE_PATTERNS: Record<DescribedNodeSet["kind"], Record<ImageFamily, RegExp>> = {
   nodeGroup: { al2023: /^1\.\d+\.\d+-(\d{8})$/, bottlerocket: /^(\d+\.\d+\.\d+)-\w+$/ },
@@ -98,4 +100,51 @@ export function* judgeProcessor(set: DescribedNodeSet): Generator<Verdict> {
     message: `AL2023 does not run on the first Graviton processor, which ${type} has`,
     fix: "Use a later family, such as m7g.",
   };
+}
+
+export function* refuseAl2(subject: string, kubernetes: string | undefined, at: Position): Generator<Verdict> {
+  if (!kubernetes || !isBefore(LAST_AL2_KUBERNETES, kubernetes)) return;
+  const message = `${subject} asks for Amazon Linux 2 on Kubernetes ${kubernetes}, but its images ended at ${LAST_AL2_KUBERNETES}`;
+  yield bindRule("node-ami")("failure", at, message, "Use AL2023 or Bottlerocket.");
+}
+
+/** The images that hold each accelerator's driver. */
+const DRIVER_IMAGES = new Map([
+  ["nvidia", /NVIDIA|GPU|WINDOWS/],
+  ["neuron", /NEURON|GPU|BOTTLEROCKET/],
+]);
+
+/** `image` is spelt as EKS spells an AMI type, or holds the same words. */
+export function* judgeImageFit(set: DescribedNodeSet, image: string, hasDriver: boolean): Generator<Verdict> {
+  const types = listNamedTypes(set);
+  const [type] = types;
+  if (!type || !types.every((name) => instanceType(name) && !isMac(name))) return;
+  const say = bindVerdicts("node-ami", set);
+  const { architecture, device = "" } = familyTraits(type);
+  const [processor, drivers] = [architecture === "arm64" ? "ARM_64" : "x86_64", DRIVER_IMAGES.get(device)];
+  const fix =
+    set.kind === "nodeGroup"
+      ? `Set \`ami_type = "AL2023_${processor}_${drivers ? device.toUpperCase() : "STANDARD"}"\`.`
+      : "Select the image by an alias, with which Karpenter picks one for each instance type.";
+  // A list that mixes hardware has a verdict of its own.
+  const shares = (trait: "architecture" | "device"): boolean =>
+    types.every((name) => familyTraits(name)[trait] === familyTraits(type)[trait]);
+  if (/ARM_?64/i.test(image) !== (architecture === "arm64") && shares("architecture")) {
+    yield say(
+      "failure",
+      "amiFamily",
+      `${type} has an ${architecture} processor, which the image ${image} is not for`,
+      fix,
+    );
+  } else if (drivers && !drivers.test(image.toUpperCase()) && !hasDriver && shares("device")) {
+    const message = `the image ${image} has no driver for the ${device} accelerator of ${type}, so its nodes offer none`;
+    yield say("gap", "amiFamily", message, fix);
+  }
+}
+
+export function* judgeImageType(group: DescribedGroup, installsDrivers: boolean): Generator<Verdict> {
+  const { amiType, amiFamily, mayInstallDriver = false } = group;
+  if (!group.owned || !amiType || !amiFamily) return;
+  if (amiFamily === "al2") yield* refuseAl2(describeNodeSet(group), group.kubernetesVersion, group.at(["amiFamily"]));
+  yield* judgeImageFit(group, amiType, installsDrivers || mayInstallDriver);
 }

@@ -2,7 +2,14 @@
 import { hasVariable, type LabelRequirement } from "../../model/cluster/label-match";
 import { taintId } from "../../model/cluster/labels";
 import { describeNodeSet, type DescribedNodeSet, type DescribedPool } from "../../model/cluster/node-set";
-import { CAPACITY_TYPE_LABEL, HOSTNAME_LABEL, INSTANCE_TYPE_LABEL, NODE_POOL_LABEL } from "../../model/facts/labels";
+import { familyTraits } from "../../model/facts/instance-types";
+import {
+  CAPACITY_TYPE_LABEL,
+  DEVICE_LABELS,
+  HOSTNAME_LABEL,
+  INSTANCE_TYPE_LABEL,
+  NODE_POOL_LABEL,
+} from "../../model/facts/labels";
 import type { Gravity, Verdict } from "./verdict";
 
 const LONGEST_GROUP_KEY = 63;
@@ -51,6 +58,41 @@ export function* judgeLabels(set: DescribedNodeSet): Generator<Verdict> {
       const message = `EKS needs a node group's label to have a value, and a key of at most ${LONGEST_GROUP_KEY} characters`;
       const fix = value === "" ? 'Give it a value such as "true".' : "Shorten the key.";
       yield { rule, severity: "hazard", at: set.at(["labels", key]), message, fix };
+    }
+  }
+}
+
+/** A device's label brings its plugin, which fails on a node without the device. */
+export function* judgeDeviceLabels(set: DescribedNodeSet): Generator<Verdict> {
+  if (set.kind === "nodeGroup" && !set.owned) return;
+  const { instanceTypes = [] } = set;
+  for (const [device, key] of Object.entries(DEVICE_LABELS)) {
+    if (set.labels[key] !== "true") continue;
+    const at = set.at(["labels", key]);
+    const lacksAccelerator =
+      instanceTypes.length > 0 && instanceTypes.every((type) => familyTraits(type).device !== device);
+    if (device === "efa" ? set.efa === false : lacksAccelerator) {
+      const fix = `Remove it, or give the nodes ${device === "efa" ? "EFA interfaces" : "a type with that accelerator"}.`;
+      yield {
+        rule: "node-label",
+        severity: "hazard",
+        at,
+        message: `${key}=true is not true of ${describeNodeSet(set)}`,
+        fix,
+      };
+    } else if (
+      device === "efa" &&
+      set.kind === "nodePool" &&
+      set.networkInterfaces?.every(({ type }) => type !== "efa-only")
+    ) {
+      const message = `${describeNodeSet(set)} is labelled as having EFA, but its class lists no efa-only interface, so a node has none unless the pod that started it asked`;
+      yield {
+        rule: "node-efa",
+        severity: "doubt",
+        at,
+        message,
+        fix: "List them in networkInterfaces of its EC2NodeClass.",
+      };
     }
   }
 }

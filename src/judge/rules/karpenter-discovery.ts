@@ -75,8 +75,4 @@ export function discoveryTags(terraform: ClusterTerraform, classes: Placed[], re
       }
     }
   }
-  const { eks } = terraform;
-  if (classes.length === 0 || textOf(eks.get("tags", DISCOVERY_TAG)) === undefined) return;
-  const message = `${DISCOVERY_TAG} in the module's tags marks all of its security groups, so Karpenter's nodes join each`;
-  report.find(RULE, eks.at("tags", DISCOVERY_TAG), message, "Move it to `node_security_group_tags`.", "warning");
 }

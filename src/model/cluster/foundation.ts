@@ -70,6 +70,8 @@ export interface DescribedAddons {
   missing: Sourced<string>[];
   /** The names of all that get AWS credentials through Pod Identity. */
   podIdentityUsers: string[];
+  /** How to add one, without a full stop. */
+  remedy?: (name: string) => string;
 }
 
 export interface DescribedTags {

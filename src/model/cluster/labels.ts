@@ -22,11 +22,15 @@ export function resolveLabels(
   scope: ConfigLocation,
   set: Devices,
   own: Record<string, string> = {},
+  listsTypes = false,
 ): Record<string, string> {
   const derived = derivedLabels(set);
   const ours: string[] = [...Object.values(DEVICE_LABELS), BUILT_IN_NVIDIA_PLUGIN_LABEL];
   for (const [key, value] of Object.entries(own)) {
     if (!ours.includes(key) || (value === "true") === key in derived) continue;
+    // The judge of node sets refuses a device that is claimed and absent, wherever the set itself shows that.
+    const isJudged = key === DEVICE_LABELS.efa || (listsTypes && key !== BUILT_IN_NVIDIA_PLUGIN_LABEL);
+    if (value === "true" && isJudged) continue;
     const fix = "Remove it: it follows from efa and instanceTypes.";
     scope.error(["labels", key], `${key}=${value} is not true of ${scope.subject}`, fix);
   }

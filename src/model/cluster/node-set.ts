@@ -57,6 +57,8 @@ export interface DescribedGroup extends DescribedNodes {
   namePrefix?: string | undefined;
   /** As EKS names it, such as `AL2023_x86_64_NVIDIA`. Undefined for a custom image too. */
   amiType?: string | undefined;
+  /** Its start-up scripts may install an accelerator's driver. */
+  mayInstallDriver?: boolean;
   update?: { maxUnavailable?: number | undefined; maxUnavailablePercentage?: number | undefined } | undefined;
   kubernetesVersion: string | undefined;
   /** The Terraform module asks for the latest release, whatever `amiVersion` says. */

@@ -97,7 +97,7 @@ export function resolveNodes(
     localStorage: settings.localStorage !== undefined,
     capacityReservation: listReservations(settings)[0],
     placementGroup: placementGroupOf(settings, cluster.builds && ownTemplate ? placementName : undefined),
-    labels: ours ? resolveLabels(scope, devices, settings.labels) : (settings.labels ?? {}),
+    labels: ours ? resolveLabels(scope, devices, settings.labels, instanceTypes.length > 0) : (settings.labels ?? {}),
     moreLabels: false,
     taints,
     tags: ours ? resolveTags(cluster.tags, settings.tags) : {},

@@ -24,3 +24,14 @@ export const DEFAULT_ADDONS: ReadonlyMap<string, DefaultAddon> = new Map(
     [POD_IDENTITY_AGENT]: { lost: "pods cannot use Pod Identity", replacedBy: /pod-identity/ },
   }),
 );
+
+/** The service account of each add-on that calls AWS. All are in kube-system. */
+export const ADDON_ACCOUNTS: ReadonlyMap<string, string> = new Map([
+  [VPC_CNI, "aws-node"],
+  ["aws-ebs-csi-driver", "ebs-csi-controller-sa"],
+  ["aws-efs-csi-driver", "efs-csi-controller-sa"],
+  ["aws-fsx-csi-driver", "fsx-csi-controller-sa"],
+]);
+
+/** These have a Deployment, so EKS reports them as degraded until a node runs it. */
+export const NEEDS_NODES = /^(coredns|metrics-server|snapshot-controller|aws-(ebs|efs|fsx)-csi-driver)$/;

@@ -45,6 +45,12 @@ export const GROUP_RELEASE_EXAMPLES: Record<ImageFamily, string> = {
   bottlerocket: "1.65.0-0be31b34",
 };
 
+/** The size of the volume that holds images and pods, unless a mapping gives another. */
+export const PRESET_DISK_GIB = 20;
+
+/** EKS publishes no Amazon Linux 2 image for a later minor. */
+export const LAST_AL2_KUBERNETES = "1.32";
+
 /** The first AL2023 release whose NVIDIA driver knows an instance family's GPU. */
 export const AL2023_DRIVER_SINCE: ReadonlyMap<string, string> = new Map([["g7", "v20260917"]]);
 

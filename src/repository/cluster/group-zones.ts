@@ -1,11 +1,12 @@
 // A subnet's id tells no zone, but our Terraform picks subnets from `local.private_subnets`, which is keyed by zone.
 import { unique } from "../../base/data";
+import type { ZoneUse } from "../../model/cluster/foundation";
 import { moduleCalls, textsOf, type ClusterTerraform, type Folder } from "../terraform";
 import { referenceOf, type Expression } from "../terraform/syntax";
+import { isZoneName } from "./terraform-subnets";
 
 const SUBNETS = "private_subnets";
 const NODE_ONLY_SUBNETS = "node_only_subnets";
-const ZONE = /^[a-z]{2}(-[a-z]+)+-\d(-[a-z]+-\d+)?[a-z]$/;
 
 const readLiteral = (expression: Expression): string | undefined =>
   expression.kind === "literal" ? String(expression.value) : undefined;
@@ -20,9 +21,22 @@ function readSubnetKeys(expression: Expression | undefined, local = SUBNETS): st
   return root === "local" && name === local ? keys : undefined;
 }
 
+const readPickedZone = (item: Expression): string | undefined =>
+  (readSubnetKeys(item) ?? readSubnetKeys(item, NODE_ONLY_SUBNETS))?.[0];
+
+function findLocal(folder: Folder, name: string): Expression | undefined {
+  return folder.blocks.flatMap(({ type, attributes }) =>
+    type === "locals" ? (attributes.get(name)?.value ?? []) : [],
+  )[0];
+}
+
+function findGroups({ eks }: ClusterTerraform, folder: Folder): Expression | undefined {
+  const call = moduleCalls(folder).find(({ name }) => name === eks.name);
+  return call?.block.attributes.get("eks_managed_node_groups")?.value;
+}
+
 function listSubnetZones({ root }: ClusterTerraform, folder: Folder): (string | undefined)[] | undefined {
-  const locals = folder.blocks.filter(({ type }) => type === "locals");
-  const subnets = locals.flatMap(({ attributes }) => attributes.get(SUBNETS)?.value ?? [])[0];
+  const subnets = findLocal(folder, SUBNETS);
   if (subnets?.kind === "object") return subnets.entries.map(({ key }) => readLiteral(key));
   const keys = subnets?.kind === "call" && subnets.name === "zipmap" ? subnets.args[0] : undefined;
   const [kind, name, output] = (keys && referenceOf(keys)) ?? [];
@@ -32,15 +46,26 @@ function listSubnetZones({ root }: ClusterTerraform, folder: Folder): (string | 
 
 /** The zones of a group that is written in the EKS module's call. Undefined when its subnets are given otherwise. */
 export function readGroupZones(terraform: ClusterTerraform, folder: Folder, group: string): string[] | undefined {
-  const call = moduleCalls(folder).find(({ name }) => name === terraform.eks.name);
-  const groups = call?.block.attributes.get("eks_managed_node_groups")?.value;
-  const subnets = findEntry(findEntry(groups, group), "subnet_ids");
+  const subnets = findEntry(findEntry(findGroups(terraform, folder), group), "subnet_ids");
   const takesAll =
     subnets?.kind === "call" && subnets.name === "values" && readSubnetKeys(subnets.args[0])?.length === 0;
-  const picked =
-    subnets?.kind === "tuple"
-      ? subnets.items.map((item) => (readSubnetKeys(item) ?? readSubnetKeys(item, NODE_ONLY_SUBNETS))?.[0])
-      : undefined;
+  const picked = subnets?.kind === "tuple" ? subnets.items.map(readPickedZone) : undefined;
   const zones = takesAll ? listSubnetZones(terraform, folder) : picked;
-  return zones?.length && zones.every((zone): zone is string => ZONE.test(zone ?? "")) ? unique(zones) : undefined;
+  return zones?.length && zones.every(isZoneName) ? unique(zones) : undefined;
+}
+
+/** The zones by which groups pick their subnets. One without a subnet leaves all groups unknown to the evaluator. */
+export function listPickedZones(terraform: ClusterTerraform, folder: Folder): ZoneUse[] {
+  const groups = findGroups(terraform, folder);
+  const apart = findLocal(folder, NODE_ONLY_SUBNETS) ?? { kind: "object", entries: [] };
+  const own = listSubnetZones(terraform, folder);
+  if (groups?.kind !== "object" || apart.kind !== "object" || !own) return [];
+  const zones = [...own, ...apart.entries.map(({ key }) => readLiteral(key))];
+  if (!zones.every(isZoneName)) return [];
+  return groups.entries.flatMap(({ key, value }) => {
+    const subnets = findEntry(value, "subnet_ids");
+    const picked = subnets?.kind === "tuple" ? subnets.items.map(readPickedZone).filter(isZoneName) : [];
+    const at = terraform.eks.at("eks_managed_node_groups", readLiteral(key) ?? "", "subnet_ids");
+    return picked.map((zone) => ({ value: zone, at, subnets: { zones, leavesOthers: false } }));
+  });
 }

@@ -1,10 +1,12 @@
-// The managed node groups in a cluster's Terraform.
-import type { KeyPath } from "../../base/data";
+// The node groups in a cluster's Terraform.
+import { unique, type KeyPath } from "../../base/data";
 import type { DescribedGroup } from "../../model/cluster/node-set";
 import { eksCalls, isUnknown, knownEntries, kubernetesVersionOf, textOf, valueAt } from "../terraform";
 import type { ClusterTerraform, Folder, Instance, Value } from "../terraform";
 import { readGroupZones } from "./group-zones";
-import { listItems, readGroup, type GroupArguments } from "./terraform-group";
+import { listItems, readGroup, type WrittenGroup } from "./terraform-group";
+import { isVersion21, openModule, readSwitch, usesAutoMode } from "./terraform-module";
+import { findSubnets, type Subnet } from "./terraform-subnets";
 
 export interface GroupReading {
   groups: DescribedGroup[];
@@ -12,20 +14,36 @@ export interface GroupReading {
   unseen: string[];
 }
 
-const GROUPS = "eks_managed_node_groups";
-const DEFAULTS = "eks_managed_node_group_defaults";
+export type GroupInput = "eks_managed_node_groups" | "self_managed_node_groups" | "fargate_profiles";
 
-function openInlineGroup(eks: Instance, key: string, group: Value): GroupArguments {
-  const isInherited = ([name]: KeyPath): boolean =>
-    name !== undefined && valueAt(group, name) === undefined && eks.get(DEFAULTS, name) !== undefined;
+const MANAGED = "eks_managed_node_groups";
+
+function openInlineGroup(eks: Instance, input: GroupInput, key: string, group: Value): WrittenGroup {
+  const defaults = input.replace(/s$/, "_defaults");
+  const isInherited = (name: KeyPath[number] | undefined): boolean =>
+    name !== undefined && valueAt(group, name) === undefined && eks.get(defaults, name) !== undefined;
+  const get: WrittenGroup["get"] = (name, ...path) => valueAt(valueAt(group, name) ?? eks.get(defaults, name), ...path);
   return {
-    get: (name) => valueAt(group, name) ?? eks.get(DEFAULTS, name),
-    at: (path) => (isInherited(path) ? eks.at(DEFAULTS, ...path) : eks.at(GROUPS, key, ...path)),
+    ...openModule(eks),
+    key,
+    name: textOf(get("name") ?? key),
+    isInline: true,
+    isInherited,
+    get,
+    at: (...path) => (isInherited(path[0]) ? eks.at(defaults, ...path) : eks.at(input, key, ...path)),
   };
 }
 
-function openSubmodule(call: Instance): GroupArguments {
-  return { get: (name) => call.get(name), at: (path) => call.at(...(path.length > 0 ? path : ["name"])) };
+function openSubmodule(call: Instance): WrittenGroup {
+  const name = textOf(call.get("name"));
+  return {
+    ...openModule(call),
+    key: name ?? call.name,
+    name,
+    isInline: false,
+    isInherited: () => false,
+    at: (...path) => call.at(...(path.length > 0 ? path : ["name"])),
+  };
 }
 
 const RESOURCE_PATHS: Record<string, KeyPath> = {
@@ -36,17 +54,44 @@ const RESOURCE_PATHS: Record<string, KeyPath> = {
   max_size: ["scaling_config", 0, "max_size"],
   ami_release_version: ["release_version"],
   kubernetes_version: ["version"],
+  update_config: ["update_config", 0],
+  iam_role_arn: ["node_role_arn"],
 };
 
 /** An `aws_eks_node_group`, read under the module's names for its arguments. */
-function openResource(resource: Instance): GroupArguments {
+function openResource(resource: Instance): WrittenGroup {
+  const name = textOf(resource.get("node_group_name"));
   return {
-    get(name) {
-      if (name === "use_name_prefix") return resource.get("node_group_name") === undefined;
-      return name === "use_latest_ami_release_version" ? false : resource.get(...(RESOURCE_PATHS[name] ?? [name]));
+    call: resource,
+    version: "",
+    key: name ?? resource.name,
+    name,
+    isInline: false,
+    isInherited: () => false,
+    get(input, ...path) {
+      if (input === "use_name_prefix") return resource.get("node_group_name") === undefined;
+      return input === "create_iam_role" ? false : resource.get(...(RESOURCE_PATHS[input] ?? [input]), ...path);
     },
-    at: ([name = "name", ...rest]) => resource.at(...(RESOURCE_PATHS[name] ?? [name]), ...rest),
+    at: (input = "name", ...path) => resource.at(...(RESOURCE_PATHS[input] ?? [input]), ...path),
   };
+}
+
+function listOutsideGroups({ root }: ClusterTerraform): Instance[] {
+  return [
+    ...eksCalls(root, "eks-managed-node-group"),
+    ...root.instances.filter(({ type }) => type === "aws_eks_node_group"),
+  ];
+}
+
+const isPlaced = ({ root }: ClusterTerraform, call: Instance): boolean => call.certain && eksCalls(root).length <= 1;
+
+/** The groups that are known to be this cluster's. Managed ones may be written outside the module's call. */
+export function listWrittenGroups(terraform: ClusterTerraform, input: GroupInput = MANAGED): WrittenGroup[] {
+  const inline = knownEntries(terraform.eks.get(input))
+    .flatMap(([key, group]) => (group === null ? [] : openInlineGroup(terraform.eks, input, key, group)))
+    .filter((group) => group.get("create") !== false);
+  const outside = input === MANAGED ? listOutsideGroups(terraform).filter((call) => isPlaced(terraform, call)) : [];
+  return [...inline, ...outside.map((call) => (call.type === "module" ? openSubmodule(call) : openResource(call)))];
 }
 
 const OTHER_NODES = new Map([
@@ -54,33 +99,42 @@ const OTHER_NODES = new Map([
   ["fargate_profiles", "Fargate profiles"],
 ]);
 
-function listOtherNodes({ root, eks }: ClusterTerraform): string[] {
+export function listUnseenNodes(terraform: ClusterTerraform): string[] {
+  const { root, eks } = terraform;
   const unseen = [...OTHER_NODES].flatMap(([name, what]) => (listItems(eks.get(name))?.length === 0 ? [] : what));
-  const autoMode = eks.get("compute_config", "enabled") ?? eks.get("cluster_compute_config", "enabled") ?? false;
-  if (autoMode !== false) unseen.push("Auto Mode nodes");
-  if (isUnknown(eks.get(GROUPS)) || root.problems.length > 0) unseen.push("node groups that could not be read");
+  if (usesAutoMode(openModule(eks))) unseen.push("Auto Mode nodes");
+  if (isUnknown(eks.get(MANAGED)) || root.problems.length > 0) unseen.push("node groups that could not be read");
   const others = ["self-managed-node-group", "fargate-profile"].flatMap((submodule) => eksCalls(root, submodule));
   const resources = root.instances.filter(({ type }) => /^aws_(autoscaling_group|eks_fargate_profile)$/.test(type));
   if (others.length + resources.length > 0) unseen.push("nodes outside managed node groups");
-  return unseen;
+  const unplaced = listOutsideGroups(terraform).filter((call) => !isPlaced(terraform, call));
+  return [...unseen, ...unplaced.map(({ name }) => `the node groups of "${name}"`)];
+}
+
+/** Undefined unless the Terraform creates each of them, and the group gets them all. */
+export function findGroupSubnets({ root, eks }: ClusterTerraform, group: WrittenGroup): Subnet[] | undefined {
+  // Before version 21 the module looked up which of the subnets a placement group could use.
+  const picks =
+    readSwitch(group, "enable_efa_support", false) !== false || group.get("placement_group_az") !== undefined;
+  if (picks && !isVersion21(group)) return undefined;
+  return findSubnets(root, group.get("subnet_ids") ?? (group.isInline ? eks.get("subnet_ids") : undefined), group.call);
+}
+
+function readZones(terraform: ClusterTerraform, group: WrittenGroup, folder: Folder | undefined): string[] | undefined {
+  const zones = findGroupSubnets(terraform, group)?.map(({ zone }) => zone);
+  if (zones?.every((zone) => zone !== undefined)) return unique(zones);
+  return folder && group.isInline ? readGroupZones(terraform, folder, group.key) : undefined;
 }
 
 /** `folder` is the root module's own, whose text may tell a group's zones. */
 export function readTerraformGroups(terraform: ClusterTerraform, folder?: Folder): GroupReading {
-  const { root, eks } = terraform;
-  const kubernetes = kubernetesVersionOf(eks);
-  const unseen = listOtherNodes(terraform);
-  const groups = knownEntries(eks.get(GROUPS)).flatMap(([key, group]) => {
-    const written = openInlineGroup(eks, key, group);
-    if (group === null || written.get("create") === false) return [];
-    return readGroup(key, written, kubernetes, folder && readGroupZones(terraform, folder, key));
-  });
-  const resources = root.instances.filter(({ type }) => type === "aws_eks_node_group");
-  for (const call of [...eksCalls(root, "eks-managed-node-group"), ...resources]) {
-    const written = call.type === "module" ? openSubmodule(call) : openResource(call);
-    if (!call.certain || eksCalls(root).length > 1) unseen.push(`the node groups of "${call.name}"`);
-    // A group outside the module's call stays on its version when the control plane moves.
-    else groups.push(readGroup(textOf(written.get("name")) ?? call.name, written, undefined));
-  }
-  return { groups, unseen };
+  // A group outside the module's call stays on its version when the control plane moves.
+  const groups = listWrittenGroups(terraform).map((group) =>
+    readGroup(
+      group,
+      group.isInline ? kubernetesVersionOf(terraform.eks) : undefined,
+      readZones(terraform, group, folder),
+    ),
+  );
+  return { groups, unseen: listUnseenNodes(terraform) };
 }

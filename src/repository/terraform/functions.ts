@@ -1,10 +1,13 @@
 // Terraform's pure functions that cluster definitions commonly use. A call of any other is unknown.
 import { byText, sortedEntries } from "../../base/data";
+import { aligned, formatCidr, isCidr, parseCidr, subnet } from "../../model/cluster/cidr";
 import { isMap, isUnknown, isWhollyKnown, knownEntries, mapOf, member, numberOf, textOf, textsOf } from "./value";
 import { setOf, UNKNOWN, Unknown, type Value } from "./value";
 
 /** Returns undefined when the result cannot be told. */
 type Implementation = (...args: (Value | undefined)[]) => Value | undefined;
+
+const MOST_ZONES = 64;
 
 function onTexts(apply: (...texts: string[]) => Value | undefined): Implementation {
   return (...args) => {
@@ -42,6 +45,22 @@ function lookup(map: Value | undefined, key: Value | undefined, fallback: Value 
   return found === undefined ? fallback : found;
 }
 
+/** A slice of a region's zones has a known length, which tells how many subnets and zones a cluster has. */
+function slice(list: Value | undefined, from: Value | undefined, to: Value | undefined): Value | undefined {
+  if (typeof from !== "number" || typeof to !== "number") return undefined;
+  if (Array.isArray(list)) return list.slice(from, to);
+  const isZones = isUnknown(list) && /^data\.aws_availability_zones\.[\w.-]+$/.test(list.formula);
+  if (!isZones || from < 0 || to > MOST_ZONES) return undefined;
+  return Array.from({ length: to - from }, (_, index) => member(list, from + index) ?? UNKNOWN);
+}
+
+function cutRange(cidr: string, bits: number, index: number): string | undefined {
+  const range = aligned(parseCidr(cidr));
+  const areWhole = [bits, index].every((number) => Number.isInteger(number) && number >= 0);
+  const fits = isCidr(cidr) && areWhole && range.prefix + bits <= 32 && index < 2 ** bits;
+  return fits ? formatCidr(subnet(range, bits, index)) : undefined;
+}
+
 /** Terraform sorts keys, and escapes what HTML treats specially. */
 function jsonOf(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(jsonOf).join(",")}]`;
@@ -73,8 +92,8 @@ export const FUNCTIONS = new Map<string, Implementation>(
       const simple = typeof count === "number" && Number.isInteger(count) && rest.length === 0;
       return simple && count >= 0 && count <= 1024 ? Array.from({ length: count }, (_, index) => index) : undefined;
     },
-    slice: (list, from, to) =>
-      Array.isArray(list) && typeof from === "number" && typeof to === "number" ? list.slice(from, to) : undefined,
+    slice,
+    cidrsubnet: onTexts((cidr, bits, index) => cutRange(cidr, Number(bits), Number(index))),
     jsonencode: (value) => (value !== undefined && isWhollyKnown(value) ? jsonOf(value) : undefined),
     zipmap(keys, values) {
       const names = textsOf(keys);

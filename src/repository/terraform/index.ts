@@ -8,6 +8,8 @@ export { eksModuleOf, isVpcModule, moduleCalls, type ModuleCall } from "./calls"
 export { openTerraform, type TerraformFiles } from "./files";
 export { isTerraformFile, parseFile, type Folder } from "./folders";
 export { loadHclParser, type HclParser } from "./parse";
+export type { Piece } from "./pieces";
+export { findReferent } from "./references";
 export type { Instance, RootModule } from "./roots";
 export { createOriginTracer, nameOrigin, type Origins } from "./origins";
 export { fingerprintExpression, type Attribute, type Block, type Body, type HclFile, type QuotedText } from "./syntax";

@@ -21,7 +21,7 @@ function narrowExpression(expression: Expression, [key, ...rest]: KeyPath): Expr
   return entry ? narrowExpression(entry.value, rest) : { kind: "literal", value: null };
 }
 
-function listExpressions({ attributes, blocks }: Body, [name, ...rest]: KeyPath): Expression[] {
+export function listExpressions({ attributes, blocks }: Body, [name, ...rest]: KeyPath): Expression[] {
   const own = [...attributes].flatMap(([key, { value }]) =>
     (name ?? key) === key ? narrowExpression(value, rest) : [],
   );

@@ -19,8 +19,10 @@ import {
   unknownAs,
 } from "./value";
 import { asDeclared } from "./variables";
-import { createOriginTracer, type Origins } from "./origins";
+import { createOriginTracer, listExpressions, type Origins } from "./origins";
 import { knownOutputs } from "./outputs";
+import { listPieces, type Piece } from "./pieces";
+import { memoize } from "../../base/once";
 import { unique } from "../../base/data";
 
 /** One instance of a module call or a resource, ready to be asked for its arguments. */
@@ -29,6 +31,8 @@ export interface Instance {
   name: string;
   /** As Terraform writes it, such as `module.eks` or `aws_iam_role.pod["a"]`. */
   address: string;
+  /** The address of the local module's call that it is in. Empty in the root. */
+  caller: string;
   /** The names of the arguments and nested blocks that it has. */
   argumentNames: string[];
   /** `module`, the type of the resource, or for one of `others` the kind of block. */
@@ -37,11 +41,13 @@ export interface Instance {
   /** False when `count` or `for_each` is unknown, so that there may be any number of these. */
   certain: boolean;
   /** An argument, or a value inside one. Nested blocks are lists of maps. Undefined when unset or null. */
-  get(...path: KeyPath): Exclude<Value, null> | undefined;
+  get: (...path: KeyPath) => Exclude<Value, null> | undefined;
   /** Where that value is written, or the nearest thing around it. */
-  at(...path: KeyPath): Position;
+  at: (...path: KeyPath) => Position;
   /** The locals and variables that the value is made from. */
   origins(...path: KeyPath): Origins;
+  /** The texts and unknowns that an argument, or the nested blocks of that name, are put together from. */
+  pieces(name: string): Piece[];
 }
 
 /** A folder that no other calls as a module, with the local modules that it calls. */
@@ -124,20 +130,25 @@ function instancesOf(
 
   function instantiate(block: Block): Instance[] {
     const { bindings, certain } = repetitionsOf(block, scope);
-    return bindings.map((names): Instance => ({
-      name: block.labels.at(-1) ?? "",
-      address: addressOf(block, names, caller),
-      argumentNames: namesIn(block),
-      type: block.type === "resource" ? (block.labels[0] ?? "") : block.type,
-      source: block.type === "module" ? block.attributes.get("source")?.quoted?.value : undefined,
-      certain,
-      get: (name, ...path) => valueAt(argumentOf(block, String(name), { ...scope, names }), ...path),
-      origins: (...path) => traceOrigins(block, path),
-      at(name, ...path) {
-        const attribute = block.attributes.get(String(name));
-        return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;
-      },
-    }));
+    return bindings.map((names): Instance => {
+      const readArgument = memoize((name) => argumentOf(block, name, { ...scope, names }));
+      return {
+        name: block.labels.at(-1) ?? "",
+        address: addressOf(block, names, caller),
+        caller: caller?.address ?? "",
+        argumentNames: namesIn(block),
+        type: block.type === "resource" ? (block.labels[0] ?? "") : block.type,
+        source: block.type === "module" ? block.attributes.get("source")?.quoted?.value : undefined,
+        certain,
+        get: (name, ...path) => valueAt(readArgument(String(name)), ...path),
+        pieces: (name) => listExpressions(block, [name]).flatMap((one) => listPieces(one, { ...scope, names })),
+        origins: (...path) => traceOrigins(block, path),
+        at(name, ...path) {
+          const attribute = block.attributes.get(String(name));
+          return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;
+        },
+      };
+    });
   }
 
   const others = folder.blocks.filter(({ type }) => !["module", "resource", "locals", "variable"].includes(type));
