@@ -13,6 +13,10 @@ export interface Tree {
   size(path: string): number | undefined;
   /** Undefined when there is no such file. */
   read(path: string): Buffer | undefined;
+  /** Whether one of `paths` is a symlink, which reads as the file that it leads to. */
+  isLink?(path: string): boolean;
+  /** Undefined when there is no submodule at the path. */
+  findSubmoduleCommit?(path: string): string | undefined;
 }
 
 export const EMPTY_TREE: Tree = { paths: () => [], size: () => undefined, read: () => undefined };
@@ -32,7 +36,7 @@ const ABSENT = new Set(["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "ERR_INVAL
 /** The files on disk. A symlink that leaves the folder counts as absent, so no outside file reaches a report. */
 export function workTree(root: string): Tree {
   const top = realpathSync.native(root);
-  let listed: string[] | undefined;
+  const links = new Set<string>();
 
   function locate(path: string): { real: string; size: number } | undefined {
     try {
@@ -61,12 +65,15 @@ export function workTree(root: string): Tree {
       const path = folder + entry.name;
       if (NEVER_READ.has(entry.name)) return [];
       if (entry.isDirectory()) return list(`${path}/`);
+      if (entry.isSymbolicLink()) links.add(path);
       return entry.isFile() || locate(path) ? [path] : [];
     });
   }
 
   return {
-    paths: () => (listed ??= list("").sort(byText)),
+    paths: lazy(() => list("").sort(byText)),
+    isLink: (path) => links.has(path),
+    findSubmoduleCommit: (path) => /^[+-]?(\w+) /.exec(gitOutput(top, ["submodule", "status", "--", path]) ?? "")?.[1],
     size: (path) => locate(path)?.size,
     read(path) {
       const file = locate(path);
@@ -87,16 +94,22 @@ const MOST_LINKS = 8;
  * The files of a commit below `root`, read without touching the work tree or the index. Regular files only, unless
  * `followLinks` reads a symlink as the file that it leads to.
  */
-export function commitTree(root: string, ref: string, { followLinks = false } = {}): CommitTree {
-  const commit = gitOutput(root, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
+export function commitTree(root: string, ref: string, { followLinks = false, isBare = false } = {}): CommitTree {
+  // In a hook, GIT_DIR would win over the folder.
+  const own = isBare ? ["--git-dir=."] : [];
+  const commit = gitOutput(root, [...own, "rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
   if (!commit) throw refusal(`git has no commit "${ref}" here`, "Name a branch, tag or commit, and fetch it first.");
   const entries = new Map<string, { blob: string; size: number }>();
   const links: string[] = [];
-  for (const row of tryGit(root, ["ls-tree", "-r", "-l", "-z", commit]).stdout.toString().split("\0")) {
-    const [, mode, blob, size, path] = /^(\d+) blob (\w+) +(\d+)\t(.*)$/s.exec(row) ?? [];
+  const submodules = new Map<string, string>();
+  for (const row of tryGit(root, [...own, "ls-tree", "-r", "-l", "-z", commit])
+    .stdout.toString()
+    .split("\0")) {
+    const [, mode, blob, size, path] = /^(\d+) \w+ (\w+) +(\S+)\t(.*)$/s.exec(row) ?? [];
     const isLink = mode === "120000";
     if (!blob || !path || (isLink && !followLinks)) continue;
-    entries.set(path, { blob, size: Number(size) });
+    if (mode === "160000") submodules.set(path, blob);
+    else entries.set(path, { blob, size: Number(size) });
     if (isLink) links.push(path);
   }
   const contents = new Map<string, Buffer>();
@@ -105,7 +118,7 @@ export function commitTree(root: string, ref: string, { followLinks = false } = 
     const wanted = paths.filter((path) => entries.has(path) && !contents.has(path));
     if (wanted.length === 0) return;
     const request = wanted.map((path) => `${entries.get(path)?.blob}\n`).join("");
-    const { ok, stdout, stderr } = tryGit(root, ["cat-file", "--batch"], request);
+    const { ok, stdout, stderr } = tryGit(root, [...own, "cat-file", "--batch"], request);
     if (!ok) throw refusal(`git could not read ${ref}: ${stderr}`, "Run `git fsck`, or fetch the commit again.");
     let offset = 0;
     for (const path of wanted) {
@@ -132,6 +145,8 @@ export function commitTree(root: string, ref: string, { followLinks = false } = 
   return {
     commit,
     preload,
+    isLink: (path) => targets.has(path),
+    findSubmoduleCommit: (path) => submodules.get(path),
     paths: () => [...entries.keys()].sort(byText),
     size: (path) => entries.get(path)?.size,
     read(path) {
@@ -149,6 +164,8 @@ export function editedTree(
   const isThere = (path: string): boolean => !edits.has(path) || edits.get(path) !== undefined;
   return {
     preload: (paths) => preload(tree, paths),
+    isLink: (path) => tree.isLink?.(path) ?? false,
+    findSubmoduleCommit: (path) => tree.findSubmoduleCommit?.(path),
     paths: lazy(() =>
       unique([...tree.paths(), ...edits.keys()])
         .filter(isThere)

@@ -1,6 +1,7 @@
 // One run of a command: the files that it reads, and all that it takes from outside them.
 import { lazy } from "../base/once";
 import { workTree, type Tree } from "../base/tree";
+import { createGitRemotes, type GitRemotes } from "../remote/git";
 import type { GitHubSettings } from "../remote/github/settings";
 import { createRegistry, type Registry } from "../remote/registry";
 import { loadConfig, type Config } from "./config/load";
@@ -25,11 +26,12 @@ export interface RunOptions {
 }
 
 export interface Remotes {
-  /** No chart or remote base may be downloaded. */
+  /** No chart, git repository or remote base may be downloaded. */
   offline: boolean;
   mirrors: Record<string, string>;
   /** The one client of the run, so that nothing is downloaded twice. */
   registry: () => Registry;
+  git: () => GitRemotes;
   /** The user's repository. A pull request can change the config, so the config's mirrors never apply to it. */
   github: GitHubSettings;
   /** Other projects on github.com, which the config's mirrors do apply to. */
@@ -61,7 +63,8 @@ export function startRunWith(options: RunOptions & { tree: Tree }, config: Confi
   const mirrors = { ...config?.settings.mirrors, ...options.mirrors };
   const github = { root, env, repository: config?.settings.github?.repository, mirrors: options.mirrors };
   const registry = lazy(() => createRegistry({ mirrors, env }));
-  const remotes = { offline, mirrors, registry, github, publicGitHub: { ...github, mirrors } };
+  const git = lazy(() => createGitRemotes({ mirrors, env }));
+  const remotes = { offline, mirrors, registry, git, github, publicGitHub: { ...github, mirrors } };
   const variables = { ...config?.settings.variables, ...options.variables };
   return {
     root,

@@ -78,7 +78,7 @@ describe.skipIf(lacks("kustomize"))("the graph", () => {
     const result = await checkOffline(prod([...outside, release("a", after("theirs"))]));
     expect(found(result)).toEqual(["warning dependency-missing"]);
     expect(result.skipped.map(({ name }) => name)).toContain("Kustomization/flux-system/team");
-    expect(result.skipped).toContainEqual(expect.objectContaining({ code: "external-source" }));
+    expect(result.skipped).toContainEqual(expect.objectContaining({ code: "git-unread" }));
   });
 
   it("reports a failed build once, and not what depends on its objects", async () => {

@@ -196,13 +196,15 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
     expect((await repo.cli(["diff", "--json", "-C", "in fra"])).json().releases).toEqual([UPGRADE]);
   });
 
-  it("reads a symlink in the commit as it does on disk", async () => {
+  it("takes a symlink for no manifest, in the commit as on disk", async () => {
     const repo = tempRepo(files({ "shared/map.yaml": yaml(configMap("linked", { size: "small" })) }));
     symlinkSync("../shared/map.yaml", join(repo.dir, "apps/map.yaml"));
     repo.commit();
     repo.edit("shared/map.yaml", "small", "large");
-    const { clusters } = (await repo.cli(["diff", "--json"])).json();
-    expect(clusters).toEqual([{ cluster: "prod", added: [], removed: [], changed: ["ConfigMap/apps/linked"] }]);
+    expect((await repo.cli(["diff", "--json"])).json()).toMatchObject({
+      clusters: [],
+      skipped: ["apps/map.yaml", "shared/map.yaml"].map((name) => ({ name, code: "not-reached" })),
+    });
   });
 
   it.each(Object.entries(SAVED_FORMS))("sees no change in a file saved again with %s", async (_form, save) => {

@@ -185,10 +185,10 @@ describe.skipIf(lacks("helm", "kustomize"))("a step", () => {
     expect(diffText(result, plain)).not.toContain("No changes.");
   });
 
-  it("names a release whose chart is in another repository when that source moves", async () => {
+  it("names a release whose chart is in a repository that cannot be read when that source moves", async () => {
     const at = (tag: string) =>
       prod([
-        source("GitRepository", "upstream", { url: "https://git.invalid/charts", ref: { tag } }),
+        source("GitRepository", "upstream", { url: `https://${CHARTS}/not-git`, ref: { tag } }),
         release(
           "chart",
           chartSpec("./chart", undefined, {

@@ -188,10 +188,10 @@ describe.skipIf(lacks("kustomize"))("reading a cluster", () => {
       "apps/kustomization.yaml",
     ],
     [
-      "another repository",
+      "another repository, offline",
       { "clusters/prod/other.yaml": elsewhere },
       { sourceRef: { kind: "GitRepository", name: "other" } },
-      "external-source",
+      "git-unread",
       "clusters/prod/apps.yaml",
     ],
     [

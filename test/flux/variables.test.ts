@@ -110,6 +110,13 @@ describe.skipIf(lacks("kustomize"))("substitution", () => {
     ]);
   });
 
+  it.skipIf(lacks("flux"))("fails on that name in flux build too", async () => {
+    const files = withApps(mapWith({}), { postBuild: { substitute: { "cluster-name": "a" } } });
+    const args = "build kustomization apps --path apps --kustomization-file clusters/prod/apps.yaml --dry-run";
+    await expect(must("flux", args.split(" "), { cwd: tempRepo(files).dir })).rejects.toThrow("var name is invalid");
+    expect(found(await checkOffline(files))).toEqual(["error manifest-invalid"]);
+  });
+
   it.skipIf(lacks("flux"))(
     "gives a value the type that flux build gives it, and refuses it where text is due",
     async () => {

@@ -3,7 +3,7 @@ import { clustersOf, idOf, kustomize, type Manifest } from "../manifests/samples
 import { eventually } from "../support/kube";
 import { realRepository } from "../support/real-charts";
 import type { Repo } from "../support/repo";
-import { serveGit } from "./git-server";
+import { serveGit } from "../support/git-server";
 import type { TestCluster } from "./test-cluster";
 
 const SOURCE = "/apis/source.toolkit.fluxcd.io/v1/namespaces/flux-system/gitrepositories/flux-system";

@@ -14,7 +14,7 @@ function listSpellings(kind: string, { namespace, name }: Kustomization | Releas
   return [name, `${namespace}/${name}`].flatMap((spelling) => [spelling, `${kind}/${spelling}`]);
 }
 
-const spellKustomization = (one: Kustomization): string[] => listSpellings("Kustomization", one);
+const spellKustomization = (one: Kustomization): string[] => listSpellings(one.object?.kind ?? "Kustomization", one);
 const spellRelease = (one: Release): string[] => listSpellings("HelmRelease", one);
 
 /** A Kustomization brings the releases that it applies. Without names, everything is selected. */

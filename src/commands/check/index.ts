@@ -61,10 +61,6 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
     const renderings = await render(cluster);
     complete &&= renderings.every(({ ok }) => ok);
     downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
-    for (const { id, kind } of cluster.objects) {
-      complete &&= kind !== "ResourceSet";
-      if (kind === "ResourceSet") reportFor(cluster.name).skip(id, "what it generates is not read", "resource-set");
-    }
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
     await judgeState({ repository, declared, cluster, renderings }, FAMILIES, collector);
   }

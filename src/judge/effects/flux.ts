@@ -5,6 +5,7 @@ import { KARPENTER } from "../../model/apps/catalog";
 import { pairsOf, type Pair } from "../../repository/change/pairs";
 import type { FluxCluster, FluxObject, Release } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
+import { kustomizationId } from "../../repository/flux/walk";
 import { canBePruned } from "../subject/pruning";
 import { removal, replacement, type GuardedFact, type Loss } from "./losses";
 
@@ -24,9 +25,7 @@ const INSTALLED_AS: [GuardedFact, (release: Release) => string][] = [
 
 /** A Kustomization that is deleted takes its objects with it, even those that another one has just applied. */
 function prunesOnDeletion({ owner }: FluxObject, after: FluxCluster): boolean {
-  const isKept = after.kustomizations.some(
-    ({ name, namespace }) => name === owner.name && namespace === owner.namespace,
-  );
+  const isKept = after.kustomizations.some((one) => kustomizationId(one) === kustomizationId(owner));
   return !isKept && textAt(owner.object?.value, "spec", "deletionPolicy") !== "Orphan";
 }
 

@@ -2,7 +2,7 @@ import type { KubeObject } from "../../repository/flux/model";
 import type { RenderedRelease } from "../../repository/render/model";
 import type { Position } from "../../base/located";
 import { count } from "../../base/terminal";
-import { textAt } from "../../base/data";
+import { textAt, listAt } from "../../base/data";
 import { crdProviders, groupKind, installsCrdsFolder, type Provider } from "../crd/providers";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { hasFailedBuild, hasOutsideObjects } from "../subject/unread";
@@ -51,21 +51,34 @@ function orderingFix(waits: Waits, unit: Unit, provider: Unit): string {
     : `Make ${unitId(own)} depend on ${unitId(holder)}${waiting}.`;
 }
 
+/** A ResourceSet can order its objects in steps, and can wait for a CRD or for the controller that brings it. */
+function hasOwnOrder(waits: Waits, unit: Unit | undefined): boolean {
+  if (!unit) return false;
+  if (isRelease(unit)) return hasOwnOrder(waits, unit.object.owner);
+  const isOrdered =
+    unit.object?.kind === "ResourceSet" &&
+    (listAt(unit.object.value, "spec", "steps").length > 0 || !unit.dependsOn.every((one) => waits.find(one)));
+  return isOrdered || hasOwnOrder(waits, unit.parent);
+}
+
 function appliedTooEarly({ cluster, rendered, declared }: Subject, providers: Providers, report: Report): void {
   const waits = waitsOf(cluster);
   // Elsewhere a bootstrap script may have installed the CRDs before Flux starts.
   const generated = declared.config !== undefined;
   const reported = new Set<string>();
+  // Without `flux bootstrap`, it is the Flux Operator that starts Flux.
+  const startsWithOperator = cluster.kustomizations[0]?.object === undefined;
 
   function judge(object: KubeObject, unit: Unit, at: () => Position): void {
     // Flux's own CRDs are there before anything is reconciled.
     if (/\.toolkit\.fluxcd\.io\//.test(object.apiVersion)) return;
+    if (startsWithOperator && object.apiVersion.startsWith("fluxcd.controlplane.io/")) return;
     const sources = providers.get(groupKind(object))?.filter(({ installs }) => installs) ?? [];
     const start = waits.applied(unit);
     const inTime = ({ unit: from }: Provider): boolean =>
       from === unit || waits.follows(start, isRelease(from) ? waits.ready(from) : waits.applied(from));
     const [source] = sources;
-    if (!source || sources.some(inTime)) return;
+    if (!source || sources.some(inTime) || hasOwnOrder(waits, unit)) return;
     const pair = `${unitId(unit)} ${unitId(source.unit)}`;
     if (reported.has(pair)) return;
     reported.add(pair);

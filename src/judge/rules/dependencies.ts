@@ -11,6 +11,8 @@ function missingDependencies({ cluster, rendered }: Subject, waits: Waits, repor
     for (const [index, reference] of unit.dependsOn.entries()) {
       const { kind, namespace, name } = reference;
       const id = `${kind}/${namespace}/${name}`;
+      // A ResourceSet may wait for any object, and most come from elsewhere.
+      if (!/^(?:Kustomization|HelmRelease|ResourceSet)$/.test(kind)) continue;
       if (!unit.object || waits.find(reference) || fromCharts.has(id) || id.includes("${")) continue;
       if (hasFailedBuild(cluster)) {
         report.skip(unitId(unit), `it depends on ${id}, which a build that failed may define`);

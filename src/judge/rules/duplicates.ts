@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FluxObject, Release } from "../../repository/flux/model";
-import { groupOf } from "../../repository/flux/object";
+import { groupOf, readSwitch } from "../../repository/flux/object";
 import { brief } from "../placement/explain";
 import { dig, textAt } from "../../base/data";
-import { canBePruned, policyOf } from "../subject/pruning";
+import { canBePruned } from "../subject/pruning";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { isRelease, unitId } from "../subject/waits";
 
@@ -22,7 +22,7 @@ function repeats<T>(items: T[], keyOf: (item: T) => unknown[]): [T, T][] {
 const destination = (object: FluxObject | undefined): unknown => dig(object?.value, "spec", "kubeConfig");
 
 function duplicateObjects(objects: FluxObject[], report: Report): void {
-  const enforced = objects.filter((object) => !["ifnotpresent", "ignore"].includes(policyOf(object, "ssa") ?? ""));
+  const enforced = objects.filter((object) => !["ifnotpresent", "ignore"].includes(readSwitch(object, "ssa") ?? ""));
   const keyOf = ({ apiVersion, id, owner }: FluxObject): unknown[] => [
     groupOf(apiVersion),
     id,

@@ -8,6 +8,7 @@ const RULE_FOR: Record<ProblemKind, RuleId | undefined> = {
   "missing-path": "path-missing",
   "missing-chart": "path-missing",
   "missing-source": "source-missing",
+  "missing-ref": "source-missing",
   "invalid-file": "manifest-invalid",
   "invalid-object": "manifest-invalid",
   "build-failed": "build-failed",
@@ -27,7 +28,7 @@ const RULE_FOR: Record<ProblemKind, RuleId | undefined> = {
 export const readingRules: Rules = ({ cluster }, report) => {
   for (const problem of cluster.problems) {
     const rule = RULE_FOR[problem.kind];
-    const absent = rule === "source-missing";
+    const absent = problem.kind === "missing-source";
     if (!rule || (absent && hasFailedBuild(cluster))) report.skip(problem.name, problem.message, problem.kind);
     else
       report.find(

@@ -1,11 +1,6 @@
 import type { FluxObject } from "../../repository/flux/model";
-import { dig, textAt } from "../../base/data";
-
-/** One of kustomize-controller's switches, which it reads from annotations and labels. */
-export const policyOf = ({ value }: FluxObject, name: "prune" | "ssa"): string | undefined =>
-  (["annotations", "labels"] as const)
-    .map((place) => textAt(value, "metadata", place, `kustomize.toolkit.fluxcd.io/${name}`)?.toLowerCase())
-    .find(Boolean);
+import { readSwitch } from "../../repository/flux/object";
+import { dig } from "../../base/data";
 
 export const canBePruned = (object: FluxObject): boolean =>
-  policyOf(object, "prune") !== "disabled" && dig(object.owner.object?.value, "spec", "prune") !== false;
+  readSwitch(object, "prune") !== "disabled" && dig(object.owner.object?.value, "spec", "prune") !== false;

@@ -19,13 +19,13 @@ export function hasOutsideObjects(cluster: FluxCluster): boolean {
   return (
     cluster.kustomizations.some(({ state }) => state === "external") ||
     cluster.problems.some((problem) => isUnreadPart(problem) && !problem.name.startsWith("HelmRelease/")) ||
-    cluster.objects.some(({ id, owner }) => owner.hasUnknownVariables && id.includes("${") && MAY_BE_NAMED.test(id)) ||
-    cluster.objects.some(({ kind }) => kind === "ResourceSet")
+    cluster.objects.some(({ id, owner }) => owner.hasUnknownVariables && id.includes("${") && MAY_BE_NAMED.test(id))
   );
 }
 
-/** A Kustomization that was not followed may lead to any file of this repository. */
-export const mayUseAnyFile = ({ problems }: FluxCluster): boolean =>
+/** A Kustomization that was not followed, or that reads another ref, may lead to any file of this repository. */
+export const mayUseAnyFile = ({ problems, kustomizations }: FluxCluster): boolean =>
+  kustomizations.some(({ readsOtherRef }) => readsOtherRef) ||
   problems.some(({ kind }) => kind === "variable-path" || kind === "resource-set");
 
 /** A finding that quotes a variable which only the cluster knows is about our placeholder, and so becomes a skip. */

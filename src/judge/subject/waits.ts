@@ -23,12 +23,14 @@ export interface Waits {
 export const isRelease = (unit: Unit): unit is Release => "releaseName" in unit;
 
 const idOf = ({ kind, namespace, name }: Reference): string => `${kind}/${namespace}/${name}`;
-export const kindOf = (unit: Unit): string => (isRelease(unit) ? "HelmRelease" : "Kustomization");
+export const kindOf = (unit: Unit): string =>
+  isRelease(unit) ? "HelmRelease" : (unit.object?.kind ?? "Kustomization");
 export const unitId = (unit: Unit): string => idOf({ kind: kindOf(unit), namespace: unit.namespace, name: unit.name });
 
 function awaited({ object: declared, objects, namespace }: Kustomization): Reference[] {
   if (dig(declared?.value, "spec", "wait") === true) {
-    const isUnit = (object: FluxObject): boolean => /^(helm|kustomize)\.toolkit\.fluxcd\.io\//.test(object.apiVersion);
+    const isUnit = (object: FluxObject): boolean =>
+      /^(helm|kustomize)\.toolkit\.fluxcd\.io\//.test(object.apiVersion) || object.kind === "ResourceSet";
     return objects.filter(isUnit).map(({ kind, name, namespace = "" }) => ({ kind, namespace, name }));
   }
   return listAt(declared?.value, "spec", "healthChecks").map((check) => ({

@@ -1,7 +1,6 @@
-import { refusal } from "../../base/located";
 import { VERSION } from "../../base/build-version";
 import { DownloadError, invalid, shown } from "./failure";
-import { MOST_REDIRECTS, type SizeLimit } from "./limits";
+import { MOST_REDIRECTS, type SizeLimit, readTimeoutSeconds } from "./limits";
 import { basicOf } from "./basic-auth";
 import { mirrored, type Mirrors } from "./mirrors";
 import { explainNetworkError, PROXY_LOGIN_ADVICE } from "./network-error";
@@ -41,12 +40,6 @@ export interface Http {
   target(url: URL): URL;
 }
 
-function timeoutOf(env: NodeJS.ProcessEnv): number {
-  const seconds = Number(env.GITOPS_INIT_TIMEOUT || 15);
-  if (seconds > 0 && seconds <= 3600) return seconds * 1000;
-  throw refusal("GITOPS_INIT_TIMEOUT is not a number of seconds up to 3600", "For example: GITOPS_INIT_TIMEOUT=60");
-}
-
 /** Reads an address that a file or a server gave. */
 export function httpUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
@@ -56,7 +49,7 @@ export function httpUrl(text: string, base?: URL): URL {
 }
 
 export function createHttp({ mirrors = {}, env = process.env, backoff = 250 }: HttpOptions): Http {
-  const timeout = timeoutOf(env);
+  const timeout = readTimeoutSeconds(env) * 1000;
   const transport = createTransport(env, timeout);
   const sendPaced = paceRequests(transport, { timeout, backoff });
   const target = (url: URL): URL => mirrored(mirrors, url);

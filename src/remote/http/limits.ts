@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import { codeOf } from "../../base/located";
+import { codeOf, refusal } from "../../base/located";
 import { MiB } from "../../base/yaml-limits";
 import { invalid, type DownloadError } from "./failure";
 
@@ -20,6 +20,13 @@ export const LIMITS = {
 
 export const MOST_PAGES = 200;
 export const MOST_REDIRECTS = 10;
+
+/** How long a server may stay silent. */
+export function readTimeoutSeconds(env: NodeJS.ProcessEnv): number {
+  const seconds = Number(env.GITOPS_INIT_TIMEOUT || 15);
+  if (seconds > 0 && seconds <= 3600) return seconds;
+  throw refusal("GITOPS_INIT_TIMEOUT is not a number of seconds up to 3600", "For example: GITOPS_INIT_TIMEOUT=60");
+}
 
 export function tooLarge(what: string, limit: SizeLimit): DownloadError {
   return invalid(

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { accessSync, constants, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
@@ -11,6 +11,8 @@ export interface Cache {
   read(name: string): Buffer | undefined;
   /** Returns the file's path. */
   write(name: string, content: Buffer): string;
+  /** Returns the path of a folder that can be written to, for what another program stores. */
+  openFolder(name: string): string;
 }
 
 export const sha256 = (data: Buffer | string): string => hash("sha256", data);
@@ -26,6 +28,12 @@ function writeWhole(path: string, content: Buffer): string {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   // Readers check each file's size or digest, so one that a power cut damages is only downloaded again.
   writeFileAtomic.sync(path, content, { fsync: false });
+  return path;
+}
+
+function makeFolder(path: string): string {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+  accessSync(path, constants.W_OK);
   return path;
 }
 
@@ -46,6 +54,13 @@ export function openCache(env: NodeJS.ProcessEnv): Cache {
         return readFileSync(path(name));
       } catch {
         return undefined;
+      }
+    },
+    openFolder(name) {
+      try {
+        return makeFolder(path(name));
+      } catch {
+        return makeFolder(join(spare(), name));
       }
     },
     write(name, content) {

@@ -5,6 +5,8 @@ import type { FluxObject, Kustomization, Reference } from "../flux/model";
 import { groupOf, isFlux, objectId, referenceIn, referenceTo } from "../flux/object";
 import { createBuiltDepth } from "../flux/kustomize-step";
 import type { Part } from "../flux/parts";
+import { findCopied } from "../flux/resource-set";
+import { listUsedSources } from "../flux/sources";
 import { KUSTOMIZATION, type Root } from "../flux/roots";
 import { substituteFrom } from "../flux/variables";
 import { kustomizationId, walkCluster, type BuildFilter, type Walk } from "../flux/walk";
@@ -39,8 +41,11 @@ function fingerprintPart({ object }: Kustomization, artifact: Artifact, { own, a
 }
 
 const SOURCE_API = /source\.\w+\.fluxcd\.io/;
-const holdsKustomizations = (text: string): boolean =>
-  KUSTOMIZATION.test(text) || /kind["']?\s*:\s*["']?ArtifactGenerator/.test(text);
+/** These lead to other files, and what they make of them may change while they stay the same. */
+const leadsOn = (text: string): boolean =>
+  KUSTOMIZATION.test(text) ||
+  /kind["']?\s*:\s*["']?(?:ArtifactGenerator|ResourceSet|FluxInstance)/.test(text) ||
+  (text.includes("GitRepository") && /\b(?:include|recurseSubmodules)["']?\s*:/.test(text));
 const holdsReleases = ({ text }: Candidate): boolean => /HelmRelease|HelmChart/.test(text);
 /** A name that is put together while building cannot be found in the text. */
 const hasComputedNames = (text: string): boolean => /name["']?\s*:[^\n]*\$\{|\breplacements["']?\s*:/.test(text);
@@ -79,6 +84,7 @@ function lacking({ known, kustomizations }: Walk): Reference[] {
       .flatMap(referencesOf),
     ...kustomizations.flatMap(({ state, object }) => (state === "built" ? substituteFrom(object) : [])),
     ...kustomizations.map(({ sourceRef }) => sourceRef),
+    ...known.objects.flatMap((object) => findCopied(object) ?? listUsedSources(object)),
   ];
   const absent = references.filter((one) => !known.find(one) && objectId(one) !== objectId(known.bootstrap));
   return [...new Map(absent.map((reference) => [objectId(reference), reference])).values()];
@@ -87,19 +93,42 @@ function lacking({ known, kustomizations }: Walk): Reference[] {
 const isReferable = ({ kind, apiVersion }: FluxObject): boolean =>
   kind === "ConfigMap" || kind === "Secret" || SOURCE_API.test(groupOf(apiVersion));
 
+/** What an object stands for: a copy has its original's data, and a source has the files of those that it includes. */
+function describeReferable(
+  known: Walk["known"] | undefined,
+  object: FluxObject | undefined,
+  above: string[] = [],
+): unknown {
+  if (!known || !object || above.includes(object.id)) return undefined;
+  const used = [findCopied(object) ?? listUsedSources(object)].flat();
+  const submodules = dig(object.value, "spec", "recurseSubmodules") === true && known.repository.submodules;
+  return [
+    object.value,
+    submodules,
+    used.map((one) => describeReferable(known, known.find(one), [...above, object.id])),
+  ];
+}
+
 function changedReferables([before, after]: (Walk | undefined)[]): FluxObject[] {
   const referables = (walk: Walk | undefined): FluxObject[] => walk?.known.objects.filter(isReferable) ?? [];
   return pairsOf(referables(before), referables(after), (object) => object.id)
-    .filter(([old, now]) => !isDeepStrictEqual(old?.value, now?.value))
+    .filter(
+      ([old, now]) => !isDeepStrictEqual(describeReferable(before?.known, old), describeReferable(after?.known, now)),
+    )
     .flatMap(([old, now]) => now ?? old ?? []);
 }
 
-/** The ids of the Kustomizations that are new, gone or set up differently. */
+/** The ids of the Kustomizations that are new, gone, set up differently, or given other files by their source. */
 function respecified(walks: (Walk | undefined)[]): Set<string> {
   const [before = [], after = []] = walks.map((walk) => walk?.kustomizations);
-  const specOf = (one: Kustomization | undefined): unknown => one && [one.state === "external", one.object?.value];
+  const specOf = (one: Kustomization | undefined, walk: Walk | undefined): unknown =>
+    one && [
+      one.state === "external",
+      one.object?.value,
+      (walk?.inputs.get(one)?.artifact ?? walk?.known.opened.get(objectId(one.sourceRef)))?.revision,
+    ];
   const pairs = pairsOf(before, after, kustomizationId).filter(
-    ([old, now]) => !isDeepStrictEqual(specOf(old), specOf(now)),
+    ([old, now]) => !isDeepStrictEqual(specOf(old, walks[0]), specOf(now, walks[1])),
   );
   return new Set(pairs.flatMap(([old, now]) => now ?? old ?? []).map(kustomizationId));
 }
@@ -159,7 +188,7 @@ export async function readAffected(
           key,
           kustomization,
           text,
-          built: wanted.has(key) || isEdited || isLikely || holdsKustomizations(text),
+          built: wanted.has(key) || isEdited || isLikely || leadsOn(text),
         };
       });
       candidates.set(kustomization, own);

@@ -2,6 +2,7 @@
 import { findGitPrefix, gitOutput } from "../../base/git";
 import { InputError, orInputError, refusal } from "../../base/located";
 import { commitTree, editedTree, EMPTY_TREE, type Tree } from "../../base/tree";
+import { listSubmodules } from "../flux/submodules";
 import { runOn, type Run } from "../../model/run";
 
 function readBaseTree(root: string, ref: string): Tree {
@@ -17,13 +18,13 @@ function readBaseTree(root: string, ref: string): Tree {
   }
 }
 
-/** A file that git ignores is in no commit, so it would pass for new in every comparison. */
+/** A file that git ignores, or one of a submodule, is in no commit, so it would pass for new in every comparison. */
 function dropIgnoredFiles({ root, tree }: Run, base: Tree): Tree {
   const added = tree.paths().filter((path) => base.size(path) === undefined);
   if (added.length === 0) return tree;
   const listed =
     gitOutput(root, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]) ?? "";
-  const ignored = listed.split("\0");
+  const ignored = [...listed.split("\0"), ...listSubmodules(tree).map(({ path }) => `${path}/`)];
   const isIgnored = (path: string): boolean =>
     ignored.some((entry) => (entry.endsWith("/") ? path.startsWith(entry) : path === entry));
   return editedTree(tree, new Map(added.filter(isIgnored).map((path) => [path, undefined])));

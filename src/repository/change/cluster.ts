@@ -7,7 +7,7 @@ import { failsCommand } from "../flux/problems";
 import type { Root } from "../flux/roots";
 import { kustomizationId } from "../flux/walk";
 import { describePrivateChart, renderRelease, type Rendering } from "../render";
-import { localChart } from "../render/local";
+import { readChartContent } from "../render/local";
 import { located, type Located } from "../../base/located";
 import { dig } from "../../base/data";
 import { readAffected } from "./affected";
@@ -60,18 +60,18 @@ function inputsOf({ chart, values, valuesFiles, releaseName, targetNamespace, ob
   ];
 }
 
-async function needsRendering({ sides, edits }: Comparison, [old, now]: Pair<Release>): Promise<boolean> {
+async function needsRendering({ edits }: Comparison, [old, now]: Pair<Release>): Promise<boolean> {
   if (!old || !now || !isDeepStrictEqual(inputsOf(old), inputsOf(now))) return true;
   // Of a chart that we cannot resolve, any edit to the release or its source may be a new version.
   if (!now.chart)
     return !isDeepStrictEqual([old.object.value, old.source?.value], [now.object.value, now.source?.value]);
-  if (now.chart.type !== "local") return false;
-  const { path } = now.chart;
-  if (now.valuesFiles.some(edits.has)) return true;
-  if (!edits.charts) return false;
-  if (sides[AFTER].files().isFile(path)) return edits.has(path);
+  const [was, is] = [old.chartFiles?.artifact, now.chartFiles?.artifact];
+  if (!was || !is) return false;
+  if (now.valuesFiles.some((path) => was.isFile(path) !== is.isFile(path) || !was.read(path).equals(is.read(path))))
+    return true;
+  if (!edits.charts && was.revision === undefined && is.revision === undefined) return false;
   // A chart that cannot be read is rendered, which reports why.
-  const [before, after] = await Promise.all(sides.map(({ run }) => localChart(run.tree, path).catch(() => undefined)));
+  const [before, after] = await Promise.all([old, now].map((one) => readChartContent(one).catch(() => undefined)));
   return !before || !isDeepStrictEqual(before, after);
 }
 
@@ -145,7 +145,7 @@ export async function compareCluster(
     if (before?.ok === false || after?.ok === false) return [result];
     const changes = await compareRenderings([before, after], release, () => render(AFTER, pair[AFTER], false));
     const at = changes.from === changes.to ? release.object.at(["spec", "values"]) : release.versionAt();
-    const held = await explainHeldRelease(sides, pair, clusters[AFTER]);
+    const held = await explainHeldRelease(pair, clusters[AFTER]);
     return [{ ...result, changes: { ...changes, at, ...(held && { held }) } }];
   }
 

@@ -1,28 +1,28 @@
 // The changes in git that Flux does not carry to the cluster.
 import { isDeepStrictEqual } from "node:util";
 import { dig, textAt } from "../../base/data";
-import type { Repository } from "../declared/repository";
 import type { FluxCluster, FluxObject, Kustomization, Release } from "../flux/model";
+import { readOperatorAnnotation, readSwitch, spellSwitch } from "../flux/object";
 import { kustomizationId } from "../flux/walk";
-import { localChart } from "../render/local";
+import { readChartContent } from "../render/local";
 import type { ObjectChange } from "./model";
 import { objectChanges, objectKey } from "./objects";
 import { pairsOf, type Pair } from "./pairs";
 
 const readSetting = ({ object }: Kustomization, name: string): unknown => dig(object?.value, "spec", name);
 
-/** kustomize-controller reads its switches from annotations and labels. */
-const hasSwitch = ({ value }: FluxObject, name: string, state: string): boolean =>
-  ["annotations", "labels"].some(
-    (place) => textAt(value, "metadata", place, `kustomize.toolkit.fluxcd.io/${name}`)?.toLowerCase() === state,
-  );
-
-const explainSuspension = (owner: Kustomization): string | undefined =>
-  readSetting(owner, "suspend") === true ? `${kustomizationId(owner)} is suspended` : undefined;
+function explainSuspension(owner: Kustomization): string | undefined {
+  const { object } = owner;
+  const isSuspended =
+    object?.kind === "ResourceSet"
+      ? readOperatorAnnotation(object, "reconcile") === "disabled"
+      : readSetting(owner, "suspend") === true;
+  return isSuspended ? `${kustomizationId(owner)} is suspended` : undefined;
+}
 
 /** Why an object that the files no longer hold stays on the cluster. Undefined when Flux deletes it. */
 export function explainStay(object: FluxObject, after: FluxCluster | undefined): string | undefined {
-  if (hasSwitch(object, "prune", "disabled")) return "it is marked `kustomize.toolkit.fluxcd.io/prune: disabled`";
+  if (readSwitch(object, "prune") === "disabled") return `it is marked \`${spellSwitch(object, "prune")}: disabled\``;
   const id = kustomizationId(object.owner);
   const kept = after?.kustomizations.find((one) => kustomizationId(one) === id);
   const owner = kept ?? object.owner;
@@ -44,7 +44,7 @@ export function compareAppliedObjects(
     objectChanges(old ? [old] : [], now ? [now] : []).map((change) => {
       const object = (now ?? old) as FluxObject;
       const held = now ? explainSuspension(now.owner) : explainStay(object, cluster);
-      const isForced = readSetting(object.owner, "force") === true || hasSwitch(object, "force", "enabled");
+      const isForced = readSetting(object.owner, "force") === true || readSwitch(object, "force") === "enabled";
       return { ...change, at: object.at(), ...(held && { held }), ...(isForced && { isForced }) };
     }),
   );
@@ -63,7 +63,6 @@ function isBuiltByVersion({ object, namespace }: Release, cluster: FluxCluster |
 
 /** Why Flux leaves a release, or its chart, as it is. */
 export async function explainHeldRelease(
-  sides: Repository[],
   [old, now]: Pair<Release>,
   cluster: FluxCluster | undefined,
 ): Promise<string | undefined> {
@@ -81,10 +80,6 @@ export async function explainHeldRelease(
   ];
   if (chart?.type !== "local" || !isDeepStrictEqual(readChart(old), readChart(now))) return undefined;
   if (!isBuiltByVersion(now, cluster)) return undefined;
-  const [before, after] = await Promise.all(
-    sides.map(async ({ run }) =>
-      run.tree.size(chart.path) ? run.tree.read(chart.path) : localChart(run.tree, chart.path),
-    ),
-  );
+  const [before, after] = await Promise.all([old && readChartContent(old), readChartContent(now)]);
   return isDeepStrictEqual(before, after) ? undefined : NOT_REBUILT;
 }

@@ -20,7 +20,11 @@ const isElsewhere = (path: string): boolean =>
 function listInputs({ kustomizations, releases }: FluxCluster): string[] {
   return [
     ...kustomizations.flatMap(({ files }) => files),
-    ...releases.flatMap(({ chart, valuesFiles }) => (chart?.type === "local" ? [chart.path, ...valuesFiles] : [])),
+    ...releases.flatMap(({ chart, chartFiles, valuesFiles }) =>
+      chart?.type === "local" && chartFiles
+        ? [chart.path, ...valuesFiles.map((path) => chartFiles.artifact.origin(path))]
+        : [],
+    ),
   ];
 }
 

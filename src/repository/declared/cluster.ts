@@ -2,6 +2,7 @@
 import { dig } from "../../base/data";
 import { located } from "../../base/located";
 import { assembleCluster } from "../flux/cluster";
+import { readNoGit } from "../flux/git-source";
 import type { FluxCluster, Problem, Release } from "../flux/model";
 import { referenceIn } from "../flux/object";
 import type { Root } from "../flux/roots";
@@ -18,7 +19,11 @@ export const CHART_FIELDS = ["chart", "chartRef", "version", "ref", "url", "sour
 export async function declareRoot(repository: Repository, root: Root): Promise<DeclaredWalk> {
   const { build, builds, manifests } = createDeclaredStep(repository.manifestFiles);
   return {
-    ...(await walkCluster({ build, variables: repository.run.variables }, repository.files(), root)),
+    ...(await walkCluster(
+      { build, variables: repository.run.variables, readGit: readNoGit },
+      repository.files(),
+      root,
+    )),
     builds,
     manifests,
   };

@@ -1,13 +1,29 @@
 import { posix } from "node:path";
 import { InputError, orInputError } from "../../base/located";
 import { preload, type Tree, isBelow } from "../../base/tree";
-import { byText, listAt, textAt } from "../../base/data";
+import { byText, groupBy } from "../../base/data";
 import { decode, withLineFeeds } from "../../base/encoding";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { checkSize, MANIFEST_LIMITS } from "../../base/yaml-limits";
-import { globSource, withoutIgnored } from "./sourceignore";
+import { compileIgnore } from "./sourceignore";
 import { memoize } from "../../base/once";
 import { readRecordedFolder } from "./folder";
+import type { ProblemKind } from "./problem-kinds";
+import { listSubmodules, type Submodule } from "./submodules";
+
+/** Why a source's files are not known. */
+export interface UnreadSource {
+  kind: ProblemKind;
+  message: string;
+  fix: string;
+  /** It differs when the source is set to other files. */
+  revision?: string;
+}
+
+/** A submodule or an included repository that was not read. */
+export interface Gap extends UnreadSource {
+  folder: string;
+}
 
 /** The files that a Flux source hands to a Kustomization. */
 export interface Artifact {
@@ -16,12 +32,20 @@ export interface Artifact {
   folder?: string;
   /** Whether a path is in the part of a larger repository that is not read. */
   isUnseen?: (path: string) => boolean;
+  gaps?: Gap[];
+  /** It differs when anything but this repository's own files makes the artifact differ. */
+  revision?: string;
+  /** The regular files that git checks out, before any is ignored. Those of submodules are not among them. */
+  listCheckout(): string[];
+  submodules?: Submodule[];
   isFile(path: string): boolean;
   /** The paths directly in a folder; undefined when there is no such folder. */
   entries(folder: string): string[] | undefined;
-  /** The repository's path for a file. It differs in an artifact that an ArtifactGenerator puts together. */
+  /** The repository's path for a file. That of another repository's file is `HOST/REPOSITORY//PATH`. */
   origin(path: string): string;
   read(path: string): Buffer;
+  /** Makes later reads of these files cheap. */
+  preload(paths: string[]): void;
   /** Empty for a file past the size limit. */
   text(path: string): string;
   documents(path: string): YamlDocument[] | InputError;
@@ -47,7 +71,18 @@ export function filesBelow(artifact: Artifact, folder: string): string[] {
   );
 }
 
-function indexOf(paths: string[]): Pick<Artifact, "paths" | "isFile" | "entries"> {
+/** Why a path of an artifact cannot be read, when it is in a part that we do not have. */
+export function findGap({ gaps = [], isUnseen }: Artifact, path: string): UnreadSource | undefined {
+  const gap = gaps.find(({ folder }) => isBelow(path, folder));
+  if (gap || !isUnseen?.(path)) return gap;
+  const fix = "Run the command at the top of the repository to read it.";
+  return { kind: "external-source", message: `${path} is outside the generated folder`, fix };
+}
+
+type Index = Pick<Artifact, "paths" | "isFile" | "entries">;
+
+/** The `keptFolders` exist even when they hold nothing. */
+function indexOf(paths: string[], keptFolders: string[] = []): Index {
   const files = new Set(paths);
   const folders = new Map<string, string[]>([[".", []]]);
   const add = (path: string): void => {
@@ -58,7 +93,22 @@ function indexOf(paths: string[]): Pick<Artifact, "paths" | "isFile" | "entries"
     add(folder);
   };
   for (const path of paths) add(path);
+  for (const folder of keptFolders) {
+    if (folders.has(folder)) continue;
+    folders.set(folder, []);
+    add(folder);
+  }
   return { paths, isFile: (path) => files.has(path), entries: (folder) => folders.get(folder) };
+}
+
+/** A folder outlasts its files, unless it is ignored itself. */
+function indexPacked(paths: string[], isPacked: (path: string) => boolean): Index {
+  const sorted = groupBy(paths, isPacked);
+  const folders = (sorted.get(false) ?? []).map((path) => posix.dirname(path));
+  return indexOf(
+    sorted.get(true) ?? [],
+    folders.filter((folder) => isPacked(`${folder}/`)),
+  );
 }
 
 const decodeText = (bytes: Buffer): string => withLineFeeds(decode(bytes).text);
@@ -74,9 +124,10 @@ function unquoted(error: InputError, text: string): InputError {
   );
 }
 
-/** The repository as source-controller would pack it. */
-export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()): Artifact {
-  const all = tree.paths();
+/** The repository as source-controller would pack it. `prefix` starts the name of each file of another repository. */
+export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map(), prefix = ""): Artifact {
+  const submodules = listSubmodules(tree);
+  const all = tree.paths().filter((path) => !submodules.some((one) => isBelow(path, one.path)));
   preload(tree, all.filter(isYaml));
   const read = memoize((path) => tree.read(path) ?? Buffer.alloc(0));
   const text = memoize((path) => (read(path).length > MANIFEST_LIMITS.bytes ? "" : decodeText(read(path))));
@@ -84,65 +135,75 @@ export function repositoryArtifact(tree: Tree, parsed: ParsedFiles = new Map()):
     const known = parsed.get(path);
     if (known?.text && known.text === text(path)) return known.result;
     const parsedOrFaults = orInputError(() => {
-      checkSize(path, read(path).length, MANIFEST_LIMITS);
-      return parseYaml(path, text(path));
+      checkSize(prefix + path, read(path).length, MANIFEST_LIMITS);
+      return parseYaml(prefix + path, text(path));
     });
     const result = parsedOrFaults instanceof InputError ? unquoted(parsedOrFaults, text(path)) : parsedOrFaults;
     parsed.set(path, { text: text(path), result });
     return result;
   }
+  const isKept = compileIgnore(all, text);
   return {
-    ...indexOf(withoutIgnored(all, text)),
+    ...indexPacked(all, (path) => !tree.isLink?.(path) && isKept(path)),
     folder: readRecordedFolder(tree),
-    origin: (path) => path,
+    listCheckout: () => all.filter((path) => !tree.isLink?.(path)),
+    submodules,
+    origin: (path) => prefix + path,
     read,
+    preload: (paths) => preload(tree, paths),
     text,
     documents,
   };
 }
 
-function copiesOf(repository: Artifact, copy: unknown): [to: string, from: string][] {
-  const withoutAlias = (field: string): string => (textAt(copy, field) ?? "").replace(/^@[^/]*\/?/, "");
-  const [from, to] = [withoutAlias("from"), withoutAlias("to")];
-  const source = cleanPath(from);
-  if (repository.isFile(source)) return [[/(^|\/)$/.test(to) ? cleanPath(to + posix.basename(source)) : to, source]];
-  const isFolder = repository.entries(source) !== undefined;
-  // As with cp: a folder lands inside the target, and a glob's matches land there without its fixed part.
-  const base = isFolder ? posix.dirname(source) : cleanPath(from.replace(/[^/]*[*?[].*$/s, ""));
-  const wanted = new RegExp(`^${globSource(isFolder ? posix.join(source, "**") : source)}$`);
-  const excluded = listAt(copy, "exclude").map((glob) => new RegExp(`(?:^|/)${globSource(String(glob))}$`));
-  return filesBelow(repository, base)
-    .filter((path) => wanted.test(path) && !excluded.some((glob) => glob.test(path)))
-    .map((path) => [cleanPath(`${to}/${base === "." ? path : path.slice(base.length)}`), path]);
-}
+/** For each path, the artifact that holds the file, and its path there. */
+export type BorrowedFiles = Map<string, [Artifact, string]>;
 
-function viewOf(repository: Artifact, paths: string[], inner: (path: string) => string): Artifact {
+function borrowFiles(locate: (path: string) => [Artifact, string]): Omit<Artifact, keyof Index | "listCheckout"> {
+  function forward<T>(ask: (holder: Artifact, inner: string) => T): (path: string) => T {
+    return (path) => ask(...locate(path));
+  }
   return {
-    ...indexOf(paths),
-    origin: (path) => repository.origin(inner(path)),
-    read: (path) => repository.read(inner(path)),
-    text: (path) => repository.text(inner(path)),
-    documents: (path) => repository.documents(inner(path)),
+    origin: forward((holder, inner) => holder.origin(inner)),
+    read: forward((holder, inner) => holder.read(inner)),
+    text: forward((holder, inner) => holder.text(inner)),
+    documents: forward((holder, inner) => holder.documents(inner)),
+    preload(paths) {
+      for (const [holder, places] of groupBy(paths.map(locate), ([one]) => one))
+        holder.preload(places.map(([, inner]) => inner));
+    },
   };
 }
 
 /** One folder, as if it were the whole repository. */
 export function folderArtifact(repository: Artifact, top: string): Artifact {
   if (top === ".") return repository;
-  const paths = filesBelow(repository, top).map((path) => path.slice(top.length + 1));
-  return viewOf(repository, paths, (path) => posix.join(top, path));
+  const shorten = (paths: string[]): string[] => paths.map((path) => path.slice(top.length + 1));
+  return {
+    ...indexOf(shorten(filesBelow(repository, top))),
+    ...borrowFiles((path) => [repository, posix.join(top, path)]),
+    listCheckout: () => shorten(repository.listCheckout().filter((path) => isBelow(path, top))),
+  };
 }
 
 /** A generated folder at its place in the larger repository. */
 export function mountedArtifact(repository: Artifact, folder: string): Artifact {
-  const paths = repository.paths.map((path) => `${folder}/${path}`);
-  const view = viewOf(repository, paths, (path) => posix.relative(folder, path) || ".");
-  return { ...view, isUnseen: (path) => !isBelow(path, folder) };
+  const lengthen = (paths: string[]): string[] => paths.map((path) => `${folder}/${path}`);
+  return {
+    ...indexOf(lengthen(repository.paths)),
+    ...borrowFiles((path) => [repository, posix.relative(folder, path) || "."]),
+    listCheckout: () => lengthen(repository.listCheckout()),
+    isUnseen: (path) => !isBelow(path, folder),
+  };
 }
 
-/** What an ArtifactGenerator's `copy` steps make of the repository. */
-export function copiedArtifact(repository: Artifact, copies: unknown[]): Artifact {
-  const copied = copies.flatMap((copy) => copiesOf(repository, copy));
-  const origins = new Map(copied.map(([to, from]) => [cleanPath(to), from]));
-  return viewOf(repository, [...origins.keys()].sort(byText), (path) => origins.get(path) ?? path);
+/**
+ * Files from several artifacts. Any other path is named as `main` names it. With `ignore`, which is a GitRepository's,
+ * they are packed as source-controller packs them.
+ */
+export function composeArtifact(files: BorrowedFiles, main: Artifact, ignore?: string): Artifact {
+  const paths = [...files.keys()].sort(byText);
+  const borrowed = borrowFiles((path) => files.get(path) ?? [main, path]);
+  const index = ignore === undefined ? indexOf(paths) : indexPacked(paths, compileIgnore(paths, borrowed.text, ignore));
+  return { ...index, ...borrowed, listCheckout: () => paths };
 }

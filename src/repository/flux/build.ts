@@ -6,6 +6,7 @@ import { isYaml, type ParsedFiles } from "./artifact";
 import { isRemote, type InputFault, type Inputs } from "./inputs";
 import { kustomize, splitDocuments } from "./kustomize";
 import type { KubeObject } from "./model";
+import { keepKnownFields } from "./top-fields";
 import type { ProgramResult } from "../../base/program";
 import type { Run } from "../../model/run";
 
@@ -46,7 +47,8 @@ function mergedImages(own: Data[], added: Data[]): Data[] {
 }
 
 /** A kustomization.yaml as kustomize-controller edits it for a Flux Kustomization's `spec`. */
-export function withFluxSpec(kustomization: DataMap, spec: unknown, components: string[] = []): DataMap {
+export function withFluxSpec(written: DataMap, spec: unknown, components: string[] = []): DataMap {
+  const kustomization = keepKnownFields(written);
   const edited = { ...kustomization };
   const append = (field: string, items: Data[]): void => {
     if (items.length > 0) edited[field] = [...list(kustomization, field), ...items];

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { InputError, located, startOf, type Located, type Position, orInputError } from "../../base/located";
 import { dig, isDataMap, listAt, textAt, type DataMap, type KeyPath } from "../../base/data";
+import { isBelow } from "../../base/tree";
 import { parseYaml } from "../../base/yaml";
 import { MANIFEST_LIMITS } from "../../base/yaml-limits";
-import { isYaml, type Artifact } from "./artifact";
+import { findGap, isYaml, type Artifact, type UnreadSource } from "./artifact";
 import type { ProblemKind } from "./model";
 
 export interface InputFault extends Located {
@@ -62,8 +63,12 @@ const isBlank = (text: string): boolean => !/^[ \t]*(?!---|\.\.\.)[^\s#]/m.test(
 export const looksLikeManifest = (text: string): boolean =>
   /\bapiVersion["']?\s*:/.test(text) && /\bkind["']?\s*:/.test(text);
 
-export const describeUnseen = (at: Position, path: string): Located =>
-  located(at, `${path} is outside the generated folder`, "Run the command at the top of the repository to read it.");
+const UNPACKED = "Flux sees no symlink, nor what .sourceignore or the source's `ignore` lists.";
+
+function explainAbsence({ submodules = [] }: Artifact, path: string): string {
+  const submodule = submodules.find((one) => isBelow(path, one.path));
+  return submodule ? `${submodule.path} is a submodule, so set \`recurseSubmodules\` on the source.` : UNPACKED;
+}
 
 export interface InputsRequest {
   folder: string;
@@ -91,6 +96,8 @@ export function inputsOf(artifact: Artifact, request: InputsRequest): Inputs {
   const scanned = new Set<string>();
   const fail = (kind: ProblemKind, fault: Located, fatal = true): void =>
     void inputs.faults.push({ ...fault, kind, fatal });
+  const failUnread = ({ kind, message, fix }: UnreadSource, where: Position, fatal = true): void =>
+    fail(kind, located(where, message, fix), fatal);
 
   function documentsOf(file: string): unknown[] {
     const documents = artifact.documents(file);
@@ -112,11 +119,12 @@ export function inputsOf(artifact: Artifact, request: InputsRequest): Inputs {
       const message = `${entry} is outside the repository, where Flux cannot read`;
       return void fail("missing-path", located(where(), message, "Use a relative path that stays inside it."));
     }
-    if (artifact.isUnseen?.(path)) return void fail("external-source", describeUnseen(where(), path));
+    const gap = findGap(artifact, path);
+    if (gap) return void failUnread(gap, where());
     if (artifact.isFile(path)) addFile(path);
     else if (artifact.entries(path)) addFolder(path, where);
     else {
-      const fix = "Correct the path or remove the line. Flux does not see what .sourceignore lists.";
+      const fix = `Correct the path or remove the line. ${explainAbsence(artifact, path)}`;
       return void fail("missing-path", located(where(), `${path} does not exist`, fix));
     }
     return path;
@@ -198,15 +206,16 @@ export function inputsOf(artifact: Artifact, request: InputsRequest): Inputs {
   }
 
   const named = at ?? (() => startOf(top));
+  const gaps = artifact.gaps?.filter(({ folder }) => isBelow(folder, top)) ?? [];
   if (!only && kustomizationIn(artifact, top)) addFolder(top, named);
-  else if (artifact.entries(top)) {
+  else if (artifact.entries(top) || gaps.length > 0) {
+    for (const gap of gaps) failUnread(gap, named(), false);
     if (only) addFile(only);
     // `./` keeps a file named like a URL from being fetched.
     const resources = (only ? [only] : scan(top)).map((path) => `./${top === "." ? path : path.slice(top.length + 1)}`);
     inputs.kustomizations.set(top, { file: posix.join(top, "kustomization.yaml"), value: { resources } });
   } else {
-    const fix =
-      "Correct `path`, which starts at the top of the repository. Flux does not see what .sourceignore lists.";
+    const fix = `Correct \`path\`, which starts at the top of the repository. ${explainAbsence(artifact, top)}`;
     fail("missing-path", located(named(), `the folder ${top} does not exist`, fix));
   }
   for (const component of components) follow(top, component, named, true);

@@ -1,5 +1,6 @@
 import { appliedObjects } from "./applied";
 import { build, type Reader } from "./build";
+import { createGitReader } from "./git-source";
 import type { BuildStep, Depth } from "./walk";
 
 /** The built depth, which runs the real kustomize. */
@@ -11,5 +12,5 @@ export function createBuiltDepth(reader: Reader): Depth {
       apply: documents && ((variables) => appliedObjects(reader, kustomization, inputs, documents, variables)),
     };
   };
-  return { build: buildStep, variables: reader.run.variables };
+  return { build: buildStep, variables: reader.run.variables, readGit: createGitReader(reader.run.remotes) };
 }

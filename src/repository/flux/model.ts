@@ -1,5 +1,9 @@
 import type { Located, Position } from "../../base/located";
 import type { DataMap, KeyPath } from "../../base/data";
+import type { Artifact } from "./artifact";
+import type { ProblemKind } from "./problem-kinds";
+
+export type { ProblemKind };
 
 export interface KubeObject {
   /** `Kind/namespace/name`, or `Kind/name` without a namespace. */
@@ -34,6 +38,7 @@ export interface Reference {
 
 export type Lookup = (reference: Reference) => FluxObject | undefined;
 
+/** A ResourceSet counts as one too, since it applies and prunes objects and waits for others in the same way. */
 export interface Kustomization {
   namespace: string;
   name: string;
@@ -47,6 +52,8 @@ export interface Kustomization {
   dependsOn: Reference[];
   /** `external`: its files were not read, and a problem says why. `unaffected`: a comparison had no need to build it. */
   state: "built" | "failed" | "external" | "unaffected";
+  /** Its source is this repository at another ref. */
+  readsOtherRef?: boolean;
   /** A `${…}` that is left in its objects may be a variable that only the cluster knows. */
   hasUnknownVariables: boolean;
   /** Every repository file that its build reads: manifests, patches, kustomization.yaml, generator inputs. */
@@ -68,7 +75,7 @@ export type ChartSource =
       semverFilter?: string;
       insecure: boolean;
     }
-  /** A chart folder or archive in this repository. `version` is from its Chart.yaml. */
+  /** A chart folder or archive in git, here or in another repository. `version` is from its Chart.yaml. */
   | { type: "local"; path: string; name: string; version: string };
 
 export interface Release {
@@ -84,13 +91,15 @@ export interface Release {
   dependsOn: Reference[];
   /** Undefined when it could not be resolved; `unresolved` then says why. */
   chart: ChartSource | undefined;
+  /** For a `local` chart, its source's files and its path among them. */
+  chartFiles?: { artifact: Artifact; path: string };
   /** The chart's name as far as it is known, even without a source. */
   chartName: string;
   /** The HelmRepository, OCIRepository or GitRepository, when the repository declares it. */
   source: FluxObject | undefined;
   /** Where the chart's version is typed. */
   versionAt(): Position;
-  /** Files in the chart that replace its default values. */
+  /** The files that replace its default values: in the source beside a chart folder, and else in the chart. */
   valuesFiles: string[];
   ignoreMissingValuesFiles: boolean;
   /** Each `valuesFrom`, then inline `values`. May hold Secret data: never print it. */
@@ -100,29 +109,6 @@ export interface Release {
   /** Why it cannot be rendered. It is among the cluster's problems too. */
   unresolved: Problem | undefined;
 }
-
-export type ProblemKind =
-  // Flux would fail on these.
-  | "missing-path"
-  | "missing-source"
-  | "missing-chart"
-  | "invalid-file"
-  | "invalid-object"
-  | "build-failed"
-  // A variable without a value or default, although every `substituteFrom` could be read. Flux refuses it from 2.9.
-  | "refused-variable"
-  | "unset-variable"
-  // The repository does not tell whether a variable is set.
-  | "unknown-variable"
-  // The cluster may hold what the repository lacks: a `valuesFrom` or `substituteFrom` that is absent or encrypted.
-  | "missing-values"
-  | "encrypted-values"
-  // Flux can read these, and we cannot.
-  | "external-source"
-  | "remote-base"
-  | "variable-path"
-  | "resource-set"
-  | "git-unread";
 
 /** Something that could not be read. Everything else was. */
 export interface Problem extends Located {

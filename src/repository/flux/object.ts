@@ -1,5 +1,5 @@
 import { isDataMap, textAt, type Data, type DataMap } from "../../base/data";
-import type { KubeObject, Reference } from "./model";
+import type { FluxObject, KubeObject, Reference } from "./model";
 
 const CLUSTER_SCOPED = new Set(
   `APIService CSIDriver CSINode CertificateSigningRequest ClusterIssuer ClusterPolicy ClusterRole ClusterRoleBinding
@@ -31,6 +31,19 @@ export function isFlux(object: Pick<KubeObject, "apiVersion" | "kind">, kind: st
 export function isOperatorKind(object: Pick<KubeObject, "apiVersion" | "kind">, kind: string): boolean {
   return object.kind === kind && groupOf(object.apiVersion) === "fluxcd.controlplane.io";
 }
+
+export const readOperatorAnnotation = ({ value }: KubeObject, name: string): string | undefined =>
+  textAt(value, "metadata", "annotations", `fluxcd.controlplane.io/${name}`);
+
+/** The key of a switch on an object, which depends on the controller that applies it. */
+export const spellSwitch = ({ owner }: FluxObject, name: string): string =>
+  `${owner.object?.kind === "ResourceSet" ? "fluxcd.controlplane.io" : "kustomize.toolkit.fluxcd.io"}/${name}`;
+
+/** The state of such a switch, which Flux reads from annotations and labels. */
+export const readSwitch = (object: FluxObject, name: "prune" | "ssa" | "force"): string | undefined =>
+  ["annotations", "labels"]
+    .map((place) => textAt(object.value, "metadata", place, spellSwitch(object, name))?.toLowerCase())
+    .find(Boolean);
 
 /** Undefined unless the value has a kind and a name. */
 export function kubeObject(value: Data | undefined): KubeObject | undefined {

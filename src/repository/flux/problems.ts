@@ -8,6 +8,7 @@ import type { Problem, ProblemKind } from "./model";
 const MEANINGS: Record<ProblemKind, "fails" | "values" | "unread"> = {
   "missing-path": "fails",
   "missing-source": "fails",
+  "missing-ref": "fails",
   "missing-chart": "fails",
   "invalid-file": "fails",
   "invalid-object": "fails",

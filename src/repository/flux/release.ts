@@ -2,16 +2,25 @@ import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { InputError, located, type Position } from "../../base/located";
 import { dig, listAt, textAt, type KeyPath } from "../../base/data";
-import { cleanPath } from "./artifact";
+import { isBelow } from "../../base/tree";
+import { cleanPath, type UnreadSource } from "./artifact";
+import { isUnreadSource } from "./git-source";
 import type { ChartSource, FluxObject, Problem, ProblemKind, Reference, Release } from "./model";
-import { namespaceOf, objectId, referenceIn } from "./object";
-import { artifactOf, type Known } from "./sources";
+import { isFlux, namespaceOf, objectId, referenceIn } from "./object";
+import { findArtifact, type Known } from "./sources";
 import { valuesOf } from "./values";
 import { findUnknownField } from "./variables";
 
 type ChartFields = Pick<
   Release,
-  "chart" | "chartName" | "source" | "versionAt" | "valuesFiles" | "ignoreMissingValuesFiles" | "unresolved"
+  | "chart"
+  | "chartFiles"
+  | "chartName"
+  | "source"
+  | "versionAt"
+  | "valuesFiles"
+  | "ignoreMissingValuesFiles"
+  | "unresolved"
 >;
 
 /** A field that should be text, and that YAML may have read as a number. */
@@ -58,6 +67,15 @@ function repositoryChart(source: FluxObject, name: string, version: string): Cha
     tag: false,
     insecure,
   };
+}
+
+/** The source and the path of a HelmRelease's or HelmChart's chart, when that is among a source's files. */
+export function findChartPlace(object: FluxObject): { sourceRef: Reference; path: string } | undefined {
+  if (!isFlux(object, "HelmRelease") && !isFlux(object, "HelmChart")) return undefined;
+  const base = object.kind === "HelmChart" ? ["spec"] : ["spec", "chart", "spec"];
+  const sourceRef = referenceIn(object, dig(object.value, ...base, "sourceRef"), "HelmRepository");
+  if (sourceRef.kind === "HelmRepository") return undefined;
+  return { sourceRef, path: cleanPath(scalarAt(object, ...base, "chart") ?? ".") };
 }
 
 function chartOf(known: Known, release: FluxObject): ChartFields {
@@ -122,10 +140,17 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
   }
 
   const path = cleanPath(name);
-  const artifact = artifactOf(known, reference, path);
-  if (artifact !== known.repository) return lacking(reference, at("sourceRef", "name"));
-  const local = { type: "local", path: artifact.origin(path) } as const;
-  if (artifact.isFile(path)) return { ...fields, chart: { ...local, name: fields.chartName, version: "*" } };
+  const artifact = findArtifact(known, reference, path);
+  const refuse = ({ kind, message, fix }: UnreadSource): ChartFields =>
+    kind === "external-source" || kind === "missing-source"
+      ? lacking(reference, at("sourceRef", "name"))
+      : fail(kind, at("sourceRef", "name"), message, fix);
+  if (isUnreadSource(artifact)) return refuse(artifact);
+  const gap = artifact.gaps?.find(({ folder }) => isBelow(folder, path));
+  if (gap) return refuse(gap);
+  fields.chartFiles = { artifact, path };
+  if (artifact.isFile(path))
+    return { ...fields, chart: { type: "local", path: artifact.origin(path), name: fields.chartName, version: "*" } };
   const file = posix.join(path, "Chart.yaml");
   if (!artifact.isFile(file)) {
     return fail(
@@ -138,12 +163,16 @@ function chartOf(known: Known, release: FluxObject): ChartFields {
   const documents = artifact.documents(file);
   const metadata = documents instanceof InputError ? undefined : documents[0];
   const chartName = textAt(metadata?.value, "name") ?? fields.chartName;
-  const chart: ChartSource = { ...local, name: chartName, version: metadata?.sourceAt(["version"]) ?? "*" };
+  const chart: ChartSource = {
+    type: "local",
+    path: posix.dirname(artifact.origin(file)),
+    name: chartName,
+    version: metadata?.sourceAt(["version"]) ?? "*",
+  };
   return {
     ...fields,
     chart,
     chartName,
-    valuesFiles: fields.valuesFiles.map((one) => artifact.origin(one)),
     versionAt: () => metadata?.at(["version"]) ?? at("chart"),
   };
 }

@@ -1,5 +1,6 @@
 // The fields that we read of Flux's and kustomize's kinds. A field of the wrong shape reads as absent.
 import * as z from "zod";
+import type { Data } from "../../base/data";
 
 /** YAML reads an unquoted name such as `1234` as a number. */
 const text = z
@@ -87,9 +88,49 @@ export const KustomizationSpec = fields({
 
 export const SourceReference = fields({ kind: text, name: text, namespace: text });
 
+/** The `spec` of a GitRepository. */
+export const GitSpec = fields({
+  url: text,
+  ref: fields({ branch: text, tag: text, semver: text, name: text, commit: text }),
+  secretRef: fields({ name: text }),
+  provider: text,
+  ignore: text,
+  recurseSubmodules: flag,
+  sparseCheckout: texts,
+  include: listOf(fields({ repository: fields({ name: text }), fromPath: text, toPath: text })),
+});
+export type GitSpec = z.infer<typeof GitSpec>;
+
+/** The `spec` of an ArtifactGenerator. */
+export const GeneratorSpec = fields({
+  sources: listOf(fields({ alias: text, kind: text, name: text, namespace: text })),
+  pathPattern: text,
+  artifacts: listOf(
+    fields({ name: text, copy: listOf(fields({ from: text, to: text, exclude: texts, strategy: text })) }),
+  ),
+});
+export type GeneratorSpec = z.infer<typeof GeneratorSpec>;
+
+const templates = { resources: listOf(z.custom<Data>()), resourcesTemplate: text };
+
+const labelSelector = z.object({
+  matchLabels: pairs,
+  matchExpressions: listOf(fields({ key: text, operator: text, values: texts })),
+});
+export type LabelSelector = z.infer<typeof labelSelector>;
+
+/** The `spec` of a ResourceSet. */
+export const ResourceSetSpec = fields({
+  ...templates,
+  steps: listOf(fields(templates)),
+  inputs: listOf(z.custom<Data>()),
+  inputsFrom: listOf(fields({ name: text, selector: labelSelector.optional().catch(undefined) })),
+  inputStrategy: fields({ name: text, includeEmptyProviders: flag }),
+});
+
 /** The `spec` of a FluxInstance. */
 export const InstanceSpec = fields({
   distribution: fields({ version: text }),
   sync: fields({ kind: text, name: text, url: text, ref: text, path: text }),
-  kustomize: fields({ patches: listOf(fields({ patch: text })) }),
+  kustomize: fields({ patches: listOf(fields({ patch: text, target: optionalTarget })) }),
 });

@@ -2,13 +2,18 @@ import { posix } from "node:path";
 import { located, startOf, type Position } from "../../base/located";
 import { dig, listAt, unique, type DataMap } from "../../base/data";
 import { cleanPath, folderArtifact, mountedArtifact, type Artifact } from "./artifact";
+import { findSyncSource, readTypedSources } from "./bootstrap";
 import { withFluxSpec } from "./build";
-import { inputsOf, kustomizationIn, type InputFault, type Inputs, describeUnseen } from "./inputs";
-import type { FluxObject, Kustomization, Lookup, Problem, Reference } from "./model";
-import { groupOf, isFlux, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
+import { isUnreadSource, type GitReader } from "./git-source";
+import { inputsOf, kustomizationIn, type InputFault, type Inputs } from "./inputs";
+import type { FluxObject, KubeObject, Kustomization, Lookup, Problem } from "./model";
+import { groupOf, isFlux, isOperatorKind, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
 import { narrowed, partsOf, type Part } from "./parts";
+import { findChartPlace } from "./release";
+import { declareResourceSet, describeUnreadSet, expandResourceSet, findCopied, type ResourceSet } from "./resource-set";
+import { matchProviders } from "./resource-set-inputs";
 import type { Root } from "./roots";
-import { artifactOf, BOOTSTRAP_SOURCE, type Known } from "./sources";
+import { BOOTSTRAP_SOURCE, findArtifact, isOtherRef, isSettled, openSources, readSource, type Known } from "./sources";
 import { KustomizationSpec } from "./schema";
 import type { Variables } from "./substitute";
 import { findUnknownField, postBuildOf, substituteFrom } from "./variables";
@@ -48,10 +53,11 @@ export interface Depth {
   build: BuildStep;
   /** Stand-ins for the variables that only the cluster knows. */
   variables: Record<string, string>;
+  readGit: GitReader;
 }
 
-export const kustomizationId = ({ namespace, name }: Kustomization): string =>
-  objectId({ kind: "Kustomization", namespace, name });
+export const kustomizationId = ({ namespace, name, object }: Kustomization): string =>
+  objectId({ kind: object?.kind ?? "Kustomization", namespace, name });
 
 function declared(object: FluxObject, parent: Kustomization | undefined): Kustomization {
   return {
@@ -86,8 +92,23 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
   const repository = whole.folder ? mountedArtifact(whole, whole.folder) : folderArtifact(whole, root.top);
   const rootPath = cleanPath(posix.join(whole.folder ?? "", posix.relative(root.top, root.path)));
   const byId = new Map<string, FluxObject>();
-  const find: Lookup = (reference) => byId.get(objectId(reference));
-  const known: Known = { repository, find, objects: [], bootstrap: BOOTSTRAP_SOURCE, proven: new Set() };
+  const find: Lookup = (reference) => {
+    const object = byId.get(objectId(reference));
+    const copied = object && findCopied(object);
+    const original = copied && byId.get(objectId(copied));
+    return copied ? (original && findCopied(original) ? undefined : original) : object;
+  };
+  const inRoot = new Map<string, KubeObject>();
+  const known: Known = {
+    repository,
+    find,
+    objects: [],
+    bootstrap: BOOTSTRAP_SOURCE,
+    findInRoot: (reference) => inRoot.get(objectId(reference)),
+    proven: new Set(),
+    readGit: depth.readGit,
+    opened: new Map(),
+  };
   const top: Kustomization = {
     namespace: BOOTSTRAP_SOURCE.namespace,
     name: BOOTSTRAP_SOURCE.name,
@@ -103,6 +124,8 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
   };
   const walk: Walk = { known, kustomizations: [top], inputs: new Map(), problems: [], secrets: [] };
   const followed = new Set<string>();
+  let unexpanded: ResourceSet[] = [];
+  const providersUsed = new Map<ResourceSet, number>();
 
   function report(kustomization: Kustomization, faults: InputFault[]): void {
     for (const { fatal, ...fault } of faults) walk.problems.push({ ...fault, name: kustomizationId(kustomization) });
@@ -136,13 +159,41 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
     const applied = apply(postBuild.variables);
     report(kustomization, [...postBuild.faults, ...applied.faults]);
     walk.secrets.push(...postBuild.secrets);
-    kustomization.objects = applied.objects;
-    return applied.objects.flatMap((object) => {
+    return admit(kustomization, applied.objects);
+  }
+
+  function expand(set: ResourceSet): Kustomization[] {
+    const matched = matchProviders(set.object, known.objects);
+    const providers = matched.flat();
+    set.files = unique([...set.files, ...providers.map(({ file }) => file)]);
+    set.hasUnknownVariables ||= providers.some(({ owner }) => owner.hasUnknownVariables);
+    const objects = expandResourceSet(set, matched);
+    if (!Array.isArray(objects)) {
+      if (objects.kind !== "resource-set") set.state = "failed";
+      report(set, [objects]);
+      return [];
+    }
+    set.state = "built";
+    providersUsed.set(set, providers.length);
+    return admit(set, objects);
+  }
+
+  /** Adds a Kustomization's objects to the cluster, and returns the Kustomizations among them. */
+  function admit(kustomization: Kustomization, objects: FluxObject[]): Kustomization[] {
+    kustomization.objects = objects;
+    return objects.flatMap((object) => {
       known.objects.push(object);
       if (canBeReferredTo(object)) byId.set(objectId(referenceTo(object)), object);
       if (kustomization === top && object.id === top.object?.id) top.object = object;
-      if (!isFlux(object, "Kustomization") || followed.has(object.id)) return [];
+      const isSet = isOperatorKind(object, "ResourceSet");
+      if ((!isSet && !isFlux(object, "Kustomization")) || followed.has(object.id)) return [];
       followed.add(object.id);
+      if (isSet) {
+        const set = declareResourceSet(object);
+        walk.kustomizations.push(set);
+        unexpanded.push(set);
+        return [];
+      }
       const child = declared(object, kustomization);
       walk.kustomizations.push(child);
       const unknown = findUnknownField(object, [
@@ -166,41 +217,78 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
     });
   }
 
-  // After bootstrap the root holds the Kustomization that applies it, whose patches and variables count too.
-  let waiting = await start(top, repository);
-  const self = waiting
-    .flatMap(unsubstituted)
-    .filter((object) => isFlux(object, "Kustomization"))
-    .map((object) => declared(object, undefined))
-    .find(({ path, sourceRef }) => path === rootPath && (path !== "." || sourceRef.name === BOOTSTRAP_SOURCE.name));
-  if (self?.object && !root.only) {
-    Object.assign(top, self);
-    known.bootstrap = self.sourceRef;
-    followed.add(self.object.id);
-    waiting = await start(top, repository);
+  /** Learns the root's source. After bootstrap the root also holds the Kustomization that applies it, which is returned. */
+  function findSelf(built: Built[]): Kustomization | undefined {
+    const objects = built.flatMap(unsubstituted);
+    const inputs = walk.inputs.get(top);
+    const sources: KubeObject[] =
+      inputs && built.some(({ apply }) => !apply)
+        ? readTypedSources(inputs)
+        : objects.filter(({ kind }) => kind === "GitRepository");
+    const self = objects
+      .filter((object) => isFlux(object, "Kustomization"))
+      .map((object) => declared(object, undefined))
+      .find(({ path, sourceRef }) => path === rootPath && (path !== "." || sourceRef.name === BOOTSTRAP_SOURCE.name));
+    const synced = self ? undefined : findSyncSource(objects, repository, rootPath);
+    if (synced) Object.assign(top, { namespace: synced.namespace, name: synced.name, sourceRef: referenceTo(synced) });
+    for (const source of synced ? [synced, ...sources] : sources) inRoot.set(objectId(referenceTo(source)), source);
+    known.bootstrap = (self ?? top).sourceRef;
+    return self;
   }
 
-  // A source or a `substituteFrom` may come from any other Kustomization, so each waits while others can go on.
+  /** The root is built again when its own source or Kustomization has a say in that. */
+  async function startRoot(): Promise<Built[]> {
+    let built = await start(top, repository);
+    if (root.only) return built;
+    let self = findSelf(built);
+    const source = await readSource(known, known.bootstrap, rootPath);
+    const artifact = isUnreadSource(source) ? repository : source;
+    if (!self && artifact !== repository) {
+      built = await start(top, artifact);
+      self = findSelf(built);
+    }
+    if (!self?.object) return built;
+    Object.assign(top, self);
+    followed.add(self.object.id);
+    return start(top, artifact);
+  }
+
+  async function startAll(batch: Kustomization[]): Promise<Built[]> {
+    await openSources(known, batch);
+    const started = batch.map(async (kustomization) => {
+      const { sourceRef, path, object } = kustomization;
+      if (isOtherRef(known, sourceRef)) kustomization.readsOtherRef = true;
+      const artifact = findArtifact(known, sourceRef, path);
+      if (!isUnreadSource(artifact)) return start(kustomization, artifact);
+      kustomization.state = "external";
+      const at = object?.at(["spec", "sourceRef", "name"]) ?? startOf(path);
+      report(kustomization, [{ ...located(at, artifact.message, artifact.fix), kind: artifact.kind, fatal: true }]);
+      return [];
+    });
+    return (await Promise.all(started)).flat();
+  }
+
+  // A source, a `substituteFrom` or an input may come from any other Kustomization, so each waits while others can go on.
+  let waiting = await startRoot();
   let unstarted: Kustomization[] = [];
   const hasVariables = ({ kustomization }: Built): boolean => substituteFrom(kustomization.object).every(find);
-  while (waiting.length + unstarted.length > 0) {
+  const hasInputs = ({ object }: ResourceSet): boolean =>
+    matchProviders(object, known.objects).every((found) => found.length > 0);
+  while (waiting.length + unstarted.length + unexpanded.length > 0) {
     const ready = waiting.filter(hasVariables);
     const sourced = unstarted.filter(({ sourceRef }) => isSettled(known, sourceRef));
+    const supplied = unexpanded.filter(hasInputs);
+    const sets = supplied.length + waiting.length + unstarted.length > 0 ? supplied : unexpanded;
     if (ready.length > 0) {
       waiting = waiting.filter((built) => !hasVariables(built));
       unstarted.push(...ready.flatMap((built) => finish(built, find)));
+    } else if (sourced.length === 0 && sets.length > 0) {
+      unexpanded = unexpanded.filter((set) => !sets.includes(set));
+      unstarted.push(...sets.flatMap(expand));
     } else if (unstarted.length > 0) {
       const batch = new Set(sourced.length > 0 ? sourced : unstarted);
       unstarted = unstarted.filter((kustomization) => !batch.has(kustomization));
-      // A first look at every path, so that the order does not decide whose source proves to be this repository.
-      for (const { sourceRef, path } of batch) artifactOf(known, sourceRef, path);
-      const started = [...batch].map(async (kustomization) => {
-        const artifact = artifactOf(known, kustomization.sourceRef, kustomization.path);
-        if (artifact) return start(kustomization, artifact);
-        kustomization.state = "external";
-        return [];
-      });
-      waiting.push(...(await Promise.all(started)).flat());
+      waiting.push(...(await startAll([...batch])));
     } else {
       const unfinished = new Map(
         waiting.flatMap(unsubstituted).map((object) => [objectId(referenceTo(object)), object]),
@@ -213,28 +301,14 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
     }
   }
 
-  for (const kustomization of walk.kustomizations) {
-    if (
-      kustomization.state === "external" &&
-      !walk.problems.some(({ name }) => name === kustomizationId(kustomization))
-    )
-      report(kustomization, [externalFault(known, kustomization)]);
+  for (const [set, count] of providersUsed) {
+    if (matchProviders(set.object, known.objects).flat().length === count) continue;
+    const reason = "its selector also matches a provider that is applied after it, whose inputs are left out";
+    report(set, [describeUnreadSet(set, ["spec", "inputsFrom"], reason)]);
   }
+  await openSources(
+    known,
+    known.objects.flatMap((object) => findChartPlace(object) ?? []),
+  );
   return walk;
-}
-
-function isSettled(known: Known, source: Reference): boolean {
-  return objectId(source) === objectId(known.bootstrap) || known.find(source) !== undefined;
-}
-
-function externalFault(known: Known, { object, sourceRef, path }: Kustomization): InputFault {
-  const at = object?.at(["spec", "sourceRef", "name"]) ?? startOf(path);
-  const id = objectId(sourceRef);
-  if (id === objectId(known.bootstrap)) return { ...describeUnseen(at, path), kind: "external-source", fatal: true };
-  if (sourceRef.kind === "ExternalArtifact" || known.find(sourceRef)) {
-    const fault = located(at, `its source ${id} is not this repository`, "Run the command in that repository too.");
-    return { ...fault, kind: "external-source", fatal: true };
-  }
-  const fault = located(at, `its source ${id} is not in the repository`, "Add the source, or correct `sourceRef`.");
-  return { ...fault, kind: "missing-source", fatal: true };
 }

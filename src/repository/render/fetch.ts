@@ -4,7 +4,7 @@ import type { ChartSource, KubeObject, Release } from "../flux/model";
 import { parseValues } from "../flux/parse";
 import { DownloadError, ociChart, unpackChart, type Registry } from "../../remote/registry";
 import type { ChartArchive } from "../../remote/registry/chart";
-import type { Tree } from "../../base/tree";
+import type { Artifact } from "../flux/artifact";
 import { mergeMaps, type DataMap } from "../../base/data";
 import { oncePerKey } from "../../base/once";
 import { chartOf, textIn, type ChartFiles } from "./chart";
@@ -22,10 +22,10 @@ export interface LoadedChart {
   warnings: string[];
 }
 
-/** Keyed by the run's registry client or by a tree, so that the charts go when the run does. */
-const loaded = new WeakMap<Registry | Tree, ReturnType<typeof oncePerKey<Promise<LoadedChart>>>>();
+/** Keyed by the run's registry client or by an artifact, so that the charts go when the run does. */
+const loaded = new WeakMap<Registry | Artifact, ReturnType<typeof oncePerKey<Promise<LoadedChart>>>>();
 
-function loadOnce(owner: Registry | Tree, key: string, load: () => Promise<LoadedChart>): Promise<LoadedChart> {
+function loadOnce(owner: Registry | Artifact, key: string, load: () => Promise<LoadedChart>): Promise<LoadedChart> {
   const once = loaded.get(owner) ?? oncePerKey<Promise<LoadedChart>>();
   loaded.set(owner, once);
   return once(key, load);
@@ -52,14 +52,9 @@ async function fetchArchive(
   return registry.archive(chart, pinned ?? (await resolveVersion(registry, chart, source.version, oci?.semverFilter)));
 }
 
-async function loadLocal(
-  tree: Tree,
-  registry: Registry,
-  source: ChartSource & { type: "local" },
-): Promise<LoadedChart> {
-  const packed = tree.read(source.path);
-  if (packed) return loadPacked(packed, source.name);
-  const { files, remote } = await localChart(tree, source.path);
+async function loadLocal(registry: Registry, artifact: Artifact, place: string, name: string): Promise<LoadedChart> {
+  if (artifact.isFile(place)) return loadPacked(artifact.read(place), name);
+  const { files, remote } = await localChart(artifact, place);
   const warnings: string[] = [];
   for (const { folder, version, ...chart } of remote) {
     const { path, warning } = await registry.archive(chart, await resolveVersion(registry, chart, version));
@@ -72,35 +67,35 @@ async function loadLocal(
   return loadFiles(files, warnings);
 }
 
-async function loadSource(tree: Tree, registry: Registry, source: ChartSource): Promise<LoadedChart> {
-  if (source.type === "local") return loadOnce(tree, source.path, () => loadLocal(tree, registry, source));
+async function loadSource(registry: Registry, { chartFiles }: Release, source: ChartSource): Promise<LoadedChart> {
+  if (source.type === "local") {
+    if (!chartFiles) throw new Error(`the chart ${source.path} has no source`);
+    const { artifact, path } = chartFiles;
+    return loadOnce(artifact, path, () => loadLocal(registry, artifact, path, source.name));
+  }
   const { path, digest, warning } = await fetchArchive(registry, source);
   const shared = await loadOnce(registry, digest, () => loadPacked(readFileSync(path), source.name));
   return { ...shared, archive: resolve(path), warnings: warning ? [warning] : [] };
 }
 
 /** Rejects with a DownloadError. */
-export async function loadChart(
-  tree: Tree,
-  registry: Registry,
-  release: Release,
-  source: ChartSource,
-): Promise<LoadedChart> {
-  const found = await loadSource(tree, registry, source);
+export async function loadChart(registry: Registry, release: Release, source: ChartSource): Promise<LoadedChart> {
+  const found = await loadSource(registry, release, source);
   if (release.valuesFiles.length === 0) return found;
   // source-controller packs the merged files in place of values.yaml.
-  const defaults = mergeValuesFiles(tree, release, found.chart.files);
+  const defaults = mergeValuesFiles(release, found.chart.files);
   const files = new Map(found.chart.files).set("values.yaml", Buffer.from(JSON.stringify(defaults)));
   const { name, version, metadata, schema, subcharts } = found.chart;
   return { ...found, archive: undefined, chart: { name, version, metadata, schema, subcharts, files, defaults } };
 }
 
-function mergeValuesFiles(tree: Tree, release: Release, files: ChartFiles): DataMap {
+function mergeValuesFiles(release: Release, files: ChartFiles): DataMap {
   let merged: DataMap = {};
+  const { chartFiles } = release;
+  // Beside a chart folder, a path starts at the top of the source.
+  const source = chartFiles && !chartFiles.artifact.isFile(chartFiles.path) ? chartFiles.artifact : undefined;
   for (const path of release.valuesFiles) {
-    // Beside a chart folder, the path starts at the top of the repository.
-    const inTree = release.chart?.type === "local" && tree.size(release.chart.path) === undefined;
-    const content = inTree ? tree.read(path) : files.get(path);
+    const content = source ? (source.isFile(path) ? source.read(path) : undefined) : files.get(path);
     if (!content && release.ignoreMissingValuesFiles) continue;
     const values = content && parseValues(textIn(new Map([[path, content]]), path));
     if (!values) {

@@ -97,7 +97,7 @@ export async function renderRelease(
   release: Release,
   forDisplay = true,
 ): Promise<Rendering> {
-  const { tree, remotes, env } = run;
+  const { remotes, env } = run;
   const failure = (cause: RenderFailure["cause"], fault: Located): RenderFailure => {
     const message = hiderOf(cluster.secrets)(fault.message).slice(0, LONGEST_MESSAGE);
     return { ...located(fault, message, fault.fix), ok: false, release, cause };
@@ -105,7 +105,7 @@ export async function renderRelease(
   if (!release.chart) return failure("unresolved", release.unresolved ?? located(release.object.at(), "no chart", ""));
   let loaded: LoadedChart;
   try {
-    loaded = await loadChart(tree, remotes.registry(), release, release.chart);
+    loaded = await loadChart(remotes.registry(), release, release.chart);
   } catch (error) {
     if (!(error instanceof DownloadError)) throw error;
     return failure(classifyDownload(error, release), located(release.versionAt(), error.message, error.fix));
