@@ -43,7 +43,8 @@ function judgeCluster(cluster: Cluster, written: ClusterConfig, locateRunning?: 
   const locate = (path: KeyPath, version: string): Position =>
     (dig(written.settings, ...path) === version ? undefined : locateRunning?.(cluster.key, path)) ?? cluster.at(path);
   const { kubernetesVersion, terraform } = cluster;
-  const ofApps = cluster.apps.flatMap(({ name, repository, version }) => {
+  const charts = cluster.apps.filter((app) => app.kind === "chart");
+  const ofApps = charts.flatMap(({ name, repository, version }) => {
     const placeChart = (): ChartVersion => {
       const path = ["apps", name, "version"];
       const running = locateRunning?.(cluster.key, path);

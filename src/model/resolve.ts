@@ -1,4 +1,5 @@
 // From the config to clusters in which everything is decided.
+import { requestFluxRole } from "./apps/private-ecr";
 import { resolveApps } from "./apps/resolve";
 import { requestAppRoles, warnOfMissingRoles } from "./apps/roles";
 import { listWantedApps } from "./apps/wanted";
@@ -57,7 +58,7 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
   const nodePools = resolveNodePools(scope, surroundings);
   const controllers = resolveControllers(scope, nodeGroups, builds);
   const wanted = listWantedApps(scope, settings, { nodeGroups, nodePools });
-  const appRoles = requestAppRoles(wanted, surroundings);
+  const appRoles = [...requestAppRoles(scope, wanted, surroundings), ...requestFluxRole(scope, wanted, surroundings)];
   const terraform = builds ? resolveTerraform(scope, key, surroundings, controllers, appRoles) : undefined;
   const karpenter = resolveKarpenter(scope, surroundings, nodePools, appRoles);
   const { region, zones } = location;

@@ -17,7 +17,7 @@ export interface GeneratedFile {
 // Private-use characters. The YAML and HCL writers escape them, so a user's text can never form a slot.
 export const SLOT = /\uE000([^\uE001]*)\uE001/g;
 
-/** Ids: `kubernetes`, `module:eks`, `module:vpc`, `app:<name>`, `ami:<pool>`. */
+/** Ids: `kubernetes`, `module:eks`, `module:vpc`, `app:<name>`, `git:<app>`, `ami:<pool>`. */
 export function slot(id: string): string {
   return `\uE000${id}\uE001`;
 }

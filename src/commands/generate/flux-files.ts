@@ -1,7 +1,8 @@
 // A cluster's folder under kubernetes/.
 import { unique } from "../../base/data";
-import { builtInApps, DEFAULT_NAMESPACE, EFA_PLUGIN } from "../../model/apps/catalog";
-import type { App } from "../../model/cluster/app";
+import { catalogOf, DEFAULT_NAMESPACE, EFA_PLUGIN } from "../../model/apps/catalog";
+import { FLUX_ROLE_LABEL, isPrivateEcr } from "../../model/apps/private-ecr";
+import type { App, ChartApp, GitChartApp } from "../../model/cluster/app";
 import type { Cluster, NodePool } from "../../model/cluster/model";
 import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
@@ -38,7 +39,7 @@ const renderIndex = (folder: string, resources: string[]): GeneratedFile =>
 function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedFile[] {
   const view = { cluster, app, labels: NFD_LABELS, pci: PCI };
   const { karpenter, nodePools } = cluster;
-  const objects = (builtInApps().get(app.name)?.configTemplates ?? []).flatMap((name) => {
+  const objects = (catalogOf(app)?.configTemplates ?? []).flatMap((name) => {
     if (name !== EACH_POOL) return fileFrom(`${folder}/${name}`, `apps/${app.name}/config/${name}`, view);
     if (!karpenter) return [];
     return nodePools.map((pool) =>
@@ -54,32 +55,57 @@ function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedF
   return [renderIndex(folder, names), ...objects];
 }
 
-function writeSourcePath(origin: GitOrigin, folder: string): string {
-  const path = `./${posix.join(origin.folder, folder)}`;
+function writeSourcePath(...steps: string[]): string {
+  const path = `./${posix.join(...steps)}`.replace(/^\.\/\.$/, "./");
   return /^[\w./-]+$/.test(path) ? path : yamlScalar(path);
 }
 
+function renderGitSource(app: App, folder: string): GeneratedFile[] {
+  if (app.kind === "chart" || !app.git) return [];
+  return [fileFrom(`${folder}/source.yaml`, "kubernetes/apps/source.yaml", { name: app.name, git: app.git })];
+}
+
+/** A chart's GitRepository is applied with its release, so that a new tag waits for the apps before it. */
+function renderRelease(app: ChartApp | GitChartApp, folder: string): GeneratedFile[] {
+  const catalog = catalogOf(app);
+  const files = [
+    fileFrom(`${folder}/helmrelease.yaml`, "kubernetes/apps/helmrelease.yaml", {
+      app,
+      keep: catalog?.keep ?? false,
+      templatedCrds: catalog?.templatedCrds ?? false,
+      crdOwner: catalog?.crds && catalog.dependsOn[0],
+      crds: catalog?.crds ?? "CreateReplace",
+      daemonSet: catalog?.daemonSet ?? false,
+      values: Object.keys(app.values).length > 0 ? new Commented(app.values, app.notes) : undefined,
+      quote: app.kind === "chart" && yamlScalar(app.version) !== app.version ? '"' : "",
+    }),
+    ...renderGitSource(app, folder),
+  ];
+  const names = files.map(({ path }) => posix.basename(path));
+  return [renderIndex(folder, names), ...files];
+}
+
 function renderApp(cluster: Cluster, app: App, folder: string, origin: GitOrigin): GeneratedFile[] {
-  const catalog = builtInApps().get(app.name);
+  const catalog = catalogOf(app);
+  const applied = app.kind !== "manifests" ? [origin.folder, folder, "app"] : [app.git ? "" : origin.folder, app.path];
   const view: AppView = {
     app,
-    sourcePaths: { app: writeSourcePath(origin, `${folder}/app`), config: writeSourcePath(origin, `${folder}/config`) },
+    sourcePaths: { app: writeSourcePath(...applied), config: writeSourcePath(origin.folder, folder, "config") },
     keep: catalog?.keep ?? false,
     leader: catalog?.follows,
-    crdOwner: catalog?.crds && catalog.dependsOn[0],
-    crds: catalog?.crds ?? "CreateReplace",
-    daemonSet: catalog?.daemonSet ?? false,
     orphanConfig: catalog?.orphanConfig ?? false,
-    values: Object.keys(app.values).length > 0 ? new Commented(app.values, app.notes) : undefined,
-    quote: yamlScalar(app.version) === app.version ? "" : '"',
   };
   return [
     fileFrom(`${folder}/ks.yaml`, "kubernetes/apps/ks.yaml", view),
-    renderIndex(`${folder}/app`, ["helmrelease.yaml"]),
-    fileFrom(`${folder}/app/helmrelease.yaml`, "kubernetes/apps/helmrelease.yaml", view),
+    ...(app.kind === "manifests" ? renderGitSource(app, folder) : renderRelease(app, `${folder}/app`)),
     ...(app.config ? renderAppConfig(cluster, app, `${folder}/config`) : []),
   ];
 }
+
+const listAppEntries = (app: App): string[] =>
+  ["ks.yaml", ...(app.kind === "manifests" && app.git ? ["source.yaml"] : [])].map(
+    (file) => `${locateApp(app)}/${file}`,
+  );
 
 function renderApps(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   const folder = `${kubernetesFolderOf(cluster.key)}/apps`;
@@ -89,10 +115,13 @@ function renderApps(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   return [
     renderIndex(folder, [
       ...namespaces.map((name) => `${name}/namespace.yaml`),
-      ...cluster.apps.map((app) => `${locateApp(app)}/ks.yaml`).sort(),
+      ...cluster.apps.flatMap(listAppEntries).sort(),
     ]),
     ...namespaces.map((name) =>
-      fileFrom(`${folder}/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", { name }),
+      fileFrom(`${folder}/${name}/namespace.yaml`, "kubernetes/apps/namespace.yaml", {
+        name,
+        yields: cluster.apps.some(({ kind, namespace }) => kind === "manifests" && namespace === name),
+      }),
     ),
     ...cluster.apps.flatMap((app) => renderApp(cluster, app, `${folder}/${locateApp(app)}`, origin)),
   ];
@@ -140,7 +169,8 @@ function renderRunbook(cluster: Cluster, origin: GitOrigin): GeneratedFile {
 
 function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
   const root = fluxRootOf(cluster.key);
-  const sources = new Map(cluster.apps.map(({ source, repository }) => [source, repository]));
+  const sources = new Map(cluster.apps.filter((app) => app.kind === "chart").map((app) => [app.source, app]));
+  const hasRole = cluster.terraform?.roles.some(({ label }) => label === FLUX_ROLE_LABEL);
   const described = cluster.terraform ? [] : ["cluster.yaml"];
   return [
     renderIndex(root, [
@@ -149,11 +179,10 @@ function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
       ...[...sources.keys()].sort().map((name) => `sources/${name}.yaml`),
       "../apps",
     ]),
-    fileFrom(
-      `${root}/flux-system/kustomization.yaml`,
-      "kubernetes/flux/flux-system/kustomization.yaml",
-      cluster.controllers,
-    ),
+    fileFrom(`${root}/flux-system/kustomization.yaml`, "kubernetes/flux/flux-system/kustomization.yaml", {
+      tolerations: cluster.controllers.tolerations,
+      roleRegion: hasRole ? cluster.region : undefined,
+    }),
     ...["gotk-components.yaml", "gotk-sync.yaml"].map((name): GeneratedFile => ({
       path: `${root}/flux-system/${name}`,
       template: "",
@@ -161,11 +190,13 @@ function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
       once: true,
     })),
     ...described.map((name) => fileFrom(`${root}/${name}`, "kubernetes/flux/cluster.yaml", cluster)),
-    ...[...sources].map(([name, url]) =>
+    ...[...sources].map(([name, { repository: url, secretRef }]) =>
       fileFrom(`${root}/sources/${name}.yaml`, "kubernetes/flux/sources/source.yaml", {
         name,
         url,
         oci: url.startsWith("oci://"),
+        secretRef,
+        aws: !secretRef && isPrivateEcr(url),
       }),
     ),
   ];

@@ -10,6 +10,7 @@ import type { JournalStep } from "../../repository/write/journal";
 import { decideFiles, record, recordOwn, type DecisionOptions, type Decisions } from "./decisions";
 import { findLosses, listDestructions, warnOfDroppedArguments } from "./guard";
 import { orderWarnings } from "./order";
+import { decideOwnFolders } from "./own-manifests";
 import { isPinnedBuild, pinnedBuild } from "./pinned-build";
 import { findRememberedLosses, remember, type Remembered } from "./records";
 import { findRenames } from "./renames";
@@ -86,6 +87,11 @@ export async function plan(repository: Repository, config: Config, options: Plan
   const { newConfig } = options;
   if (newConfig) record(decisions, newConfig.file, { action: "create", content: Buffer.from(newConfig.text) });
   for (const [path, text] of markerFiles(home)) recordOwn(decisions, tree, path, text);
+  decideOwnFolders(decisions, clusters, {
+    tree: options.whole ?? tree,
+    home: home.folder,
+    remembered: state.remembered,
+  });
   await decideFiles(decisions, files, { tree, state, running, renames }, options);
   decideRecords(decisions, tree, state, remembered);
   for (const { path, template } of rendered) if (isState(path)) recordOwn(decisions, tree, path, template);

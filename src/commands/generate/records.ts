@@ -1,6 +1,8 @@
 // What is remembered of the config that was last generated. It is the guard's second witness: it tells of a change that
 // no file shows, because the files were edited to match, or because the cluster's Terraform is not here.
+import { posix } from "node:path";
 import { KARPENTER, KARPENTER_CRD } from "../../model/apps/catalog";
+import type { App } from "../../model/cluster/app";
 import type { Cluster, NodeGroup } from "../../model/cluster/model";
 import { staysBehind, WITHOUT_KARPENTER } from "../../judge/effects/flux";
 import {
@@ -47,6 +49,16 @@ function groupFacts(group: NodeGroup, { terraform }: Cluster): Facts {
   };
 }
 
+function appFacts(app: App): Facts {
+  const { namespace } = app;
+  if (app.kind === "chart") return { namespace, chart: app.chart };
+  if (app.kind === "git-chart") return { namespace, chart: posix.basename(app.path) };
+  return {
+    manifests: app.git ? `${app.path} in ${app.git.url}` : app.path,
+    targetNamespace: app.targetNamespace ?? "none",
+  };
+}
+
 export function remember(clusters: Cluster[]): Remembered {
   const remembered: Remembered = new Map();
   for (const cluster of clusters) {
@@ -56,7 +68,7 @@ export function remember(clusters: Cluster[]): Remembered {
     if (cluster.terraform)
       for (const group of cluster.nodeGroups) note(`nodeGroups/${group.name}`, groupFacts(group, cluster));
     for (const { name } of cluster.nodePools) note(`nodePools/${name}`, { name });
-    for (const { name, namespace, chart } of cluster.apps) note(`apps/${name}`, { namespace, chart });
+    for (const app of cluster.apps) note(`apps/${app.name}`, appFacts(app));
   }
   return remembered;
 }
@@ -68,6 +80,7 @@ function leftBehind(section: Section, name: string, before: Facts, karpenter: bo
 }
 
 function compareFacts(section: Section, name: string, before: Facts, after: Facts | undefined, left?: string): Loss[] {
+  if (before.manifests && !after?.manifests) return [removal(section, name, "Flux prunes what its manifests made")];
   if (!after) return [removal(section, name, left)];
   const losses = (Object.keys(GUARDED_FACTS[section]) as GuardedFact[]).flatMap((fact) => {
     const [from, to] = [before[fact], after[fact]];

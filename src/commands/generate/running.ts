@@ -1,6 +1,7 @@
 // Reads back the version that stands in each slot of a cluster's files, and what they have placed in a zone. The merge
 // base helps where a file does not parse.
 import type { RunningPlaces, RunningVersions } from "../../model/cluster/model";
+import { gitTag } from "../../model/config/fields";
 import { ZONE_LABEL } from "../../model/facts/labels";
 import { InputError } from "../../base/located";
 import { dig, listAt, textAt, textsAt } from "../../base/data";
@@ -25,6 +26,12 @@ const EXACT = /^v?\d+(\.\d+){0,2}([-+][\w.+-]+)?$/;
 const exact = (version: string | undefined): string | undefined => (EXACT.test(version ?? "") ? version : undefined);
 
 const APP_FILE = /^kubernetes\/([^/]+)\/apps\/[^/]+\/([^/]+)\/.*\.ya?ml$/;
+
+/** Where each kind of slot stands in an app's folder. */
+const APP_SLOTS = {
+  app: { file: "/app/helmrelease.yaml", object: "HelmRelease", at: ["spec", "chart", "spec", "version"] },
+  git: { file: "/source.yaml", object: "GitRepository", at: ["spec", "ref", "tag"] },
+};
 
 function documentsOf(path: string, text: string): YamlDocument[] {
   try {
@@ -84,8 +91,9 @@ export async function readRunning(
   /** From the unedited file, else from its data, else, when it does not parse, from what is left of our lines. */
   function versionIn(path: string, id: string, parsed: (text: string) => string | undefined): string | undefined {
     const [base = "", text] = [state.bases.get(path), textIn(path)];
-    if (text === undefined) return exact(parsed(""));
-    return exact(matchSlots(base, text)?.[id] ?? parsed(text) ?? versionsIn(base, text)[id]);
+    const found =
+      text === undefined ? parsed("") : (matchSlots(base, text)?.[id] ?? parsed(text) ?? versionsIn(base, text)[id]);
+    return id.startsWith("git:") ? gitTag.safeParse(found).data : exact(found);
   }
 
   const appFiles = new Map<string, string[]>();
@@ -114,10 +122,11 @@ export async function readRunning(
     const inTerraform = (file: string, id: string): string | undefined =>
       versionIn(`${terraformFolderOf(cluster)}/${file}.tf`, id, () => declared.get(cluster)?.[id]);
 
-    function app(name: string): string | undefined {
-      for (const path of filesOf(name, "/app/helmrelease.yaml")) {
-        const version = versionIn(path, `app:${name}`, (text) =>
-          objectsIn(path, text, "HelmRelease", name)[0]?.sourceAt(["spec", "chart", "spec", "version"]),
+    function inApp(kind: keyof typeof APP_SLOTS, name: string): string | undefined {
+      const { file, object, at } = APP_SLOTS[kind];
+      for (const path of filesOf(name, file)) {
+        const version = versionIn(path, `${kind}:${name}`, (text) =>
+          objectsIn(path, text, object, name)[0]?.sourceAt(at),
         );
         if (version) return version;
       }
@@ -162,7 +171,7 @@ export async function readRunning(
     function bySlot(id: string): string | undefined {
       const [kind, name = ""] = id.split(":");
       const read = (): string | undefined => {
-        if (kind === "app") return app(name);
+        if (kind === "app" || kind === "git") return inApp(kind, name);
         if (kind === "ami") return alias(name)?.version;
         return kind === "module" ? inTerraform(name, id) : kubernetes();
       };
@@ -180,6 +189,7 @@ export async function readRunning(
       kubernetes: () => bySlot("kubernetes"),
       module: (name) => bySlot(`module:${name}`),
       app: (name) => bySlot(`app:${name}`),
+      gitTag: (name) => bySlot(`git:${name}`),
       ami: (pool, family) => (alias(pool)?.family === family ? bySlot(`ami:${pool}`) : undefined),
     };
   }

@@ -17,6 +17,7 @@ export function seedFromPredecessors(
       kubernetes: () => first((versions) => versions.kubernetes()),
       module: (name) => first((versions) => versions.module(name)),
       app: (name) => first((versions) => versions.app(name)),
+      gitTag: (app) => first((versions) => versions.gitTag(app)),
       ami: (pool, family) => first((versions) => versions.ami(pool, family)),
     };
   };

@@ -6,6 +6,8 @@ import { linesOf } from "./text/saved-text";
 export type Versions = Record<string, string>;
 
 const VERSION = /v?\d[\w.+-]*/y;
+/** A git tag need not look like a version. */
+const TAG = /\w[\w.+@/-]*/y;
 
 /** The version in each slot, when `text` is `template` and nothing else. A slot that recurs must hold one version. */
 export function matchSlots(template: string, text: string): Versions | undefined {
@@ -18,8 +20,9 @@ export function matchSlots(template: string, text: string): Versions | undefined
       at += part.length;
       continue;
     }
-    VERSION.lastIndex = at;
-    let version = VERSION.exec(text)?.[0] ?? "";
+    const pattern = part.startsWith("git:") ? TAG : VERSION;
+    pattern.lastIndex = at;
+    let version = pattern.exec(text)?.[0] ?? "";
     // In prose, a full stop may follow.
     if (parts[index + 1]?.startsWith(".")) version = version.replace(/\.$/, "");
     if (version === "" || (versions[part] ??= version) !== version) return undefined;

@@ -18,6 +18,7 @@ function nameOf(id: string): string {
 function pinOf(cluster: ClusterConfig, id: string): KeyPath | undefined {
   const [kind, name = ""] = id.split(":");
   if (kind === "kubernetes") return cluster.isWritten(["kubernetesVersion"]) ? ["kubernetesVersion"] : undefined;
+  if (kind === "git") return cluster.isOwn(["apps", name, "git", "tag"]) ? ["apps", name, "git", "tag"] : undefined;
   const path = kind === "app" ? ["apps", name, "version"] : ["nodePools", name, "amiVersion"];
   return kind !== "module" && cluster.isOwn(path) ? path : undefined;
 }

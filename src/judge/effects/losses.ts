@@ -36,6 +36,8 @@ export const GUARDED_FACTS = {
     namespace: ["namespace", REINSTALLS],
     chart: ["chart", REINSTALLS],
     releaseName: ["release name", REINSTALLS],
+    manifests: ["manifests", "Flux prunes every object that the new ones lack"],
+    targetNamespace: ["target namespace", "Flux prunes its objects, volume claims included, and makes them anew"],
     kustomization: ["Flux Kustomization", "the old one prunes the release, and Helm uninstalls it"],
   },
   resources: {},

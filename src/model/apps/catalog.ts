@@ -3,6 +3,7 @@ import * as z from "zod";
 import { blueprintFiles } from "../../base/assets";
 import { dig } from "../../base/data";
 import { lazy } from "../../base/once";
+import type { App } from "../cluster/app";
 import { chartFileSchema, type ChartFile } from "./chart-file";
 import { listFactsIn, ROLE_FACTS, tabulateValueFacts } from "./facts";
 
@@ -25,9 +26,9 @@ function readCatalogApp(name: string, files: Record<string, string>): CatalogApp
   const refuse = (why: string): Error => new Error(`blueprints/${path} is wrong: ${why}`);
   const parsed = chartFileSchema.safeParse(JSON.parse(files[path] ?? ""));
   if (!parsed.success) throw refuse(z.prettifyError(parsed.error));
-  const { values, iam = {}, serviceAccount, follows, dependsOn, after } = parsed.data;
+  const { values, patches, iam = {}, serviceAccount, follows, dependsOn, after } = parsed.data;
   for (const [data, table] of [
-    [values, tabulateValueFacts(after)],
+    [[values, patches], tabulateValueFacts(after)],
     [iam, ROLE_FACTS],
   ] as const) {
     const unknown = listFactsIn(data).find((fact) => !Object.hasOwn(table, fact));
@@ -52,3 +53,6 @@ export function readCatalog(files: Record<string, string>): Map<string, CatalogA
 }
 
 export const builtInApps = lazy(() => readCatalog(blueprintFiles()));
+
+export const catalogOf = ({ name, builtIn }: App): CatalogApp | undefined =>
+  builtIn ? builtInApps().get(name) : undefined;

@@ -1,31 +1,40 @@
 // The schema of `chart.json`, the data file in each app's folder.
 import * as z from "zod";
+import * as field from "../config/fields";
 import { chartVersion, dnsName, objectName, shaped } from "../config/fields";
 import { DEVICE_NODES } from "./reach";
 
-const texts = z.array(z.string().min(1)).min(1);
+const oneLine = shaped(/^.+$/, "one line");
 
-const statement = z.strictObject({
-  actions: z.array(shaped(/^[a-z0-9-]+:[\w*]+$/, "an IAM action such as s3:GetObject")).min(1),
-  resources: texts,
-  /** The outer key is the operator, as in a policy's `Condition`. */
-  conditions: z.record(z.string(), z.record(z.string(), z.union([z.string(), texts]))).optional(),
+/** A fact may stand in any part of an ARN. */
+const statement = field.iamStatement.extend({ resources: z.array(z.string().min(1)).min(1) });
+
+const patch = z.strictObject({
+  apiVersion: z.string().min(1),
+  kind: z.string().min(1),
+  /** This is merged into every object of the kind. A patch that its facts leave empty is left out. */
+  merge: z.record(z.string(), z.json()),
+  note: oneLine,
 });
 
 const permissions = z
   .strictObject({
-    /** These are AWS managed policies, each by the part of its ARN after `policy/`. */
-    policies: z.array(shaped(/^[\w+=,.@/-]+$/, "a managed policy's name")).default([]),
+    policies: z.array(field.managedPolicyName).default([]),
     statements: z.array(statement).default([]),
   })
   .refine(({ policies, statements }) => policies.length + statements.length > 0, "a role needs a permission");
 
 export const chartFileSchema = z
   .strictObject({
-    repository: shaped(/^(https|oci):\/\/\S*[^\s/]$/, "an https:// or oci:// URL without a final slash"),
-    /** This names its HelmRepository. */
-    source: dnsName,
-    chart: z.string().min(1),
+    repository: shaped(/^(https|oci):\/\/\S*[^\s/]$/, "an https:// or oci:// URL without a final slash").optional(),
+    /** This names its HelmRepository. A new app has none, since it would rename that of users who have the URL. */
+    source: dnsName.optional(),
+    /** It stays built in when the user sets `repository`. A new app must not, since users may have its name. */
+    allowsMirror: z.boolean().default(false),
+    chart: z.string().min(1).optional(),
+    /** An app without a chart comes as these manifests. A new cluster starts with this tag. */
+    git: z.strictObject({ url: field.gitUrl, tag: field.gitTag, path: field.folder }).optional(),
+    patches: z.array(patch).default([]),
     /** A new cluster starts with this version. */
     version: chartVersion.optional(),
     namespace: dnsName.optional(),
@@ -42,6 +51,8 @@ export const chartFileSchema = z
     iam: z.union([z.literal("karpenter-module"), permissions]).optional(),
     /** Helm leaves the chart's `crds/` folder alone, because the first app of `dependsOn` owns the CRDs. */
     crds: z.literal("Skip").optional(),
+    /** Its CRDs are among its templates, so a failed upgrade is retried and not rolled back. */
+    templatedCrds: z.boolean().default(false),
     /** Its release holds CRDs, so it is never uninstalled or rolled back. */
     keep: z.boolean().default(false),
     /** It runs a pod on each of many nodes, so Helm does not wait for it: one bad node would fail the release. */
@@ -50,9 +61,18 @@ export const chartFileSchema = z
     orphanConfig: z.boolean().default(false),
     values: z.record(z.string(), z.json()).default({}),
     /** These become comments on the values, by dotted key. */
-    notes: z.record(z.string(), shaped(/^.+$/, "one line")).default({}),
+    notes: z.record(z.string(), oneLine).default({}),
   })
-  .refine(({ version, follows }) => !version !== !follows, "an app needs either version or follows")
+  .refine(
+    ({ git, repository, chart }) => (git ? !repository && !chart : repository && chart),
+    "an app needs either git, or repository and chart",
+  )
+  .refine(
+    ({ git, namespace, values }) => !git || (namespace && Object.keys(values).length === 0),
+    "git needs namespace, and takes no values",
+  )
+  .refine(({ git, patches }) => git ?? patches.length === 0, "patches needs git")
+  .refine(({ git, version, follows }) => git ?? !version !== !follows, "an app needs either version or follows")
   .refine(({ iam, serviceAccount }) => !iam || serviceAccount, "iam needs serviceAccount")
   .refine(({ crds, dependsOn }) => !crds || dependsOn.length > 0, "crds needs dependsOn");
 

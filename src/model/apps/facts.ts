@@ -2,9 +2,19 @@
 import { isDataMap, unique, type Data, type DataMap } from "../../base/data";
 import type { Infrastructure, Toleration } from "../cluster/model";
 import { listAllowedTypes } from "../cluster/pool-types";
+import { CLUSTER_TAG } from "../cluster/tags";
 import { DEVICE_LABELS, NFD_LABELS } from "../facts/labels";
 import { eksImageRegistry, partitionOf } from "../facts/regions";
-import { DEVICE_NODES, EVERY_TAINT, isUnlabelledPool, selectNodeSets, tolerateNodes, type DeviceNodes } from "./reach";
+import {
+  DEVICE_NODES,
+  EVERY_TAINT,
+  isUnlabelledPool,
+  matchUnlabelledGpus,
+  requireNodes,
+  selectNodeSets,
+  tolerateNodes,
+  type DeviceNodes,
+} from "./reach";
 
 /** A fact that is undefined does not hold in this cluster, and the key that takes it is left out. */
 export type FactTable<Subject> = Record<string, (subject: Subject) => Data | undefined>;
@@ -27,6 +37,13 @@ function listInstanceTypes(cluster: Infrastructure, nodes: DeviceNodes): string[
   return complete ? unique(lists.flat()).sort() : undefined;
 }
 
+function requireGpuNodes(cluster: Infrastructure): DataMap {
+  const labelled = listDeviceLabels(cluster, "nvidia").map((key) => ({
+    matchExpressions: [{ key, operator: "In", values: ["true"] }],
+  }));
+  return requireNodes([...labelled, ...matchUnlabelledGpus(cluster, "nvidia")]);
+}
+
 /** These are known before the Terraform is resolved, so IAM statements can take them. */
 export const ROLE_FACTS: FactTable<Pick<Infrastructure, "name" | "region">> = {
   clusterName: ({ name }) => name,
@@ -44,12 +61,19 @@ const CLUSTER_FACTS: FactTable<AppCluster> = {
   serviceAccount: ({ serviceAccount }) => serviceAccount,
   eksImageRegistry: ({ region }) => eksImageRegistry(region),
   controllerReplicas: ({ controllers }) => (controllers.redundant ? undefined : 1),
+  "redundant.replicas": ({ controllers }) => (controllers.redundant ? 2 : undefined),
+  "redundant.enabled": ({ controllers }) => controllers.redundant || undefined,
+  "vpc.id": ({ terraform }) => (terraform?.vpc.kind === "existing" ? terraform.vpc.id : undefined),
+  // A new VPC has no id until the apply.
+  "vpc.tags": ({ terraform, name, tags }) =>
+    terraform?.vpc.kind === "new" ? { [CLUSTER_TAG]: tags[CLUSTER_TAG] ?? name } : undefined,
   "karpenter.interruptionQueue": ({ karpenter }) => karpenter?.interruptionQueue,
   "karpenter.serviceAccountRole": ({ karpenter }) => karpenter?.serviceAccountRole,
   // Only EFA pools have overlays, and they need a later Karpenter than overlays do.
   "karpenter.hasOverlays": ({ nodePools }) => nodePools.some(({ hugePages }) => hugePages) || undefined,
   "labels.efa": (cluster) => listDeviceLabels(cluster, "efa"),
   "labels.nvidia": (cluster) => listDeviceLabels(cluster, "nvidia"),
+  "affinity.nvidia": requireGpuNodes,
   "instanceTypes.neuron": (cluster) => listInstanceTypes(cluster, "neuron"),
   "tolerations.controllers": ({ controllers }) => listTolerations(controllers.tolerations),
   "tolerations.all": () => listTolerations(EVERY_TAINT),
@@ -61,10 +85,18 @@ const CLUSTER_FACTS: FactTable<AppCluster> = {
   ),
 };
 
-/** Values can also take `has.<app>`, for each app that theirs comes `after`, since they may then use its CRDs. */
+/** Values can also take `has.<app>` and `with.<app>`, for each app that theirs comes `after`, since they may then use its CRDs. */
 export const tabulateValueFacts = (after: string[]): FactTable<AppCluster> => ({
   ...CLUSTER_FACTS,
-  ...Object.fromEntries(after.map((app) => [`has.${app}`, ({ appNames }: AppCluster) => appNames.includes(app)])),
+  ...Object.fromEntries(
+    after.flatMap(
+      (app) =>
+        [
+          [`has.${app}`, ({ appNames }: AppCluster) => appNames.includes(app)],
+          [`with.${app}`, ({ appNames }: AppCluster) => appNames.includes(app) || undefined],
+        ] as const,
+    ),
+  ),
 });
 
 export const listFactsIn = (data: unknown): string[] =>

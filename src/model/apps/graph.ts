@@ -23,9 +23,9 @@ export function checkGraph(scope: ConfigLocation, list: App[]): void {
   const configs = new Map(list.flatMap(({ name, config }) => (config ? [[config, [name]]] : [])));
   const reserved = ["flux-system", ...configs.keys()];
   const waitsFor = new Map([...configs, ...list.map(({ name, dependsOn }) => [name, dependsOn] as const)]);
-  for (const { name, dependsOn } of list) {
+  for (const { name, kind, dependsOn } of list) {
     const at = ["apps", name];
-    if (name.length > LONGEST_RELEASE) {
+    if (kind !== "manifests" && name.length > LONGEST_RELEASE) {
       scope.error(at, `the name of app "${name}" is too long for Helm`, `Use at most ${LONGEST_RELEASE} characters.`);
     }
     if (reserved.includes(name)) scope.error(at, `a Flux Kustomization is already named ${name}`, "Rename this app.");

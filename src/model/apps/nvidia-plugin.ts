@@ -1,14 +1,9 @@
 import { dig, type DataMap } from "../../base/data";
 import { hasBuiltInNvidiaPlugin } from "../cluster/labels";
-import {
-  BUILT_IN_NVIDIA_PLUGIN_LABEL,
-  KARPENTER_TYPE_PREFIX,
-  NODE_GROUP_LABEL,
-  NODE_POOL_LABEL,
-} from "../facts/labels";
+import { BUILT_IN_NVIDIA_PLUGIN_LABEL, NODE_GROUP_LABEL } from "../facts/labels";
 import type { Derivation } from "./derivation";
 import { listDeviceLabels } from "./facts";
-import { isUnlabelledPool, selectNodeSets } from "./reach";
+import { matchUnlabelledGpus, requireNodes } from "./reach";
 
 export const deriveNvidiaValues: Derivation = (declared, own, cluster) => {
   const unlabelled = cluster.terraform ? [] : cluster.nodeGroups.filter(hasBuiltInNvidiaPlugin).map(({ name }) => name);
@@ -20,18 +15,9 @@ export const deriveNvidiaValues: Derivation = (declared, own, cluster) => {
     if (unlabelled.length > 0) matchExpressions.push({ key: NODE_GROUP_LABEL, operator: "NotIn", values: unlabelled });
     return { matchExpressions };
   });
-  const pools = selectNodeSets(cluster, "nvidiaWithoutPlugin").filter(isUnlabelledPool);
-  if (pools.length > 0) {
-    const values = pools.map(({ name }) => name);
-    const matchExpressions = [
-      { key: NODE_POOL_LABEL, operator: "In", values },
-      { key: `${KARPENTER_TYPE_PREFIX}gpu-manufacturer`, operator: "In", values: ["nvidia"] },
-    ];
-    nodeSelectorTerms.push({ matchExpressions });
-  }
   return {
     ...(dig(own, "gfd", "enabled") === true && { nfd: { enabled: false } }),
-    affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } },
+    affinity: requireNodes([...nodeSelectorTerms, ...matchUnlabelledGpus(cluster, "nvidiaWithoutPlugin")]),
     ...declared,
   };
 };

@@ -1,19 +1,19 @@
-// From the wanted apps to their releases, once the rest of the cluster is known.
+// From the wanted apps to their releases and manifests, once the rest of the cluster is known.
 import { dig, mergeMaps, unique, type DataMap } from "../../base/data";
-import { nearest } from "../../base/nearest";
 import { isBefore, minorOf } from "../../base/versions";
-import type { App } from "../cluster/app";
+import type { App, ChartApp, GitSource } from "../cluster/app";
 import type { ConfigLocation } from "../cluster/config-location";
 import type { Infrastructure, RunningVersions } from "../cluster/model";
 import { chooseVersion } from "../cluster/versions";
-import type { AppSettings } from "../config/schema";
-import { builtInApps, KARPENTER, NVIDIA_PLUGIN } from "./catalog";
+import { catalogOf, KARPENTER, NVIDIA_PLUGIN } from "./catalog";
 import type { Derivation } from "./derivation";
 import { deriveNvidiaValues } from "./nvidia-plugin";
 import { fillFacts, tabulateValueFacts } from "./facts";
 import { checkGraph } from "./graph";
 import { deriveKarpenterValues } from "./karpenter";
-import { sourceName } from "./sources";
+import { resolveManifestSettings } from "./manifests";
+import { checkChartComplete } from "./origin";
+import { shareSource } from "./sources";
 import type { WantedApp } from "./wanted";
 
 const DERIVATIONS = new Map<string, Derivation>([
@@ -21,12 +21,27 @@ const DERIVATIONS = new Map<string, Derivation>([
   [NVIDIA_PLUGIN, deriveNvidiaValues],
 ]);
 
-function checkComplete(scope: ConfigLocation, name: string, { repository, version }: AppSettings): void {
-  const missing = [...(repository ? [] : ["repository"]), ...(version ? [] : ["version"])];
-  if (missing.length === 0) return;
-  const near = nearest(name, builtInApps().keys());
-  const fix = near ? `Did you mean "${near}"?` : `Add ${missing.length > 1 ? "them" : "it"}.`;
-  scope.error([], `${scope.subject} is not built in, so it needs ${missing.join(" and ")}`, fix);
+function resolveValues(
+  scope: ConfigLocation,
+  { name, settings, catalog }: WantedApp,
+  declared: DataMap,
+  cluster: Infrastructure,
+): Pick<ChartApp, "values" | "notes"> {
+  const own = (settings.values ?? {}) as DataMap;
+  const derived = (catalog && DERIVATIONS.get(name))?.(declared, own, cluster, scope) ?? declared;
+  const notes = Object.entries(catalog?.notes ?? {}).filter(([key]) => dig(own, ...key.split(".")) === undefined);
+  return { values: mergeMaps(derived, own), notes: Object.fromEntries(notes) };
+}
+
+function resolveGit(
+  scope: ConfigLocation,
+  { name, settings, catalog }: WantedApp,
+  { url, secretRef }: Omit<GitSource, "tag">,
+  running: RunningVersions,
+): GitSource {
+  const tag = chooseVersion(scope, ["git", "tag"], settings.git?.tag, running.gitTag(name)) ?? catalog?.git?.tag;
+  if (!tag) scope.error(["git"], `git needs "tag"`, "Name a tag, so that only a change here changes what runs.");
+  return { url, tag: tag ?? "", secretRef };
 }
 
 function resolveApp(
@@ -36,34 +51,36 @@ function resolveApp(
   cluster: Infrastructure,
   running: RunningVersions,
 ): App {
-  const { name, settings, catalog, namespace, serviceAccount } = wanted;
+  const { name, settings, catalog, origin, namespace, serviceAccount } = wanted;
   const scope = parent.within(["apps", name], `app "${name}"`);
-  const version = chooseVersion(scope, ["version"], settings.version, running.app(name)) ?? catalog?.version ?? "";
-  if (!catalog) checkComplete(scope, name, { ...settings, version });
-  const own = (settings.values ?? {}) as DataMap;
   const { values = {}, dependsOn = [], after = [] } = catalog ?? {};
-  const declared = fillFacts(values, tabulateValueFacts(after), { ...cluster, serviceAccount, appNames });
-  const derived = DERIVATIONS.get(name)?.(declared, own, cluster, scope) ?? declared;
-  const notes = Object.entries(catalog?.notes ?? {}).filter(([key]) => dig(own, ...key.split(".")) === undefined);
-  return {
+  const fill = (declared: DataMap): DataMap =>
+    fillFacts(declared, tabulateValueFacts(after), { ...cluster, serviceAccount, appNames });
+  const placed = {
     name,
-    version,
     namespace,
-    repository: (settings.repository ?? catalog?.repository ?? "").replace(/\/+$/, ""),
-    source: "",
-    chart: settings.chart ?? catalog?.chart ?? name,
+    builtIn: catalog !== undefined,
     dependsOn: unique([
       ...dependsOn,
       ...after.filter((other) => appNames.includes(other)),
       ...(settings.dependsOn ?? []),
     ]).sort(),
     config: catalog?.configTemplates.length ? `${name}-config` : undefined,
-    values: mergeMaps(derived, own),
-    notes: Object.fromEntries(notes),
   };
+  if (origin.kind === "path" || origin.kind === "git-manifests") {
+    const git = origin.kind === "path" ? undefined : resolveGit(scope, wanted, origin, running);
+    return { ...placed, ...resolveManifestSettings(wanted, cluster, fill), kind: "manifests", git, path: origin.path };
+  }
+  const released = { ...placed, ...resolveValues(scope, wanted, fill(values), cluster) };
+  if (origin.kind !== "chart") {
+    return { ...released, kind: "git-chart", git: resolveGit(scope, wanted, origin, running), path: origin.path };
+  }
+  const version = chooseVersion(scope, ["version"], settings.version, running.app(name)) ?? catalog?.version ?? "";
+  if (!catalog) checkChartComplete(scope, name, origin.repository, version);
+  return { ...released, ...origin, source: "", version };
 }
 
-function followLeader(scope: ConfigLocation, app: App, leader: App, running: RunningVersions): App {
+function followLeader(scope: ConfigLocation, app: ChartApp, leader: ChartApp, running: RunningVersions): ChartApp {
   // A rollback by hand may leave the CRDs ahead, and downgrading them would hide fields of live objects.
   const moves = running.app(leader.name) !== leader.version;
   const before = running.app(app.name);
@@ -73,7 +90,7 @@ function followLeader(scope: ConfigLocation, app: App, leader: App, running: Run
     const fix = `If ${before} has run, remove those fields from the objects first.`;
     scope.warn(["apps", leader.name, "version"], message, fix);
   }
-  return { ...app, repository: leader.repository, version };
+  return { ...app, version };
 }
 
 export function resolveApps(
@@ -84,11 +101,12 @@ export function resolveApps(
 ): App[] {
   const appNames = wanted.map(({ name }) => name);
   const alone = wanted.map((app) => resolveApp(scope, app, appNames, cluster, running));
+  const charts = alone.filter((app) => app.kind === "chart");
   const apps = alone.map((app) => {
-    const leader = alone.find(({ name }) => name === builtInApps().get(app.name)?.follows);
-    return leader ? followLeader(scope, app, leader, running) : app;
+    if (app.kind !== "chart") return app;
+    const leader = charts.find(({ name }) => name === catalogOf(app)?.follows);
+    return shareSource(scope, leader ? followLeader(scope, app, leader, running) : app, charts);
   });
   checkGraph(scope, apps);
-  const urls = apps.map(({ repository }) => repository);
-  return apps.map((app) => ({ ...app, source: sourceName(app.repository, urls) }));
+  return apps;
 }

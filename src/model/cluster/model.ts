@@ -137,6 +137,8 @@ export interface RunningVersions {
   module(name: "eks" | "vpc"): string | undefined;
   /** The chart version of the HelmRelease with this name, in whichever namespace it is. */
   app(name: string): string | undefined;
+  /** The tag of this app's GitRepository. */
+  gitTag(app: string): string | undefined;
   /** The version in the pool's AMI alias, if the alias is of this family. */
   ami(pool: string, family: string): string | undefined;
 }
@@ -145,5 +147,6 @@ export const NOTHING_RUNNING: RunningVersions = {
   kubernetes: () => undefined,
   module: () => undefined,
   app: () => undefined,
+  gitTag: () => undefined,
   ami: () => undefined,
 };

@@ -103,6 +103,34 @@ export const accessPolicyArn = arn(
 );
 export const kmsKeyArn = arn("kms:[a-z0-9-]+:\\d{12}:key/", "arn:aws:kms:us-west-2:111122223333:key/ID");
 
+export const gitUrl = shaped(
+  /^(https?:\/\/|ssh:\/\/([\w.-]+@)?)[\w.-]+(:\d+)?\/[\w.~%+/-]+$/,
+  "an https:// URL without credentials, or one such as ssh://git@github.com/OWNER/REPO",
+);
+export const gitTag = shapedText(/^(?!.*(\.\.|\/[./]|\.lock$))\w([\w.+@/-]*\w)?$/, "a git tag such as v1.2.3");
+export const folder = shapedText(/^(?!\/)[^\\:$`\p{C}]+$/u, "a folder's relative path, such as apps/team");
+export const variableName = shaped(/^[A-Za-z_]\w*$/, "a variable's name, of letters, digits and _");
+
+/** An AWS managed policy may go by the part of its ARN after `policy/`. */
+export const managedPolicyName = shaped(/^[\w+=,.@/-]+$/, "an AWS managed policy's name");
+
+const policyText = shapedText(/^[ -~]*$/, "text in ASCII");
+
+export const iamStatement = z.strictObject({
+  effect: z.enum(["Allow", "Deny"]).optional().describe("Default: `Allow`."),
+  actions: list(shaped(/^(\*|[a-z0-9-]+:[\w*?]+)$/, "an IAM action such as s3:GetObject")).describe("Required."),
+  resources: list(shaped(/^(\*|arn:([!-9;-~]*:){4}[ -~]+)$/, 'an ARN, or "*"')).describe("Required."),
+  conditions: z
+    .record(
+      shaped(/^[A-Za-z:]+$/, "an operator such as StringEquals"),
+      z.record(policyText, z.union([policyText, z.array(policyText)])),
+    )
+    .optional()
+    .describe("By operator and then by key, as in a policy's `Condition`."),
+});
+
+export type IamStatement = z.output<typeof iamStatement>;
+
 export const TAINT_EFFECTS = {
   NoSchedule: "NO_SCHEDULE",
   PreferNoSchedule: "PREFER_NO_SCHEDULE",

@@ -187,12 +187,38 @@ const app = section({
   repository: shaped(
     /^(https?|oci):\/\/[\w.-]+(:\d+)?(\/[\w.~%+/-]*)?$/,
     "an https:// or oci:// URL without credentials",
-  ).describe("The chart repository. Required for a chart that is not built in."),
+  ).describe("The chart repository. An app that is not built in needs this, `git` or `path`."),
   chart: shaped(/^[A-Za-z0-9][\w.-]*$/, "a chart's name").describe("Default: the app's name."),
   version: field.chartVersion.describe("An exact chart version. Under `defaults` it only seeds new clusters."),
-  namespace: field.dnsName.describe("Default: `kube-system` for a built-in app, else the app's name."),
+  namespace: field.dnsName.describe(
+    "Default: a built-in app's own, else the app's name. When set, manifests are moved into it.",
+  ),
   dependsOn: list(field.dnsName).describe("Apps that must be ready first."),
   values: field.freeMap.describe("Helm values, over those that we derive."),
+  path: field.folder.describe("A folder of your own manifests, from the folder of this file."),
+  git: section({
+    url: field.gitUrl.describe("Required for an app that is not built in."),
+    tag: field.gitTag.describe("Required too. Under `defaults` it only seeds new clusters."),
+    path: field.folder.describe("The folder in that repository. Default: its top."),
+    type: z
+      .enum(["chart", "manifests"])
+      .describe(
+        "Default: `chart` with `chart` or `values`, or in a folder such as `charts` or `helm`; else `manifests`.",
+      ),
+  }).describe("A chart or manifests in another git repository."),
+  substitute: z
+    .union([z.record(field.variableName, field.text), z.boolean()])
+    .describe("Has Flux fill in `${CLUSTER_NAME}`, `${AWS_REGION}` and these variables in the manifests."),
+  secretRef: field.objectName.describe(
+    "The Secret in `flux-system` that opens `repository` or `git`. Private ECR needs none.",
+  ),
+  iam: section({
+    serviceAccount: field.objectName.describe("Default: `serviceAccount.name` in the values, else the app's name."),
+    policies: list(z.union([field.policyArn, field.managedPolicyName])).describe(
+      "Managed policies, by ARN. Those of AWS may go by name.",
+    ),
+    statements: z.array(field.iamStatement).describe("The role's inline policy."),
+  }).describe("An IAM role through Pod Identity. For a built-in app, more permissions."),
 });
 
 const accessEntry = section({
@@ -318,7 +344,9 @@ export const clusterSchema = section({
   addons: entries(shaped(/^[a-z0-9][a-z0-9_-]{0,99}$/, "an EKS add-on's name"), addon).describe(
     "EKS add-ons. `vpc-cni`, `coredns`, `kube-proxy` and `eks-pod-identity-agent` are built in.",
   ),
-  apps: entries(field.dnsName, app).describe("Helm charts that Flux runs: the built-in ones and any other."),
+  apps: entries(field.dnsName, app).describe(
+    "The charts and manifests that Flux runs: the built-in ones and your own.",
+  ),
 });
 
 const updateRule = z.strictObject({
@@ -369,7 +397,7 @@ export const configSchema = section({
     .record(shaped(/^[\w.-]+(:\d+)?$/, "a host name"), field.httpUrl)
     .describe("`HOST: URL`, as with `--mirror`."),
   variables: z
-    .record(shaped(/^[A-Za-z_]\w*$/, "a variable's name, of letters, digits and _"), field.text)
+    .record(field.variableName, field.text)
     .describe("Stand-ins for `postBuild` variables that only the cluster knows, as with `--var`."),
   check: section({ ignore: list(field.text).describe("Rule ids to leave out.") }).describe("Settings of `check`."),
   tool: shaped(/^[\w@.][\w@.:/+#=~^-]*$/, "an npm install spec such as github:OWNER/REPO#COMMIT").describe(

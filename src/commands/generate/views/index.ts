@@ -8,12 +8,13 @@ export interface BlueprintViews {
   [name: `apps/${string}/config/each-pool.yaml`]: flux.PoolConfigView;
   "init/gitops.yaml": repository.NewConfigView;
   "kubernetes/README.md": flux.RunbookView;
-  "kubernetes/apps/helmrelease.yaml": flux.AppView;
+  "kubernetes/apps/helmrelease.yaml": flux.ReleaseView;
   "kubernetes/apps/ks.yaml": flux.AppView;
-  "kubernetes/apps/namespace.yaml": { name: string };
+  "kubernetes/apps/namespace.yaml": { name: string; yields: boolean };
+  "kubernetes/apps/source.yaml": flux.GitSourceView;
   "kubernetes/flux/cluster.yaml": { kubernetesVersion: string };
   "kubernetes/flux/flux-system/kustomization.yaml": flux.FluxSystemView;
-  "kubernetes/flux/sources/source.yaml": { name: string; url: string; oci: boolean };
+  "kubernetes/flux/sources/source.yaml": flux.HelmSourceView;
   "kubernetes/kustomization.yaml": { resources: string[] };
   "repository/.github/workflows/gitops-bump.yaml": repository.WorkflowView & {
     schedule: string;
