@@ -14,7 +14,7 @@ const GROUPS = {
     instance_types: ["c5n.18xlarge"],
     enable_efa_support: true,
     labels: { efa: "attached" },
-    taints: [{ key: "team", value: "hpc", effect: "NO_SCHEDULE" }],
+    taints: { team: { key: "team", value: "hpc", effect: "NO_SCHEDULE" } },
   },
 };
 const CONFIG = "apiVersion: gitops-init/v1\ncheck:\n  ignore: ";
