@@ -6,6 +6,8 @@ import { duplicateRules } from "./rules/duplicates";
 import { karpenterClassRules } from "./rules/karpenter-classes";
 import { karpenterCrdRules } from "./rules/karpenter-crds";
 import { karpenterTerraformRules } from "./rules/karpenter-terraform";
+import { fluxApplyRules } from "./rules/flux-apply";
+import { missingCrdRules } from "./rules/missing-crds";
 import { namespaceRules } from "./rules/namespaces";
 import { placementRules } from "./rules/placement";
 import { readingRules } from "./rules/reading";
@@ -30,4 +32,6 @@ export const FAMILIES: Rules[] = [
   valueRules,
   crdRules,
   resourceRules,
+  missingCrdRules,
+  fluxApplyRules,
 ];

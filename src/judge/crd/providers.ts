@@ -21,8 +21,7 @@ export function installsCrdsFolder({ object }: Release): boolean {
   return policy ? policy !== "Skip" : dig(object.value, "spec", "install", "skipCRDs") !== true;
 }
 
-/** By `group/Kind`. Those that upgrade the CRD come first, since theirs is the one that the cluster ends up with. */
-export function crdProviders({ cluster, rendered }: Subject): Map<string, Provider[]> {
+function findProviders({ cluster, rendered }: Subject): Map<string, Provider[]> {
   const plain = cluster.objects
     .filter(({ kind }) => kind === "CustomResourceDefinition")
     .map((crd): Provider => ({ crd, unit: crd.owner, origin: crd.file, installs: true, upgrades: true }));
@@ -41,5 +40,14 @@ export function crdProviders({ cluster, rendered }: Subject): Map<string, Provid
     const key = `${textAt(value, "spec", "group")}/${textAt(value, "spec", "names", "kind")}`;
     providers.set(key, [...(providers.get(key) ?? []), provider]);
   }
+  return providers;
+}
+
+const found = new WeakMap<Subject, Map<string, Provider[]>>();
+
+/** By `group/Kind`. Those that upgrade the CRD come first, since theirs is the one that the cluster ends up with. */
+export function crdProviders(subject: Subject): Map<string, Provider[]> {
+  const providers = found.get(subject) ?? findProviders(subject);
+  found.set(subject, providers);
   return providers;
 }

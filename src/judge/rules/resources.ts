@@ -1,64 +1,74 @@
-import type { KubeObject } from "../../repository/flux/model";
-import { groupOf } from "../../repository/flux/object";
-import type { Position } from "../../base/located";
+// Judges each object by its API and its schema: from a CRD in the repository, or else from those that we carry.
+import { dig, listAt, textAt, unique } from "../../base/data";
 import { count } from "../../base/terminal";
-import { byText, dig, listAt, textAt, unique, type KeyPath } from "../../base/data";
-import { nearest } from "../../base/nearest";
-import type { Severity } from "../findings/catalog";
+import { isBefore } from "../../base/versions";
+import { OLDEST_KUBERNETES } from "../../model/facts/kubernetes";
+import { loadFluxSchemas } from "../../model/facts/schemas";
+import { groupOf } from "../../repository/flux/object";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
+import { validateResource, validateValue } from "../crd/validate";
+import { spellPath, type NotRun, type Violation } from "../crd/violation";
+import { isBuiltIn, isFluxKind, judgeFluxApi, judgeKubernetesApi, type ApiFault } from "../objects/apis";
+import { isFullyKnown, listApplied, type AppliedObject } from "../objects/applied";
+import { loadBuiltInJudge, type BuiltInJudge } from "../objects/built-in";
+import { checkFluxSpec } from "../objects/flux-checks";
+import { checkCustomPods } from "../objects/custom-pods";
+import { weighViolation } from "../objects/weigh";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { isReported } from "./cluster";
 
-interface Resource {
-  object: KubeObject;
-  at(path: KeyPath): Position;
-  /** Helm lets the API server drop unknown fields, where Flux's server-side apply fails on them. */
-  fromChart: boolean;
+interface SchemaResult {
+  violations: Violation[];
+  /** A sentence that says where the schema is from. */
+  origin?: string;
+  /** What to make of a field or a choice that the cluster's version may have, unlike our schema. */
+  novelty?: "warning" | "unchecked";
 }
 
-/** Not one of Kubernetes' own, nor of Flux's, whose CRDs are not in the repository until it is bootstrapped. */
-const isCustom = ({ apiVersion }: KubeObject): boolean =>
-  groupOf(apiVersion).includes(".") && !/(\.k8s\.io|\.toolkit\.fluxcd\.io)$/.test(groupOf(apiVersion));
+interface Judging {
+  subject: Subject;
+  report: Report;
+  builtIn: BuiltInJudge;
+}
 
-const dotted = (path: KeyPath): string =>
-  path.map((key, i) => (typeof key === "number" ? `[${key}]` : i > 0 ? `.${key}` : key)).join("");
+function reportApi({ report }: Judging, applied: AppliedObject, { certainty, field, problem, fix }: ApiFault): void {
+  const { object, rendering } = applied;
+  if (certainty === "unknown") return report.skip(object.id, `it ${problem}`, "schema");
+  const advice = rendering ? `${fix} It comes from chart ${rendering.chart.name}, which a newer version may mend.` : fix;
+  const severity = certainty === "certain" && applied.isLocal ? "error" : "warning";
+  report.find("api-not-served", applied.at([field]), `${object.id} ${problem}`, advice, severity);
+}
 
-async function validate(
-  subject: Subject,
-  resource: Resource,
-  { crd, origin }: Provider,
-  report: Report,
-): Promise<void> {
-  const { object, fromChart } = resource;
-  const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
-  const names = served.map((version) => `${groupOf(object.apiVersion)}/${textAt(version, "name")}`);
-  const version = served[names.indexOf(object.apiVersion)];
-  if (!version) {
-    const message = `${object.id} is ${object.apiVersion}, which the CRD from ${origin} does not serve`;
-    return report.find(
-      "resource-invalid",
-      resource.at(["apiVersion"]),
-      message,
-      `Convert it to ${names.join(" or ")}.`,
-    );
-  }
-  const { validateResource } = await import("../crd/validate");
-  const { violations, notRun } = validateResource(object.value, version);
-  for (const { path, problem, fix, unknownField, onlyWhenApplied } of violations) {
-    // A variable that is still there has a value that only the cluster knows.
-    if (!unknownField && JSON.stringify(dig(object.value, ...path))?.includes("${")) continue;
-    if (fromChart && onlyWhenApplied && !unknownField) continue;
-    if (await isReported(subject, object, path)) continue;
-    const severity: Severity = fromChart && unknownField ? "warning" : "error";
-    const advice = `${fix ?? (fromChart ? "Change the values that give it." : "Change it.")} The CRD is from ${origin}.`;
-    report.find(
-      "resource-invalid",
-      resource.at(path),
-      `${object.id}: ${dotted(path) || "it"} ${problem}`,
-      advice,
-      severity,
-    );
-  }
+function judgeBuiltIn(judging: Judging, applied: AppliedObject): SchemaResult | undefined {
+  const { subject, report, builtIn } = judging;
+  const version = applied.isLocal ? subject.cluster.kubernetesVersion : undefined;
+  const fault = judgeKubernetesApi(applied.object, version);
+  if (fault) return void reportApi(judging, applied, fault);
+  if (applied.object.kind === "CustomResourceDefinition" || !isFullyKnown(applied)) return undefined;
+  const violations = builtIn.validate(applied.object);
+  if (!violations) return void report.skip(applied.object.id, `we carry no schema of its API`, "schema");
+  const isCovered = version && !isBefore(builtIn.version, version) && !isBefore(version, OLDEST_KUBERNETES);
+  return { violations, novelty: isCovered ? undefined : "warning", origin: `Our schema is from Kubernetes ${builtIn.version}.` };
+}
+
+async function judgeFluxKind(judging: Judging, applied: AppliedObject): Promise<SchemaResult | undefined> {
+  const { object, isLocal } = applied;
+  const version = isLocal ? judging.subject.cluster.fluxVersion : undefined;
+  const fault = judgeFluxApi(object, version);
+  if (fault) reportApi(judging, applied, fault);
+  if (fault?.certainty === "certain" || !isFullyKnown(applied)) return undefined;
+  const table = await loadFluxSchemas();
+  const type = table.kinds[`${object.apiVersion}/${object.kind}`]?.type;
+  if (!type) judging.report.skip("resource-invalid", `we carry no schema of ${object.apiVersion}`, "schema");
+  const isNewer = version !== undefined && isBefore(table.version, version);
+  return {
+    violations: type ? validateValue(object.value, table.types[type], true).violations : [],
+    novelty: version === table.version ? undefined : isNewer ? "unchecked" : "warning",
+    origin: `Our schema is from Flux ${table.version}.`,
+  };
+}
+
+function reportNotRun(report: Report, { crd }: Provider, notRun: NotRun[]): void {
   for (const reason of unique(notRun.map((one) => one.reason))) {
     const rules = unique(notRun.flatMap((one) => (one.reason === reason && one.rule ? `\`${one.rule}\`` : [])));
     const what = rules.length > 0 ? count(rules.length, "CEL rule") : "a pattern";
@@ -66,47 +76,68 @@ async function validate(
   }
 }
 
-/** A group may be spread over several providers, some of them unseen, so only a likely slip is an error. */
-function reportUnknownKind(resource: Resource, providers: Map<string, Provider[]>, report: Report): boolean {
-  const { object } = resource;
-  const prefix = `${groupOf(object.apiVersion)}/`;
-  const kinds = [...providers.keys()].flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
-  const origin = providers.get(`${prefix}${kinds[0]}`)?.[0]?.origin;
-  if (!origin) return false;
-  const meant = nearest(
-    object.kind,
-    kinds.filter((kind) => Math.abs(kind.length - object.kind.length) <= 1),
-  );
-  const fix = meant ? `Did you mean "${meant}"?` : "Pin a version that has it, or install its CRD.";
-  const message = `${object.id}: ${origin} defines the group ${groupOf(object.apiVersion)}, but no kind ${object.kind}`;
-  report.find("resource-invalid", resource.at(["kind"]), message, fix, meant ? "error" : "warning");
-  return true;
+async function judgeByCrd({ report }: Judging, applied: AppliedObject, provider: Provider): Promise<SchemaResult | undefined> {
+  if (!isFullyKnown(applied)) return undefined;
+  const [{ object }, { crd, origin }] = [applied, provider];
+  const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
+  const names = served.map((version) => `${groupOf(object.apiVersion)}/${textAt(version, "name")}`);
+  const version = served[names.indexOf(object.apiVersion)];
+  if (!version) {
+    const message = `${object.id} is ${object.apiVersion}, which the CRD from ${origin} does not serve`;
+    return void report.find("resource-invalid", applied.at(["apiVersion"]), message, `Convert it to ${names.join(" or ")}.`);
+  }
+  const { violations, notRun } = await validateResource(object.value, version);
+  reportNotRun(report, provider, notRun);
+  return { violations, origin: `The CRD is from ${origin}.` };
+}
+
+async function reportViolations(judging: Judging, applied: AppliedObject, result: SchemaResult): Promise<void> {
+  const [{ subject, report }, { object, rendering }] = [judging, applied];
+  const rule = isBuiltIn(object) ? "object-invalid" : "resource-invalid";
+  for (const violation of result.violations) {
+    const { path, problem, mayBeNewer } = violation;
+    const consequence = weighViolation(subject.cluster, applied, violation);
+    if (!consequence || (await isReported(subject, object, path))) continue;
+    const novelty = mayBeNewer ? result.novelty : undefined;
+    const field = spellPath(path) || "it";
+    if (novelty === "unchecked") {
+      report.skip(rule, `${object.kind} ${field} may be newer than our schema`, "schema");
+      continue;
+    }
+    const fix = consequence.fix ?? violation.fix ?? (rendering ? "Change the values that give it." : "Change it.");
+    const showsOrigin = novelty !== undefined || result.novelty === undefined && rule === "resource-invalid";
+    report.find(
+      rule,
+      applied.at(path),
+      `${object.id}: ${field} ${problem}${novelty ? "" : consequence.effect}`,
+      showsOrigin && result.origin ? `${fix} ${result.origin}` : fix,
+      novelty ?? consequence.severity,
+    );
+  }
+}
+
+async function judgeCustom(judging: Judging, applied: AppliedObject): Promise<void> {
+  const { object, declaration, rendering } = applied;
+  const [provider] = crdProviders(judging.subject).get(groupKind(object)) ?? [];
+  const carried = !provider && isFluxKind(object) ? await judgeFluxKind(judging, applied) : undefined;
+  const result = provider ? await judgeByCrd(judging, applied, provider) : carried;
+  if (result) await reportViolations(judging, applied, result);
+  if (!rendering && declaration.encrypted) judging.report.skip(object.id, "it is encrypted, so it was not validated");
+  if (!isFullyKnown(applied)) return;
+  const told = new Set(result?.violations.map(({ path }) => spellPath(path)));
+  const more = [...judging.builtIn.validateMetadata(object), ...(isFluxKind(object) ? checkFluxSpec(object) : checkCustomPods(object))];
+  const violations = more.filter(({ path }) => !told.has(spellPath(path)));
+  await reportViolations(judging, applied, { violations });
 }
 
 export const resourceRules: Rules = async (subject, report) => {
-  const { cluster, rendered, offline } = subject;
-  const providers = crdProviders(subject);
-  const sawEveryChart = !offline && rendered.length === cluster.releases.length;
-  const resources: Resource[] = [];
-  for (const object of cluster.objects) {
-    if (!object.encrypted) resources.push({ object, at: (path) => object.at(path), fromChart: false });
-    else if (isCustom(object)) report.skip(object.id, "it is encrypted, so it was not validated");
+  const judging = { subject, report, builtIn: await loadBuiltInJudge() };
+  for (const applied of listApplied(subject)) {
+    const { object } = applied;
+    if (!isBuiltIn(object) || crdProviders(subject).has(groupKind(object))) await judgeCustom(judging, applied);
+    else {
+      const result = judgeBuiltIn(judging, applied);
+      if (result?.violations.length) await reportViolations(judging, applied, result);
+    }
   }
-  for (const { release, objects } of rendered.filter(({ release }) => !release.partialValues)) {
-    resources.push(
-      ...objects.map((object) => ({ object, at: () => release.object.at(["spec", "values"]), fromChart: true })),
-    );
-  }
-  const unvalidated = new Set<string>();
-  for (const resource of resources) {
-    const [provider] = providers.get(groupKind(resource.object)) ?? [];
-    if (provider) await validate(subject, resource, provider, report);
-    else if (offline || !isCustom(resource.object)) continue;
-    else if (!sawEveryChart || !reportUnknownKind(resource, providers, report))
-      unvalidated.add(groupKind(resource.object));
-  }
-  if (!offline && !providers.has("kustomize.toolkit.fluxcd.io/Kustomization"))
-    report.skip("resource-invalid", "Flux's own objects, until `flux bootstrap` commits their CRDs");
-  if (unvalidated.size === 0) return;
-  report.skip("resource-invalid", `no chart or manifest has a CRD for ${[...unvalidated].sort(byText).join(", ")}`);
 };

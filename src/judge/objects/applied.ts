@@ -1,0 +1,98 @@
+// The objects that a cluster gets, from manifests and from charts, with how each is applied.
+import { dig, textAt, type KeyPath } from "../../base/data";
+import type { Position } from "../../base/located";
+import type { FluxObject, KubeObject, Release } from "../../repository/flux/model";
+import type { RenderedObject, RenderedRelease } from "../../repository/render/model";
+import { staysHere } from "../subject/layout";
+import { policyOf } from "../subject/pruning";
+import type { Subject } from "../subject/rule";
+
+export interface AppliedObject {
+  object: KubeObject;
+  /** For a chart's object, this is the release's value that the field seems to come from. */
+  at(path: KeyPath): Position;
+  /** The manifest itself, or the HelmRelease whose chart gives the object. */
+  declaration: FluxObject;
+  /** Undefined for a manifest. */
+  rendering: RenderedRelease | undefined;
+  /** False when `kubeConfig` sends it to another cluster. */
+  isLocal: boolean;
+}
+
+/** The paths of the entries in a release's values for which `matches` holds. */
+export function findInValues(values: unknown, matches: (value: unknown, key: string) => boolean): KeyPath[] {
+  if (typeof values !== "object" || values === null) return [];
+  return Object.entries(values).flatMap(([name, value]: [string, unknown]) => {
+    const key = Array.isArray(values) ? Number(name) : name;
+    return matches(value, name) ? [[key]] : findInValues(value, matches).map((path) => [key, ...path]);
+  });
+}
+
+function locateInRelease({ object: release }: Release, object: KubeObject, path: KeyPath): Position {
+  const wanted = dig(object.value, ...path);
+  const values = dig(release.value, "spec", "values");
+  const equal = typeof wanted === "object" ? [] : findInValues(values, (value) => value === wanted);
+  const named = findInValues(values, (_, key) => key === path.at(-1));
+  const both = equal.filter((one) => one.at(-1) === path.at(-1));
+  const [only] = [both, typeof wanted === "string" ? equal : named].find((paths) => paths.length === 1) ?? [];
+  return release.at(["spec", "values", ...(only ?? [])]);
+}
+
+/** A hook for a deletion or a rollback has no part in an install or an upgrade. */
+const isInstalled = ({ hook, value }: RenderedObject): boolean =>
+  !hook || /install|upgrade|test/.test(textAt(value, "metadata", "annotations", "helm.sh/hook") ?? "");
+
+/** Flux leaves out kustomize's own files, and what is marked to be ignored. A CRD is too large to parse for that. */
+const isApplied = (object: FluxObject): boolean =>
+  object.kind === "CustomResourceDefinition" ||
+  (!object.apiVersion.startsWith("kustomize.config.k8s.io/") && policyOf(object, "ssa") !== "ignore");
+
+function findApplied({ cluster, rendered }: Subject): AppliedObject[] {
+  const manifests = cluster.objects.filter(isApplied).map(
+    (object): AppliedObject => ({
+      object,
+      at: (path) => object.at(path),
+      declaration: object,
+      rendering: undefined,
+      isLocal: staysHere(object.owner.object),
+    }),
+  );
+  const fromCharts = rendered.flatMap((rendering) => {
+    const { release, objects, crds } = rendering;
+    const isLocal = staysHere(release.object, release.object.owner.object);
+    return [...objects.filter(isInstalled), ...crds.filter(({ fromCrdsFolder }) => !fromCrdsFolder)].map(
+      (object): AppliedObject => ({
+        object,
+        at: (path) => locateInRelease(release, object, path),
+        declaration: release.object,
+        rendering,
+        isLocal,
+      }),
+    );
+  });
+  return [...manifests, ...fromCharts];
+}
+
+const applied = new WeakMap<Subject, AppliedObject[]>();
+
+export function listApplied(subject: Subject): AppliedObject[] {
+  const objects = applied.get(subject) ?? findApplied(subject);
+  applied.set(subject, objects);
+  return objects;
+}
+
+/** False for ciphertext, and for what a chart made without all of the cluster's values. */
+export const isFullyKnown = ({ declaration, rendering }: AppliedObject): boolean =>
+  rendering ? !rendering.release.partialValues && !rendering.guessed : !declaration.encrypted;
+
+/** EKS makes these, and a manifest of the same name may hold only the fields that it changes. */
+const MADE_BY_EKS = /^(StorageClass\/gp2|\w+\/kube-system\/(aws-node|coredns|kube-dns|kube-proxy)|Service\/default\/kubernetes)$/;
+
+/** Whether it is merged into an object that the cluster may have already. */
+export const mayBePartial = ({ object, declaration, rendering }: AppliedObject): boolean =>
+  !rendering && (policyOf(declaration, "ssa") === "merge" || MADE_BY_EKS.test(object.id));
+
+/** Without `postBuild`, Flux applies `${name}` as it is written. */
+export function keepsVariables({ declaration: { owner } }: AppliedObject): boolean {
+  return owner.object !== undefined && dig(owner.object.value, "spec", "postBuild") === undefined;
+}
