@@ -80,8 +80,9 @@ describe.skipIf(!data || lacks(...KUBE_TOOLS))("custom resources and the real AP
     const items = cases.map(({ mutant }, index) => JSON.stringify({ ...mutant, metadata: { name: `m${index}` } }));
     const apply = ["apply", "--server-side", "--dry-run=server", "-o", "name", "-f", "-"];
     const accepted = (await kube.tryKubectl(apply, items.join("\n"))).stdout.match(/(?<=\/m)\d+/g).map(Number);
-    const disagreements = cases.flatMap(({ change, mutant }, index) => {
-      const { violations } = validateResource(mutant, version);
+    const ours = await Promise.all(cases.map(({ mutant }) => validateResource(mutant, version)));
+    const disagreements = cases.flatMap(({ change }, index) => {
+      const { violations } = ours[index];
       return accepted.includes(index) === (violations.length === 0) ? [] : { change, violations };
     });
     expect(disagreements).toEqual([]);

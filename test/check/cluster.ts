@@ -101,7 +101,9 @@ kind: ${kind}
 metadata:
   name: {{ .Release.Name }}
 spec:
+  selector: { matchLabels: { app: ${name} } }
   template:
+    metadata: { labels: { app: ${name} } }
     spec:
       containers: [{ name: main, image: example.com/${name} }]
       tolerations: {{ toJson .Values.tolerations }}

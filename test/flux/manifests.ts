@@ -14,13 +14,15 @@ const object = (apiVersion: string, kind: string, name: string, namespace: strin
   ...rest,
 });
 
+const interval = "10m";
+
 export const fluxKustomization = (name: string, path: string, spec: object = {}) =>
   object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, "flux-system", {
-    spec: { path, sourceRef: { kind: "GitRepository", name: "flux-system" }, ...spec },
+    spec: { path, sourceRef: { kind: "GitRepository", name: "flux-system" }, interval, prune: true, ...spec },
   });
 
 export const source = (kind: string, name: string, spec: object, namespace = "flux-system") =>
-  object("source.toolkit.fluxcd.io/v1", kind, name, namespace, { spec });
+  object("source.toolkit.fluxcd.io/v1", kind, name, namespace, { spec: { ...spec, interval } });
 
 export const operatorObject = (kind: string, name: string, spec: object) =>
   object("fluxcd.controlplane.io/v1", kind, name, "flux-system", { spec });
@@ -43,7 +45,7 @@ export const localChartSpec = (path: string, rest: object = {}) =>
   });
 
 export const helmRelease = (name: string, spec: object, namespace = "apps") =>
-  object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, { spec });
+  object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, { spec: { interval, ...spec } });
 
 export const configMap = (name: string, data: object, namespace = "apps") =>
   object("v1", "ConfigMap", name, namespace, { data });
