@@ -13,6 +13,15 @@ export function memoize<T>(compute: (key: string) => T): (key: string) => T {
   return (key) => results(key, () => compute(key));
 }
 
+/** The same by an object's identity, without keeping the object alive. */
+export function memoizeWeakly<K extends object, T>(compute: (key: K) => T): (key: K) => T {
+  const results = new WeakMap<K, T>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as T;
+  };
+}
+
 /** A value that is worked out when it is first asked for. */
 export function lazy<T>(compute: () => T): () => T {
   const result = memoize(compute);

@@ -1,4 +1,5 @@
 import type { Rules } from "./subject/rule";
+import { admissionRules } from "./rules/admission";
 import { clusterRules } from "./rules/cluster";
 import { crdRules } from "./rules/crds";
 import { dependencyRules } from "./rules/dependencies";
@@ -10,8 +11,11 @@ import { fluxApplyRules } from "./rules/flux-apply";
 import { missingCrdRules } from "./rules/missing-crds";
 import { namespaceRules } from "./rules/namespaces";
 import { placementRules } from "./rules/placement";
+import { pluginConfigRules } from "./rules/plugin-config";
 import { readingRules } from "./rules/reading";
+import { referenceRules } from "./rules/references";
 import { resourceRules } from "./rules/resources";
+import { storageRules } from "./rules/storage";
 import { postRendererRules } from "./rules/unused-patches";
 import { valueRules } from "./rules/values";
 import { terraformSyntaxRules } from "./rules/terraform-syntax";
@@ -34,4 +38,8 @@ export const FAMILIES: Rules[] = [
   resourceRules,
   missingCrdRules,
   fluxApplyRules,
+  referenceRules,
+  storageRules,
+  admissionRules,
+  pluginConfigRules,
 ];

@@ -16,8 +16,8 @@ export async function openApi(kube: Kube) {
   const close = () => void proxy.kill();
   process.once("exit", close);
 
-  const open = async (method: string, path: string, body?: object) => {
-    const headers = { "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json" };
+  const open = async (method: string, path: string, body?: object, patchType = "merge-patch+json") => {
+    const headers = { "content-type": `application/${method === "PATCH" ? patchType : "json"}` };
     const sent = request({ socketPath, method, path, headers }).end(body && JSON.stringify(body));
     const [response] = (await once(sent, "response")) as [IncomingMessage];
     return response;
@@ -39,6 +39,13 @@ export async function openApi(kube: Kube) {
     create: (path: string, object: object) => send("POST", path, object),
     patch: (path: string, change: object) => send("PATCH", path, change),
     remove: (path: string) => send("DELETE", path),
+    /** A strict server-side apply that stores nothing. Gives the reason for a refusal. */
+    async dryRun(path: string, object: object): Promise<string | undefined> {
+      const query = "dryRun=All&fieldValidation=Strict&fieldManager=test";
+      const response = await open("PATCH", `${path}?${query}`, object, "apply-patch+yaml");
+      const answer = await text(response);
+      return response.statusCode! < 300 ? undefined : JSON.parse(answer).message;
+    },
     /** Reports each later change to a collection, in the server's order. `path` must have a query. */
     async watch(path: string, onChange: (change: ReturnType<typeof JSON.parse>) => void) {
       const { metadata } = await send("GET", `${path}&limit=1`);

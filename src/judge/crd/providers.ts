@@ -1,6 +1,7 @@
 import type { KubeObject, Release } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { dig, textAt } from "../../base/data";
+import { memoizeWeakly } from "../../base/once";
 import type { Subject } from "../subject/rule";
 import type { Unit } from "../subject/waits";
 
@@ -43,11 +44,5 @@ function findProviders({ cluster, rendered }: Subject): Map<string, Provider[]> 
   return providers;
 }
 
-const found = new WeakMap<Subject, Map<string, Provider[]>>();
-
 /** By `group/Kind`. Those that upgrade the CRD come first, since theirs is the one that the cluster ends up with. */
-export function crdProviders(subject: Subject): Map<string, Provider[]> {
-  const providers = found.get(subject) ?? findProviders(subject);
-  found.set(subject, providers);
-  return providers;
-}
+export const crdProviders = memoizeWeakly(findProviders);

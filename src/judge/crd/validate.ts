@@ -1,5 +1,6 @@
 // Judges an object by a schema, as the API server would on creation.
-import { dig, isRecord, listAt, put, textAt, type KeyPath } from "../../base/data";
+import { dig, isRecord, listAt, mapAt, put, textAt, type KeyPath } from "../../base/data";
+import { memoizeWeakly } from "../../base/once";
 import { checkStructure, fieldSchema } from "./schema";
 import { explainUnknownField, type Holder } from "./slips";
 import type { Validation, ValueCheck, Violation } from "./violation";
@@ -21,17 +22,9 @@ const emptyField = (path: KeyPath): Violation => ({
   onlyWhenApplied: true,
 });
 
-const defaults = new WeakMap<object, [key: string, field: unknown][]>();
-
-function listDefaulted(schema: Record<string, unknown>): [key: string, field: unknown][] {
-  const fields =
-    defaults.get(schema) ??
-    Object.entries(isRecord(schema.properties) ? schema.properties : {}).filter(
-      ([, field]) => dig(field, "default") !== undefined,
-    );
-  defaults.set(schema, fields);
-  return fields;
-}
+const listDefaulted = memoizeWeakly((schema: object) =>
+  Object.entries(mapAt(schema, "properties")).filter(([, field]) => dig(field, "default") !== undefined),
+);
 
 /** The value as the API server validates it: defaults filled in, nulls and unknown fields dropped. */
 function admit(value: unknown, holder: Holder, dropped: Violation[]): unknown {
@@ -120,7 +113,8 @@ export function validateValue(object: unknown, schema: unknown, ignoresStatus = 
   const isNamed = ({ path }: Violation): boolean =>
     violations.some((other) => other.problem.startsWith("repeats") && path.every((key, i) => key === other.path[i]));
   violations.push(...places.flatMap(findRepeats).filter((repeat) => !isNamed(repeat)));
-  const withRules = structure.violations.length > 0 ? [] : places.filter((one) => one.schema["x-kubernetes-validations"]);
+  const withRules =
+    structure.violations.length > 0 ? [] : places.filter((one) => one.schema["x-kubernetes-validations"]);
   return { violations, notRun: structure.notRun, withRules };
 }
 
@@ -129,7 +123,11 @@ const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 /** Judges a custom resource by one version of its CRD. */
 export async function validateResource(object: Record<string, unknown>, version: unknown): Promise<Validation> {
   const schema = dig(version, "schema", "openAPIV3Schema");
-  const { violations, notRun, withRules } = validateValue(object, schema, Boolean(dig(version, "subresources", "status")));
+  const { violations, notRun, withRules } = validateValue(
+    object,
+    schema,
+    Boolean(dig(version, "subresources", "status")),
+  );
   for (const place of withRules) {
     const { runRule } = await import("./cel");
     for (const entry of listAt(place.schema, "x-kubernetes-validations")) {

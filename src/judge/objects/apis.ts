@@ -60,7 +60,12 @@ function judgeUnlisted(table: ApiTable, { apiVersion, kind }: Typed, minor: stri
   const kinds = unique(lives.map((life) => life.kind));
   const near = kinds.includes(kind) ? undefined : nearest(kind, kinds);
   if (near && isSlip(kind, near))
-    return { certainty: "certain", field: "kind", problem: `is no kind of ${product}'s`, fix: `Did you mean "${near}"?` };
+    return {
+      certainty: "certain",
+      field: "kind",
+      problem: `is no kind of ${product}'s`,
+      fix: `Did you mean "${near}"?`,
+    };
   const served = suggestApi(table, kind, minor);
   const isOwnGroup = !served || groupOf(served) === groupOf(apiVersion);
   // A cluster can turn on alpha and beta APIs, and EKS does so for a few.
@@ -71,7 +76,9 @@ function judgeUnlisted(table: ApiTable, { apiVersion, kind }: Typed, minor: stri
   return {
     certainty: mayExist ? "unknown" : "certain",
     field: "apiVersion",
-    problem: mayExist ? `is ${apiVersion}, which ${product} ${minor ?? newest} is not known to serve by default` : typed,
+    problem: mayExist
+      ? `is ${apiVersion}, which ${product} ${minor ?? newest} is not known to serve by default`
+      : typed,
     fix: served ? `Use ${served}.` : "Correct its apiVersion or its kind.",
   };
 }

@@ -1,8 +1,10 @@
 // The objects that a cluster gets, from manifests and from charts, with how each is applied.
-import { dig, textAt, type KeyPath } from "../../base/data";
+import { dig, groupBy, textAt, type KeyPath } from "../../base/data";
 import type { Position } from "../../base/located";
+import { memoizeWeakly } from "../../base/once";
 import type { FluxObject, KubeObject, Release } from "../../repository/flux/model";
 import type { RenderedObject, RenderedRelease } from "../../repository/render/model";
+import { listPodTemplates, type PodTemplate } from "../placement/pod-templates";
 import { staysHere } from "../subject/layout";
 import { policyOf } from "../subject/pruning";
 import type { Subject } from "../subject/rule";
@@ -38,9 +40,11 @@ function locateInRelease({ object: release }: Release, object: KubeObject, path:
   return release.at(["spec", "values", ...(only ?? [])]);
 }
 
-/** A hook for a deletion or a rollback has no part in an install or an upgrade. */
-const isInstalled = ({ hook, value }: RenderedObject): boolean =>
-  !hook || /install|upgrade|test/.test(textAt(value, "metadata", "annotations", "helm.sh/hook") ?? "");
+/** A hook for a deletion or a rollback has no part in an install or an upgrade, and Flux runs tests only if asked. */
+function isInstalled({ hook, value }: RenderedObject, { object: release }: Release): boolean {
+  const events = dig(release.value, "spec", "test", "enable") === true ? /install|upgrade|test/ : /install|upgrade/;
+  return !hook || events.test(textAt(value, "metadata", "annotations", "helm.sh/hook") ?? "");
+}
 
 /** Flux leaves out kustomize's own files, and what is marked to be ignored. A CRD is too large to parse for that. */
 const isApplied = (object: FluxObject): boolean =>
@@ -48,45 +52,74 @@ const isApplied = (object: FluxObject): boolean =>
   (!object.apiVersion.startsWith("kustomize.config.k8s.io/") && policyOf(object, "ssa") !== "ignore");
 
 function findApplied({ cluster, rendered }: Subject): AppliedObject[] {
-  const manifests = cluster.objects.filter(isApplied).map(
-    (object): AppliedObject => ({
-      object,
-      at: (path) => object.at(path),
-      declaration: object,
-      rendering: undefined,
-      isLocal: staysHere(object.owner.object),
-    }),
-  );
+  const manifests = cluster.objects.filter(isApplied).map((object): AppliedObject => ({
+    object,
+    at: (path) => object.at(path),
+    declaration: object,
+    rendering: undefined,
+    isLocal: staysHere(object.owner.object),
+  }));
   const fromCharts = rendered.flatMap((rendering) => {
     const { release, objects, crds } = rendering;
     const isLocal = staysHere(release.object, release.object.owner.object);
-    return [...objects.filter(isInstalled), ...crds.filter(({ fromCrdsFolder }) => !fromCrdsFolder)].map(
-      (object): AppliedObject => ({
-        object,
-        at: (path) => locateInRelease(release, object, path),
-        declaration: release.object,
-        rendering,
-        isLocal,
-      }),
-    );
+    return [
+      ...objects.filter((object) => isInstalled(object, release)),
+      ...crds.filter(({ fromCrdsFolder }) => !fromCrdsFolder),
+    ].map((object): AppliedObject => ({
+      object,
+      at: (path) => locateInRelease(release, object, path),
+      declaration: release.object,
+      rendering,
+      isLocal,
+    }));
   });
   return [...manifests, ...fromCharts];
 }
 
-const applied = new WeakMap<Subject, AppliedObject[]>();
+export const listApplied = memoizeWeakly(findApplied);
 
-export function listApplied(subject: Subject): AppliedObject[] {
-  const objects = applied.get(subject) ?? findApplied(subject);
-  applied.set(subject, objects);
-  return objects;
+const groupLocal = memoizeWeakly((subject: Subject) =>
+  groupBy(
+    listApplied(subject).filter(({ isLocal }) => isLocal),
+    ({ object }) => object.kind,
+  ),
+);
+
+/** The objects of these kinds that stay in the cluster. */
+export const listOfKind = (subject: Subject, ...kinds: string[]): AppliedObject[] =>
+  kinds.flatMap((kind) => groupLocal(subject).get(kind) ?? []);
+
+export interface AppliedPod {
+  applied: AppliedObject;
+  template: PodTemplate;
+  /** Where the pod's spec is in the object. */
+  path: KeyPath;
+  spec: unknown;
 }
+
+/** The pod templates of which the cluster is to run at least one pod. */
+export const listPods = memoizeWeakly((subject: Subject): AppliedPod[] =>
+  listApplied(subject)
+    .filter((applied) => applied.isLocal && applied.object.kind !== "CustomResourceDefinition" && isFullyKnown(applied))
+    .flatMap((applied) =>
+      listPodTemplates(applied.object)
+        .filter(({ isKnownKind, replicas }) => isKnownKind && replicas !== 0)
+        .map((template) => ({
+          applied,
+          template,
+          path: [...template.path, "spec"],
+          spec: dig(template.template, "spec"),
+        })),
+    ),
+);
 
 /** False for ciphertext, and for what a chart made without all of the cluster's values. */
 export const isFullyKnown = ({ declaration, rendering }: AppliedObject): boolean =>
   rendering ? !rendering.release.partialValues && !rendering.guessed : !declaration.encrypted;
 
 /** EKS makes these, and a manifest of the same name may hold only the fields that it changes. */
-const MADE_BY_EKS = /^(StorageClass\/gp2|\w+\/kube-system\/(aws-node|coredns|kube-dns|kube-proxy)|Service\/default\/kubernetes)$/;
+const MADE_BY_EKS =
+  /^(StorageClass\/gp2|\w+\/kube-system\/(aws-node|coredns|kube-dns|kube-proxy)|Service\/default\/kubernetes)$/;
 
 /** Whether it is merged into an object that the cluster may have already. */
 export const mayBePartial = ({ object, declaration, rendering }: AppliedObject): boolean =>

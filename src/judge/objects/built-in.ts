@@ -44,7 +44,9 @@ function createLinker({ types }: SchemaTable): (type: string) => Schema {
     if (fields.length > 0) {
       const added = fields.map(([name]) => name).filter((name) => isListed(REQUIRED_FIELDS, name));
       schema.properties = Object.fromEntries(fields);
-      schema.required = unique([...textsAt(schema, "required"), ...added]).filter((name) => !isListed(OPTIONAL_FIELDS, name));
+      schema.required = unique([...textsAt(schema, "required"), ...added]).filter(
+        (name) => !isListed(OPTIONAL_FIELDS, name),
+      );
     }
     return addChecks(schema, listConstraintKeys(type));
   });
@@ -75,7 +77,11 @@ export const loadBuiltInJudge = lazy(async (): Promise<BuiltInJudge> => {
   const link = createLinker(table);
   const findKind = ({ apiVersion, kind }: KubeObject): SchemaTable["kinds"][string] | undefined =>
     table.kinds[`${apiVersion}/${kind}`];
-  const envelope = lazy(() => ({ type: "object", [GO_TYPE]: true, properties: { metadata: link("meta.v1.ObjectMeta") } }));
+  const envelope = lazy(() => ({
+    type: "object",
+    [GO_TYPE]: true,
+    properties: { metadata: link("meta.v1.ObjectMeta") },
+  }));
   return {
     version: table.version,
     isNamespaced: (object) => findKind(object)?.namespaced,

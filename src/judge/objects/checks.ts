@@ -19,15 +19,21 @@ export const atMostOne =
   (...keys: string[]): ValueCheck =>
   (value) => {
     const [first, second] = keys.filter((key) => isSet(value, key));
-    return second ? [{ path: [second], problem: `cannot be set together with ${first}`, fix: "Keep one of them." }] : [];
+    return second
+      ? [{ path: [second], problem: `cannot be set together with ${first}`, fix: "Keep one of them." }]
+      : [];
   };
 
-export const exactlyOne =
+export const atLeastOne =
   (...keys: string[]): ValueCheck =>
   (value) =>
     keys.some((key) => isSet(value, key))
-      ? atMostOne(...keys)(value)
+      ? []
       : [{ path: [], problem: `needs one of ${keys.join(", ")}`, fix: "Add one.", isLack: true }];
+
+export const exactlyOne =
+  (...keys: string[]): ValueCheck =>
+  (value) => [...atLeastOne(...keys)(value), ...atMostOne(...keys)(value)];
 
 /** `key` may be set only while `other` has one of the allowed values. `fallback` is the default of `other`. */
 export const onlyWith =
@@ -42,6 +48,23 @@ export const onlyWith =
 /** The entries of some lists, each with its path. */
 export const listEntries = (value: unknown, ...lists: string[]): [path: KeyPath, entry: unknown][] =>
   lists.flatMap((list) => listAt(value, list).map((entry, i): [KeyPath, unknown] => [[list, i], entry]));
+
+/** What lies at a pattern such as `containers|initContainers.*.image`, in which `*` is any entry of a list or a map. */
+export function findAll(value: unknown, pattern: string): [path: KeyPath, found: unknown][] {
+  let level: [KeyPath, unknown][] = [[[], value]];
+  for (const step of pattern.split(".")) {
+    const next: typeof level = [];
+    for (const [path, here] of level) {
+      const all = (): KeyPath => (Array.isArray(here) ? [...here.keys()] : Object.keys(mapAt(here)));
+      for (const key of step === "*" ? all() : step.split("|")) {
+        const found = dig(here, key) ?? undefined;
+        if (found !== undefined) next.push([[...path, key], found]);
+      }
+    }
+    level = next;
+  }
+  return level;
+}
 
 export const uniqueBy =
   (key: string, ...lists: string[]): ValueCheck =>

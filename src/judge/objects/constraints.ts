@@ -1,7 +1,7 @@
 // What the API server demands of built-in types, and its OpenAPI document does not say or says wrongly.
 // A key is a type, with its group and version where two have one name, and then optionally a field.
 import type { ValueCheck } from "../crd/violation";
-import { atMostOne, exactlyOne, isSet, onlyWith, uniqueBy } from "./checks";
+import { atLeastOne, atMostOne, exactlyOne, isSet, onlyWith, uniqueBy } from "./checks";
 import * as kind from "./kind-checks";
 import * as pod from "./pod-checks";
 import { schedule, timeZone } from "./schedule";
@@ -20,7 +20,10 @@ export const OPTIONAL_FIELDS = list(`
 /** The server refuses an object without these, or with them empty. */
 export const REQUIRED_FIELDS = list(`
   ConfigMapEnvSource.name ConfigMapKeySelector.name ConfigMapKeySelector.key ConfigMapVolumeSource.name Container.image
-  Container.name CronJob.spec DaemonSet.spec Deployment.spec EnvVar.name HorizontalPodAutoscaler.spec Ingress.spec
+  Container.name CronJob.spec
+  CrossVersionObjectReference.kind CrossVersionObjectReference.name CSIPersistentVolumeSource.driver
+  CSIPersistentVolumeSource.volumeHandle HTTPIngressRuleValue.paths IPBlock.cidr KeyToPath.key KeyToPath.path
+  RuntimeClass.handler DaemonSet.spec Deployment.spec EnvVar.name HorizontalPodAutoscaler.spec Ingress.spec
   IngressClass.spec IngressClassSpec.controller IngressServiceBackend.port Job.spec JobTemplateSpec.spec
   NodeSelector.nodeSelectorTerms PersistentVolume.spec PersistentVolumeClaim.spec PersistentVolumeClaimSpec.accessModes
   PersistentVolumeClaimSpec.resources PersistentVolumeClaimVolumeSource.claimName PersistentVolumeSpec.accessModes
@@ -52,7 +55,9 @@ export const KEYWORDS: Record<string, object> = {
   "KeyToPath.mode": FILE_MODE,
   "LabelSelectorRequirement.operator": { enum: list("In NotIn Exists DoesNotExist") },
   "MetricSpec.type": { enum: list("ContainerResource External Object Pods Resource") },
+  "MetricTarget.averageUtilization": { minimum: 1 },
   "MetricTarget.type": { enum: list("AverageValue Utilization Value") },
+  "PersistentVolumeSpec.capacity": { required: ["storage"] },
   "PreferredSchedulingTerm.weight": WEIGHT,
   "ProjectedVolumeSource.defaultMode": FILE_MODE,
   "RoleRef.apiGroup": { enum: ["rbac.authorization.k8s.io"] },
@@ -94,20 +99,28 @@ export const VALUE_CHECKS: Record<string, ValueCheck | ValueCheck[]> = {
   IngressBackend: exactlyOne("service", "resource"),
   "IngressRule.host": shape.hostName,
   "IngressServiceBackend.name": shape.dnsLabel(),
+  IngressSpec: atLeastOne("rules", "defaultBackend"),
+  "IngressTLS.secretName": shape.dnsName(),
   "IPBlock.cidr": shape.cidr,
   JobSpec: kind.checkJob,
   "KeyToPath.path": shape.relativePath,
   "LabelSelector.matchLabels": shape.labels,
   LabelSelectorRequirement: pod.checkRequirement,
   "LabelSelectorRequirement.key": shape.labelKey,
+  MetricSpec: kind.checkMetric,
+  MetricTarget: atLeastOne("averageUtilization", "averageValue", "value"),
   Namespace: kind.checkNamespace,
+  NetworkPolicyPeer: atLeastOne("podSelector", "namespaceSelector", "ipBlock"),
   "NetworkPolicyPort.port": shape.port,
   NodeSelectorRequirement: pod.checkRequirement,
   "NodeSelectorRequirement.key": shape.labelKey,
   ObjectMeta: kind.limitSize(256, { annotations: "utf8" }),
   "ObjectMeta.annotations": shape.shapeMap(shape.annotationKey),
   "ObjectMeta.labels": shape.labels,
+  "ObjectFieldSelector.fieldPath": shape.podField,
+  PersistentVolumeSpec: kind.checkPersistentVolume,
   Pod: kind.checkBarePod,
+  "PodAffinityTerm.topologyKey": shape.labelKey,
   PodDisruptionBudgetSpec: atMostOne("minAvailable", "maxUnavailable"),
   "PodDisruptionBudgetSpec.maxUnavailable": shape.countOrPercent,
   "PodDisruptionBudgetSpec.minAvailable": shape.countOrPercent,
@@ -128,6 +141,7 @@ export const VALUE_CHECKS: Record<string, ValueCheck | ValueCheck[]> = {
   RollingUpdateDeployment: kind.checkRollout,
   "RollingUpdateDeployment.maxSurge": shape.countOrPercent,
   "RollingUpdateDeployment.maxUnavailable": shape.countOrPercent,
+  "RuntimeClass.handler": shape.dnsLabel(),
   Secret: [kind.checkSecret, kind.limitSize(1024, { data: "base64", stringData: "utf8" })],
   "Secret.data": shape.shapeMap(shape.dataKey, shape.base64),
   "Secret.stringData": shape.shapeMap(shape.dataKey),
@@ -142,10 +156,12 @@ export const VALUE_CHECKS: Record<string, ValueCheck | ValueCheck[]> = {
     uniqueBy("name", "ports"),
     onlyWith("loadBalancerClass", "type", "ClusterIP", "LoadBalancer"),
     onlyWith("loadBalancerSourceRanges", "type", "ClusterIP", "LoadBalancer"),
-    (spec) => (isSet(spec, "externalIPs") ? [] : onlyWith("externalTrafficPolicy", "type", "ClusterIP", ...EXTERNAL)(spec)),
+    (spec) =>
+      isSet(spec, "externalIPs") ? [] : onlyWith("externalTrafficPolicy", "type", "ClusterIP", ...EXTERNAL)(spec),
   ],
   "ServiceSpec.selector": shape.labels,
   StatefulSetSpec: kind.checkReplicated,
+  "StatefulSetSpec.serviceName": shape.dnsLabel(),
   StatefulSetUpdateStrategy: onlyWith("rollingUpdate", "type", "RollingUpdate", "RollingUpdate"),
   "rbac.v1.Subject": kind.checkSubject,
   "TCPSocketAction.port": shape.port,
@@ -163,7 +179,10 @@ const anyName = shape.shapeText((text) => !/[/%]/.test(text), 'must not hold "/"
 /** The form of an object's name, for the kinds whose name is not a DNS name of up to 253 characters. */
 export const NAME_SHAPES = new Map<string, ValueCheck>([
   ...list("ClusterRole ClusterRoleBinding Role RoleBinding").map((one): [string, ValueCheck] => [one, anyName]),
-  ...list("APIService CertificateSigningRequest IPAddress PodDisruptionBudget").map((one): [string, ValueCheck] => [one, anyName]),
+  ...list("APIService CertificateSigningRequest IPAddress PodDisruptionBudget").map((one): [string, ValueCheck] => [
+    one,
+    anyName,
+  ]),
   // The controller adds 11 characters for each Job, whose name becomes a label.
   ["CronJob", shape.dnsName(52)],
   ["Job", shape.dnsName(63)],

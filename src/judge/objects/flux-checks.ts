@@ -7,9 +7,17 @@ import { under } from "./checks";
 function* checkHelmRepository(spec: unknown): Generator<Violation> {
   const [url = "", type = "default"] = [textAt(spec, "url"), textAt(spec, "type")];
   if (url.startsWith("oci://") && type === "default")
-    yield { path: ["url"], problem: "is an oci:// URL, which Flux refuses without `type: oci`", fix: "Add `type: oci`." };
+    yield {
+      path: ["url"],
+      problem: "is an oci:// URL, which Flux refuses without `type: oci`",
+      fix: "Add `type: oci`.",
+    };
   if (/^https?:/.test(url) && type === "oci")
-    yield { path: ["url"], problem: "must start with oci:// when the type is oci", fix: "Change the URL, or remove the type." };
+    yield {
+      path: ["url"],
+      problem: "must start with oci:// when the type is oci",
+      fix: "Change the URL, or remove the type.",
+    };
   if (/^https?:.*\/index\.yaml$/.test(url))
     yield { path: ["url"], problem: "ends in /index.yaml, which Flux adds by itself", fix: "Remove that part." };
 }
@@ -38,7 +46,11 @@ function* checkHelmRelease(spec: unknown): Generator<Violation> {
 function* checkKustomization(spec: unknown): Generator<Violation> {
   for (const name of Object.keys(mapAt(spec, "postBuild", "substitute"))) {
     if (!/^[_a-zA-Z]\w*$/.test(name))
-      yield { path: ["postBuild", "substitute", name], problem: "is no valid name for a variable", fix: 'Use letters, digits and "_".' };
+      yield {
+        path: ["postBuild", "substitute", name],
+        problem: "is no valid name for a variable",
+        fix: 'Use letters, digits and "_".',
+      };
   }
 }
 

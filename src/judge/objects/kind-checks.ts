@@ -9,7 +9,11 @@ const POD = ["template", "spec"];
 /** Takes the spec of a Deployment, DaemonSet, ReplicaSet or StatefulSet. */
 export function* checkReplicated(spec: unknown): Generator<Violation> {
   const selector = dig(spec, "selector");
-  if (isRecord(selector) && Object.keys(mapAt(selector, "matchLabels")).length === 0 && !isSet(selector, "matchExpressions"))
+  if (
+    isRecord(selector) &&
+    Object.keys(mapAt(selector, "matchLabels")).length === 0 &&
+    !isSet(selector, "matchExpressions")
+  )
     yield { path: ["selector"], problem: "selects no label", fix: "Add matchLabels.", isLack: true };
   if (isSet(spec, "template") && selects(selector, mapAt(spec, "template", "metadata", "labels")) === false) {
     const fix = "Give template.metadata.labels each label that it selects.";
@@ -52,7 +56,8 @@ export function* checkService(spec: unknown): Generator<Violation> {
   const [type = "ClusterIP", ports] = [textAt(spec, "type"), listEntries(spec, "ports")];
   const isHeadless = (dig(spec, "clusterIP") ?? dig(spec, "clusterIPs", 0)) === "None";
   if (type === "ExternalName" && !isSet(spec, "externalName")) yield missingField(["externalName"]);
-  if (/^(ClusterIP|NodePort|LoadBalancer)$/.test(type) && !isHeadless && ports.length === 0) yield missingField(["ports"]);
+  if (/^(ClusterIP|NodePort|LoadBalancer)$/.test(type) && !isHeadless && ports.length === 0)
+    yield missingField(["ports"]);
   if (isHeadless && /^(NodePort|LoadBalancer)$/.test(type))
     yield { path: ["clusterIP"], problem: `cannot be None in a Service of type ${type}` };
   for (const [path, port] of ports) {
@@ -72,10 +77,29 @@ export function* checkAutoscaler(spec: unknown): Generator<Violation> {
   const [least, most] = [dig(spec, "minReplicas"), dig(spec, "maxReplicas")];
   if (typeof least === "number" && typeof most === "number" && least > most)
     yield { path: ["maxReplicas"], problem: "is below minReplicas" };
+  // Older servers take this, and the autoscaler then never finds its target.
+  const target = dig(spec, "scaleTargetRef");
+  if (/^(Deployment|StatefulSet)$/.test(textAt(target, "kind") ?? "") && !textAt(target, "apiVersion")?.includes("/"))
+    yield { path: ["scaleTargetRef", "apiVersion"], problem: "must be apps/v1", isLack: true };
 }
 
+export function* checkMetric(metric: unknown): Generator<Violation> {
+  const source = textAt(metric, "type")?.replace(/^./, (first) => first.toLowerCase()) ?? "";
+  if (/^(containerResource|external|object|pods|resource)$/.test(source) && !isSet(metric, source))
+    yield missingField([source]);
+}
+
+const VOLUME_SETTINGS =
+  /^(accessModes|capacity|claimRef|mountOptions|nodeAffinity|persistentVolumeReclaimPolicy|\w+ClassName|volumeMode)$/;
+
+export const checkPersistentVolume: ValueCheck = (spec) =>
+  Object.keys(mapAt(spec)).every((key) => VOLUME_SETTINGS.test(key))
+    ? [{ path: [], problem: "has no source, such as csi", fix: "Add one.", isLack: true }]
+    : [];
+
 export function* checkClusterBinding(binding: unknown): Generator<Violation> {
-  if (textAt(binding, "roleRef", "kind") === "Role") yield { path: ["roleRef", "kind"], problem: "must be ClusterRole" };
+  if (textAt(binding, "roleRef", "kind") === "Role")
+    yield { path: ["roleRef", "kind"], problem: "must be ClusterRole" };
   for (const [path, subject] of listEntries(binding, "subjects")) {
     if (textAt(subject, "kind") === "ServiceAccount" && !isSet(subject, "namespace"))
       yield missingField([...path, "namespace"]);
@@ -115,7 +139,10 @@ export function* checkSecret(secret: unknown): Generator<Violation> {
 }
 
 const countBytes = (map: Record<string, unknown>, encoding: BufferEncoding): number =>
-  Object.values(map).reduce<number>((sum, one) => sum + (typeof one === "string" ? Buffer.byteLength(one, encoding) : 0), 0);
+  Object.values(map).reduce<number>(
+    (sum, one) => sum + (typeof one === "string" ? Buffer.byteLength(one, encoding) : 0),
+    0,
+  );
 
 /** `encodings` are those of the maps that count towards the limit. */
 export const limitSize =

@@ -1,4 +1,5 @@
 // How far an object's absence from the repository shows that the cluster lacks it.
+import type { Release } from "../../repository/flux/model";
 import { isUnknown, knownEntries, textOf, type ClusterTerraform, type Value } from "../../repository/terraform";
 import type { Severity } from "../findings/catalog";
 import type { Subject } from "../subject/rule";
@@ -22,38 +23,54 @@ export function readAddons({ root, eks }: ClusterTerraform): Map<string, Value |
 const PLAIN_ADDONS =
   /^(vpc-cni|coredns|kube-proxy|metrics-server|eks-pod-identity-agent|eks-node-monitoring-agent|snapshot-controller|aws-[\w-]+-csi-driver)$/;
 
+export const usesAutoMode = ({ eks }: ClusterTerraform): boolean =>
+  (eks.get("compute_config") ?? eks.get("cluster_compute_config")) !== undefined;
+
 /** Terraform may put objects on the cluster: itself, through a module that we do not read, or through an add-on. */
-function mayInstall(terraform: ClusterTerraform): boolean {
-  const { root, eks } = terraform;
+export function mayInstall(terraform: ClusterTerraform): boolean {
+  const { root } = terraform;
   const addons = readAddons(terraform);
   const isForeign = (source = ""): boolean => !/^\.|terraform-aws-modules\//.test(source);
   return (
     installsObjects(terraform) ||
-    (eks.get("compute_config") ?? eks.get("cluster_compute_config")) !== undefined ||
+    usesAutoMode(terraform) ||
     root.instances.some(({ type, source }) => type === "module" && isForeign(source)) ||
     !addons ||
     [...addons.keys()].some((name) => !PLAIN_ADDONS.test(name))
   );
 }
 
+/** Without its Terraform or a config, a cluster may be of any distribution. */
+export const isOnEks = ({ terraform, declared }: Subject): boolean =>
+  terraform !== undefined || declared.config !== undefined;
+
+/** These charts bring nothing that others' objects need, but for the CRDs of their own groups. */
+const SELF_CONTAINED =
+  /^(karpenter(-crd)?|node-feature-discovery|aws-efa-k8s-device-plugin|neuron-helm-chart|metrics-server)$/;
+
+export const isSelfContained = ({ chartName }: Release): boolean => SELF_CONTAINED.test(chartName);
+
 export interface Coverage {
-  /** Why absence proves nothing. Undefined when all that Flux applies was read. */
+  /** Why absence proves nothing. Undefined when all that could hold the object was read. */
   unread: string | undefined;
   /** An error only where we write the Terraform, so that the cluster is known to start empty. */
   severity: Severity;
 }
 
-function explainUnread(subject: Subject): string | undefined {
-  const { cluster, offline, rendered, terraform } = subject;
-  if (offline) return "--offline reads no chart";
+function explainUnread({ cluster, offline, terraform }: Subject, holder: Release | undefined): string | undefined {
   if (hasFailedBuild(cluster) || hasOutsideObjects(cluster)) return "a part of the cluster was not read";
-  if (unrendered(subject).length > 0) return "a release was not rendered";
-  if (rendered.some(({ release }) => release.partialValues)) return "a release has values from elsewhere";
+  if (holder) return offline ? "--offline reads no chart" : "a release was not rendered with all of its values";
   return terraform && installsObjects(terraform) ? "Terraform installs objects too" : undefined;
 }
 
-export function measureCoverage(subject: Subject): Coverage {
-  const { declared, terraform } = subject;
+/** `mayHold` tells whether a release whose objects we lack is likely to have the one that is sought. */
+export function measureCoverage(subject: Subject, mayHold: (release: Release) => boolean): Coverage {
+  const { declared, terraform, rendered } = subject;
+  const partial = rendered.flatMap(({ release }) => (release.partialValues ? [release] : []));
+  const unseen = [...unrendered(subject), ...partial];
   const startsEmpty = declared.config !== undefined && terraform !== undefined && !mayInstall(terraform);
-  return { unread: explainUnread(subject), severity: startsEmpty ? "error" : "warning" };
+  return {
+    unread: explainUnread(subject, unseen.find(mayHold)),
+    severity: startsEmpty && unseen.length === 0 ? "error" : "warning",
+  };
 }

@@ -53,7 +53,12 @@ export function* checkMounts(pod: unknown, claims: unknown[] = []): Generator<Vi
       if (!name || volumes.includes(name)) continue;
       const meant = nearest(name, volumes);
       const fix = meant ? `Did you mean "${meant}"?` : "Add the volume, or remove the mount.";
-      yield { path: [...at, ...path, "name"], problem: `is "${name}", and the pod has no such volume`, fix, isLack: true };
+      yield {
+        path: [...at, ...path, "name"],
+        problem: `is "${name}", and the pod has no such volume`,
+        fix,
+        isLack: true,
+      };
     }
   }
 }
@@ -61,7 +66,9 @@ export function* checkMounts(pod: unknown, claims: unknown[] = []): Generator<Vi
 export function* checkPod(pod: unknown): Generator<Violation> {
   for (const [at, container] of listEntries(pod, "initContainers")) {
     if (textAt(container, "restartPolicy") === "Always") continue;
-    for (const key of ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"].filter((one) => isSet(container, one)))
+    for (const key of ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"].filter((one) =>
+      isSet(container, one),
+    ))
       yield { path: [...at, key], problem: "needs `restartPolicy: Always` in an init container", isLack: true };
   }
   for (const [at, container] of dig(pod, "hostNetwork") === true ? listEntries(pod, "containers") : []) {
@@ -78,11 +85,15 @@ export function* checkPod(pod: unknown): Generator<Violation> {
 export function* checkContainer(container: unknown): Generator<Violation> {
   for (const probe of ["livenessProbe", "startupProbe"]) {
     const threshold = dig(container, probe, "successThreshold");
-    if (typeof threshold === "number" && threshold > 1) yield { path: [probe, "successThreshold"], problem: "must be 1" };
+    if (typeof threshold === "number" && threshold > 1)
+      yield { path: [probe, "successThreshold"], problem: "must be 1" };
   }
   const isPrivileged = dig(container, "securityContext", "privileged") === true;
   if (isPrivileged && dig(container, "securityContext", "allowPrivilegeEscalation") === false)
-    yield { path: ["securityContext", "allowPrivilegeEscalation"], problem: "cannot be false in a privileged container" };
+    yield {
+      path: ["securityContext", "allowPrivilegeEscalation"],
+      problem: "cannot be false in a privileged container",
+    };
   for (const [path, mount] of isPrivileged ? [] : listEntries(container, "volumeMounts")) {
     if (textAt(mount, "mountPropagation") === "Bidirectional")
       yield { path: [...path, "mountPropagation"], problem: "can be Bidirectional only when privileged", isLack: true };

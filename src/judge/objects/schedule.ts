@@ -17,7 +17,9 @@ function isRange(text: string, [, least, most, words = ""]: (typeof FIELDS)[numb
   const read = (word: string): number =>
     /^\d+$/.test(word) ? Number(word) : words.split(" ").indexOf(word.toLowerCase()) + least;
   if (Number(step) === 0) return false;
-  return first === undefined || (read(first) >= least && read(first) <= read(last ?? first) && read(last ?? first) <= most);
+  return (
+    first === undefined || (read(first) >= least && read(first) <= read(last ?? first) && read(last ?? first) <= most)
+  );
 }
 
 function explainSchedule(schedule: string): string | undefined {

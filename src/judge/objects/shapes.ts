@@ -59,6 +59,14 @@ export const relativePath = shapeText(
   'must be a relative path without ".."',
 );
 
+export const podField = shapeText(
+  (text) =>
+    /^(metadata\.(name|namespace|uid|(labels|annotations)(\['.+'\])?)|spec\.(host|nodeName|serviceAccountName)|status\.(host|pod)IPs?)$/.test(
+      text,
+    ),
+  "is no field that a pod can read of itself, such as metadata.name or spec.nodeName",
+);
+
 export const cidr = shapeText((text) => {
   const [address = "", bits = ""] = text.trim().split("/");
   return /^\d+$/.test(bits) && isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);

@@ -28,7 +28,11 @@ export interface Consequence {
 }
 
 /** Undefined when it does no harm, or may do none. */
-export function weighViolation(cluster: FluxCluster, applied: AppliedObject, violation: Violation): Consequence | undefined {
+export function weighViolation(
+  cluster: FluxCluster,
+  applied: AppliedObject,
+  violation: Violation,
+): Consequence | undefined {
   const { object, rendering, declaration } = applied;
   const { path, unknownField, onlyWhenApplied, isLack } = violation;
   if (isLack && mayBePartial(applied)) return undefined;

@@ -37,7 +37,12 @@ function judgeDecryption(object: FluxObject, report: Report): void {
   if (/sops/i.test(kind) && !isCiphertext(kind)) return;
   if (isCiphertext(kind) || isCiphertext(object.name)) {
     const fix = "Encrypt it again with `encrypted_regex: ^(data|stringData)$`.";
-    return report.find("sops-undecrypted", object.at([]), "SOPS has encrypted the kind or the name of an object, which Flux must read first", fix);
+    return report.find(
+      "sops-undecrypted",
+      object.at([]),
+      "SOPS has encrypted the kind or the name of an object, which Flux must read first",
+      fix,
+    );
   }
   if (!owner.object) return report.skip(id, "no Kustomization here tells whether Flux decrypts it");
   if (dig(owner.object.value, "spec", "decryption") !== undefined) return;

@@ -1,13 +1,14 @@
 // Custom resources whose CRD nothing installs.
-import { byText, groupBy, listAt, textsAt } from "../../base/data";
+import { byText, groupBy } from "../../base/data";
 import { nearest } from "../../base/nearest";
-import type { KubeObject } from "../../repository/flux/model";
+import type { Release } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
 import { isSlip } from "../crd/slips";
 import { isBuiltIn, isFluxKind } from "../objects/apis";
 import { listApplied, type AppliedObject } from "../objects/applied";
-import { measureCoverage, readAddons } from "../objects/outside";
+import { grantsCreation } from "../objects/makers";
+import { isSelfContained, measureCoverage, readAddons } from "../objects/outside";
 import { releasesOf } from "../subject/karpenter";
 import type { Report, Rules, Subject } from "../subject/rule";
 
@@ -37,13 +38,8 @@ const INSTALLERS = new Map([
 /** EKS, its plain add-ons and the Flux Operator install these before Flux starts. */
 const PREINSTALLED = /(^|\.)(amazonaws\.com|(vpcresources|networking)\.k8s\.aws|eks\.aws|controlplane\.io)$/;
 
-/** An operator, or a chart's hook, with this right may install CRDs that no manifest shows. */
-const mayCreateCrds = ({ kind, value }: KubeObject): boolean =>
-  kind === "ClusterRole" &&
-  listAt(value, "rules").some((rule) => {
-    const grants = (key: string, wanted: string): boolean => textsAt(rule, key).some((one) => one === "*" || one === wanted);
-    return grants("apiGroups", "apiextensions.k8s.io") && grants("resources", "customresourcedefinitions") && grants("verbs", "create");
-  });
+const mayDefine = (release: Release, group: string): boolean =>
+  /^(nfd|karpenter)\./.test(group) || !(isSelfContained(release) || release.chartName === "nvidia-device-plugin");
 
 function isInstalledElsewhere(subject: Subject, group: string): boolean {
   if (PREINSTALLED.test(group)) return true;
@@ -73,7 +69,8 @@ function reportUnknownKind(applied: AppliedObject, providers: Map<string, Provid
 function suggestInstaller({ object, rendering }: AppliedObject, providers: Map<string, Provider[]>): string {
   const group = groupOf(object.apiVersion);
   const [skipped] = providers.get(groupKind(object)) ?? [];
-  if (skipped) return `It is in the crds/ folder of ${skipped.origin}, which its release skips. Set \`install.crds: CreateReplace\`.`;
+  if (skipped)
+    return `It is in the crds/ folder of ${skipped.origin}, which its release skips. Set \`install.crds: CreateReplace\`.`;
   const meant = INSTALLERS.has(group) ? undefined : nearest(groupKind(object), providers.keys());
   if (meant && isSlip(groupKind(object), meant)) return `Did you mean the group ${groupOf(meant)}?`;
   const install = `Install ${INSTALLERS.get(group) ?? "its CRD"} first`;
@@ -92,9 +89,9 @@ export const missingCrdRules: Rules = (subject, report) => {
     return !providers.get(groupKind(object))?.some(({ installs }) => installs);
   });
   if (lacking.length === 0) return;
-  const { unread, severity } = measureCoverage(subject);
   const sawEveryChart = !subject.offline && subject.rendered.length === subject.cluster.releases.length;
-  const hasInstaller = !unread && objects.some(({ object }) => mayCreateCrds(object));
+  // An operator, or a chart's hook, with this right may install CRDs that no manifest shows.
+  const hasInstaller = objects.some(({ object }) => grantsCreation(object, "customresourcedefinitions"));
   const unvalidated: string[] = [];
   for (const [key, users] of groupBy(lacking, ({ object }) => groupKind(object))) {
     const [first] = users;
@@ -103,10 +100,17 @@ export const missingCrdRules: Rules = (subject, report) => {
       unvalidated.push(key);
     }
     const group = groupOf(first.object.apiVersion);
+    const { unread, severity } = measureCoverage(subject, (release) => mayDefine(release, group));
     if (unread || isInstalledElsewhere(subject, group) || (hasInstaller && !INSTALLERS.has(group))) continue;
     const isCertain = INSTALLERS.has(group) && !hasInstaller && !mayBeConditional(subject, first);
     const message = `${first.object.id} needs the CRD of ${first.object.kind} (${group}), which nothing here installs`;
-    report.find("crd-missing", first.at(["kind"]), message, suggestInstaller(first, providers), isCertain ? severity : "warning");
+    report.find(
+      "crd-missing",
+      first.at(["kind"]),
+      message,
+      suggestInstaller(first, providers),
+      isCertain ? severity : "warning",
+    );
   }
   if (unvalidated.length === 0) return;
   const where = subject.offline ? "no manifest" : "no chart or manifest";

@@ -34,7 +34,9 @@ interface Judging {
 function reportApi({ report }: Judging, applied: AppliedObject, { certainty, field, problem, fix }: ApiFault): void {
   const { object, rendering } = applied;
   if (certainty === "unknown") return report.skip(object.id, `it ${problem}`, "schema");
-  const advice = rendering ? `${fix} It comes from chart ${rendering.chart.name}, which a newer version may mend.` : fix;
+  const advice = rendering
+    ? `${fix} It comes from chart ${rendering.chart.name}, which a newer version may mend.`
+    : fix;
   const severity = certainty === "certain" && applied.isLocal ? "error" : "warning";
   report.find("api-not-served", applied.at([field]), `${object.id} ${problem}`, advice, severity);
 }
@@ -48,7 +50,11 @@ function judgeBuiltIn(judging: Judging, applied: AppliedObject): SchemaResult | 
   const violations = builtIn.validate(applied.object);
   if (!violations) return void report.skip(applied.object.id, `we carry no schema of its API`, "schema");
   const isCovered = version && !isBefore(builtIn.version, version) && !isBefore(version, OLDEST_KUBERNETES);
-  return { violations, novelty: isCovered ? undefined : "warning", origin: `Our schema is from Kubernetes ${builtIn.version}.` };
+  return {
+    violations,
+    novelty: isCovered ? undefined : "warning",
+    origin: `Our schema is from Kubernetes ${builtIn.version}.`,
+  };
 }
 
 async function judgeFluxKind(judging: Judging, applied: AppliedObject): Promise<SchemaResult | undefined> {
@@ -76,7 +82,11 @@ function reportNotRun(report: Report, { crd }: Provider, notRun: NotRun[]): void
   }
 }
 
-async function judgeByCrd({ report }: Judging, applied: AppliedObject, provider: Provider): Promise<SchemaResult | undefined> {
+async function judgeByCrd(
+  { report }: Judging,
+  applied: AppliedObject,
+  provider: Provider,
+): Promise<SchemaResult | undefined> {
   if (!isFullyKnown(applied)) return undefined;
   const [{ object }, { crd, origin }] = [applied, provider];
   const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
@@ -84,7 +94,12 @@ async function judgeByCrd({ report }: Judging, applied: AppliedObject, provider:
   const version = served[names.indexOf(object.apiVersion)];
   if (!version) {
     const message = `${object.id} is ${object.apiVersion}, which the CRD from ${origin} does not serve`;
-    return void report.find("resource-invalid", applied.at(["apiVersion"]), message, `Convert it to ${names.join(" or ")}.`);
+    return void report.find(
+      "resource-invalid",
+      applied.at(["apiVersion"]),
+      message,
+      `Convert it to ${names.join(" or ")}.`,
+    );
   }
   const { violations, notRun } = await validateResource(object.value, version);
   reportNotRun(report, provider, notRun);
@@ -105,7 +120,7 @@ async function reportViolations(judging: Judging, applied: AppliedObject, result
       continue;
     }
     const fix = consequence.fix ?? violation.fix ?? (rendering ? "Change the values that give it." : "Change it.");
-    const showsOrigin = novelty !== undefined || result.novelty === undefined && rule === "resource-invalid";
+    const showsOrigin = novelty !== undefined || (result.novelty === undefined && rule === "resource-invalid");
     report.find(
       rule,
       applied.at(path),
@@ -125,7 +140,10 @@ async function judgeCustom(judging: Judging, applied: AppliedObject): Promise<vo
   if (!rendering && declaration.encrypted) judging.report.skip(object.id, "it is encrypted, so it was not validated");
   if (!isFullyKnown(applied)) return;
   const told = new Set(result?.violations.map(({ path }) => spellPath(path)));
-  const more = [...judging.builtIn.validateMetadata(object), ...(isFluxKind(object) ? checkFluxSpec(object) : checkCustomPods(object))];
+  const more = [
+    ...judging.builtIn.validateMetadata(object),
+    ...(isFluxKind(object) ? checkFluxSpec(object) : checkCustomPods(object)),
+  ];
   const violations = more.filter(({ path }) => !told.has(spellPath(path)));
   await reportViolations(judging, applied, { violations });
 }
