@@ -138,15 +138,6 @@ describe.skipIf(lacks("helm", "kustomize"))("rules that read charts", () => {
     ]);
   });
 
-  it("says that Flux's own objects cannot be validated before their CRDs are committed", async () => {
-    const { skipped } = await checkWith(server, app({}));
-    expect(skipped).toContainEqual({
-      name: "resource-invalid",
-      reason: expect.stringContaining("flux bootstrap"),
-      code: "undecided",
-    });
-  });
-
   it("keeps a Secret's data out of a chart's error", async () => {
     const values = secret("values", { "values.yaml": "refuse: hunter2-hunter2" }, "kube-system");
     const result = await checkWith(

@@ -56,9 +56,6 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("gitops-init chec
     const { code, stdout } = await repoWith("1.0.0").cli(["check", ...flags]);
     expect(stdout).toBe(`No findings in 1 cluster.
 
-Not checked
-  resource-invalid: Flux's own objects, until \`flux bootstrap\` commits their CRDs
-
 Placement in prod
                                 group  group
                                 hpc    system

@@ -69,7 +69,7 @@ const CHARTS: TestChart[] = [
     files: {
       ...SHARED,
       "values.yaml": "port: 8080\npassword: none\nsize: large\ntls: { enabled: true }\n",
-      "templates/hook.yaml": object("Pod", "migrate", "", '{ "helm.sh/hook": pre-upgrade }'),
+      "templates/hook.yaml": object("ConfigMap", "migrate", "", '{ "helm.sh/hook": pre-upgrade }'),
       "crds/widget.yaml": crd("color: { type: string }"),
     },
   },
@@ -78,7 +78,7 @@ const CHARTS: TestChart[] = [
 const UPGRADE = {
   ...{ cluster: "prod", namespace: "apps", name: "web", from: "1.0.0", to: "2.0.0" },
   objects: {
-    added: ["Pod/apps/web-migrate"],
+    added: ["ConfigMap/apps/web-migrate"],
     removed: ["ServiceAccount/apps/web-old"],
     changed: ["ConfigMap/apps/web-main"],
   },
@@ -330,7 +330,9 @@ describe.skipIf(lacks("helm", "kustomize"))("diff", () => {
       const repo = upgraded();
       const comment = () => repo.cli(["diff", "--comment", "1"], { env: github.env });
       expect(await comment()).toMatchObject({ code: 0, stderr: expect.stringContaining("Comment created") });
-      expect(github.comments.map(({ body }) => body)).toEqual([expect.stringContaining("`Pod/apps/web-migrate`")]);
+      expect(github.comments.map(({ body }) => body)).toEqual([
+        expect.stringContaining("`ConfigMap/apps/web-migrate`"),
+      ]);
       repo.git("checkout", ".");
       await comment();
       expect(github.comments.map(({ body }) => body)).toEqual([expect.stringContaining("No changes.")]);

@@ -35,13 +35,8 @@ const agent = (version: string, types: string[]): TestChart => ({
   files: {
     "values.yaml": yaml({ app: "agent", types, zones: types.slice(0, 30).toSorted(), order: types.toSorted() }),
     "templates/agent.yaml": yaml(
-      workload(
-        "DaemonSet",
-        "agent",
-        { containers: [{ name: "main", image: `agent:${version}` }] },
-        { selector: { matchLabels: { app: "{{ .Values.app }}" } } },
-      ),
-    ),
+      workload("DaemonSet", "agent", { containers: [{ name: "main", image: `agent:${version}` }] }),
+    ).replaceAll("app: agent", "app: {{ .Values.app }}"),
   },
 });
 

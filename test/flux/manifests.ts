@@ -45,7 +45,7 @@ export const localChartSpec = (path: string, rest: object = {}) =>
   });
 
 export const helmRelease = (name: string, spec: object, namespace = "apps") =>
-  object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, { spec: { interval, ...spec } });
+  object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, namespace, { spec: { ...spec, interval } });
 
 export const configMap = (name: string, data: object, namespace = "apps") =>
   object("v1", "ConfigMap", name, namespace, { data });

@@ -3,10 +3,10 @@ import { dig, groupBy, textAt, type KeyPath } from "../../base/data";
 import type { Position } from "../../base/located";
 import { memoizeWeakly } from "../../base/once";
 import type { FluxObject, KubeObject, Release } from "../../repository/flux/model";
+import { readSwitch } from "../../repository/flux/object";
 import type { RenderedObject, RenderedRelease } from "../../repository/render/model";
 import { listPodTemplates, type PodTemplate } from "../placement/pod-templates";
 import { staysHere } from "../subject/layout";
-import { policyOf } from "../subject/pruning";
 import type { Subject } from "../subject/rule";
 
 export interface AppliedObject {
@@ -49,7 +49,7 @@ function isInstalled({ hook, value }: RenderedObject, { object: release }: Relea
 /** Flux leaves out kustomize's own files, and what is marked to be ignored. A CRD is too large to parse for that. */
 const isApplied = (object: FluxObject): boolean =>
   object.kind === "CustomResourceDefinition" ||
-  (!object.apiVersion.startsWith("kustomize.config.k8s.io/") && policyOf(object, "ssa") !== "ignore");
+  (!object.apiVersion.startsWith("kustomize.config.k8s.io/") && readSwitch(object, "ssa") !== "ignore");
 
 function findApplied({ cluster, rendered }: Subject): AppliedObject[] {
   const manifests = cluster.objects.filter(isApplied).map((object): AppliedObject => ({
@@ -123,7 +123,7 @@ const MADE_BY_EKS =
 
 /** Whether it is merged into an object that the cluster may have already. */
 export const mayBePartial = ({ object, declaration, rendering }: AppliedObject): boolean =>
-  !rendering && (policyOf(declaration, "ssa") === "merge" || MADE_BY_EKS.test(object.id));
+  !rendering && (readSwitch(declaration, "ssa") === "merge" || MADE_BY_EKS.test(object.id));
 
 /** Without `postBuild`, Flux applies `${name}` as it is written. */
 export function keepsVariables({ declaration: { owner } }: AppliedObject): boolean {

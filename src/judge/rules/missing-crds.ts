@@ -38,11 +38,15 @@ const INSTALLERS = new Map([
 /** EKS, its plain add-ons and the Flux Operator install these before Flux starts. */
 const PREINSTALLED = /(^|\.)(amazonaws\.com|(vpcresources|networking)\.k8s\.aws|eks\.aws|controlplane\.io)$/;
 
+const NODE_APIS = /^(nfd|karpenter)\./;
+
 const mayDefine = (release: Release, group: string): boolean =>
-  /^(nfd|karpenter)\./.test(group) || !(isSelfContained(release) || release.chartName === "nvidia-device-plugin");
+  NODE_APIS.test(group) || !(isSelfContained(release) || release.chartName === "nvidia-device-plugin");
 
 function isInstalledElsewhere(subject: Subject, group: string): boolean {
   if (PREINSTALLED.test(group)) return true;
+  // What makes and labels nodes is often installed with the cluster, by code that is kept elsewhere.
+  if (NODE_APIS.test(group) && !subject.declared.config) return true;
   // Karpenter's own rules speak for its CRDs.
   if (group.startsWith("karpenter.")) return releasesOf(subject, "karpenter").length > 0;
   const addons = subject.terraform && readAddons(subject.terraform);

@@ -1,6 +1,7 @@
 // Objects, and keys in them, that others name and nothing defines.
 import { mapAt, textAt } from "../../base/data";
 import { nearest } from "../../base/nearest";
+import { readSwitch } from "../../repository/flux/object";
 import { findObject, reportAbsence } from "../objects/absence";
 import {
   findInValues,
@@ -12,7 +13,6 @@ import {
 } from "../objects/applied";
 import { isCopied } from "../objects/makers";
 import { listObjectReferences, listPodReferences, type ObjectReference } from "../objects/references";
-import { policyOf } from "../subject/pruning";
 import type { Report, Rules, Subject } from "../subject/rule";
 
 /** Empty when something in the cluster may fill the object in. */
@@ -21,7 +21,7 @@ function listKeys(target: AppliedObject): string[] {
   const isToken = textAt(object.value, "type") === "kubernetes.io/service-account-token";
   const isSeed = rendering
     ? !isFullyKnown(target)
-    : mayBePartial(target) || policyOf(declaration, "ssa") === "ifnotpresent";
+    : mayBePartial(target) || readSwitch(declaration, "ssa") === "ifnotpresent";
   if (isToken || isSeed || isCopied(object)) return [];
   return ["data", "stringData", "binaryData"].flatMap((field) => Object.keys(mapAt(object.value, field)));
 }

@@ -1,9 +1,11 @@
 // Judges each object by its API and its schema: from a CRD in the repository, or else from those that we carry.
 import { dig, listAt, textAt, unique } from "../../base/data";
 import { count } from "../../base/terminal";
-import { isBefore } from "../../base/versions";
+import { isBefore, minorOf } from "../../base/versions";
 import { OLDEST_KUBERNETES } from "../../model/facts/kubernetes";
-import { loadFluxSchemas } from "../../model/facts/schemas";
+import { LATER_FLUX_FIELDS, loadFluxSchemas } from "../../model/facts/schemas";
+import { NEWEST_FLUX } from "../../model/facts/served-apis";
+import type { Problem } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
 import { validateResource, validateValue } from "../crd/validate";
@@ -66,10 +68,12 @@ async function judgeFluxKind(judging: Judging, applied: AppliedObject): Promise<
   const table = await loadFluxSchemas();
   const type = table.kinds[`${object.apiVersion}/${object.kind}`]?.type;
   if (!type) judging.report.skip("resource-invalid", `we carry no schema of ${object.apiVersion}`, "schema");
-  const isNewer = version !== undefined && isBefore(table.version, version);
+  const minor = version && minorOf(version);
+  const later = !minor || isBefore(table.version, minor) ? LATER_FLUX_FIELDS.get(object.kind) : undefined;
+  const violations = type ? validateValue(object.value, table.types[type], true).violations : [];
   return {
-    violations: type ? validateValue(object.value, table.types[type], true).violations : [],
-    novelty: version === table.version ? undefined : isNewer ? "unchecked" : "warning",
+    violations: violations.filter(({ path }) => !later?.test(path.join("."))),
+    novelty: minor === table.version ? undefined : minor && isBefore(NEWEST_FLUX, minor) ? "unchecked" : "warning",
     origin: `Our schema is from Flux ${table.version}.`,
   };
 }
@@ -113,6 +117,11 @@ async function reportViolations(judging: Judging, applied: AppliedObject, result
     const { path, problem, mayBeNewer } = violation;
     const consequence = weighViolation(subject.cluster, applied, violation);
     if (!consequence || (await isReported(subject, object, path))) continue;
+    const at = applied.at(path);
+    // The reader has told of a value that a variable gave the wrong type, and knows the cause.
+    const isTold = ({ kind, file, line }: Problem): boolean =>
+      kind === "invalid-object" && file === at.file && line === at.line;
+    if (!rendering && subject.cluster.problems.some(isTold)) continue;
     const novelty = mayBeNewer ? result.novelty : undefined;
     const field = spellPath(path) || "it";
     if (novelty === "unchecked") {
@@ -123,7 +132,7 @@ async function reportViolations(judging: Judging, applied: AppliedObject, result
     const showsOrigin = novelty !== undefined || (result.novelty === undefined && rule === "resource-invalid");
     report.find(
       rule,
-      applied.at(path),
+      at,
       `${object.id}: ${field} ${problem}${novelty ? "" : consequence.effect}`,
       showsOrigin && result.origin ? `${fix} ${result.origin}` : fix,
       novelty ?? consequence.severity,

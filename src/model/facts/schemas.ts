@@ -10,6 +10,17 @@ export interface SchemaTable {
   types: Record<string, Record<string, unknown>>;
 }
 
+/** The fields that the newest Flux has added or loosened since the minor of our table, by kind. */
+export const LATER_FLUX_FIELDS: ReadonlyMap<string, RegExp> = new Map([
+  ["GitRepository", /^spec\.provider$/],
+  [
+    "HelmRelease",
+    /^spec\.(postRenderStrategy|upgrade\.chartNameChangeStrategy|valuesFrom\.\d+\.literal|healthCheckExprs\.\d+\.kind)$/,
+  ],
+  ["Kustomization", /^spec\.(buildMetadata|ignore|postBuild\.substituteStrategy|healthCheckExprs\.\d+\.kind)$/],
+  ["OCIRepository", /^spec\.verify\.trustedRootSecretRef$/],
+]);
+
 export const loadKubernetesSchemas = lazy(
   async (): Promise<SchemaTable> => (await import("./kubernetes-schemas.json")).default,
 );
