@@ -1,8 +1,14 @@
 // Versions and ranges, as charts, modules, AMIs and our own tables spell them.
 import { compareBuild, parse, satisfies, validRange, type SemVer } from "semver";
 
-/** `date` is for releases that are named by their day, such as `v20260724`. */
-export type VersionScheme = "semver" | "date";
+/** The part that orders a release such as `v20260724`, `1.35.6-20260724` or `1.65.0-0be31b34`. */
+const RELEASE_SCHEMES = {
+  date: /^v(\d{8})$/,
+  "kubelet-date": /^1\.\d+\.\d+-(\d{8})$/,
+  commit: /^(\d+\.\d+\.\d+)-[\da-f]{8}$/,
+};
+
+export type VersionScheme = "semver" | keyof typeof RELEASE_SCHEMES;
 
 /** A version, with the spelling that it was published in. */
 export interface Version {
@@ -17,8 +23,9 @@ const dropLeadingZeros = (text: string): string => text.replace(/(?<=\.)0+(?=\d)
 
 /** Undefined for anything else. A tag is never coerced: `20221116` and `v0-1a2b3c` are not versions. */
 export function parseVersion(text: string, scheme: VersionScheme = "semver"): Version | undefined {
-  if (scheme === "date") {
-    const order = /^v\d{8}$/.test(text) ? parse(`${text}.0.0`) : null;
+  if (scheme !== "semver") {
+    const numbers = RELEASE_SCHEMES[scheme].exec(text)?.[1];
+    const order = numbers ? parse(numbers.includes(".") ? numbers : `${numbers}.0.0`) : null;
     return order ? { text, order, short: false } : undefined;
   }
   // An OCI tag cannot hold `+`, so Helm writes `_`.
@@ -90,7 +97,7 @@ export function inRange(version: string, range: string, includePrerelease = true
 }
 
 /** In Helm, only an alternative that names a prerelease admits any, and then it admits those of every version. */
-function inHelmRange(version: string, range: string): boolean {
+export function inHelmRange(version: string, range: string): boolean {
   return range.split("||").some((part) => inRange(version, part, /[\dxX*]-\w/.test(part)));
 }
 

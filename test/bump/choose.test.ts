@@ -48,7 +48,7 @@ describe("offers", () => {
     const { updates, current } = await plan(releases({ tool: "0.17.1" }));
     expect([updates, current]).toEqual([
       [],
-      [{ name: "tool", cluster: null, file: "apps/tool.yaml", line: 10, version: "0.17.1" }],
+      [{ type: "chart", name: "tool", cluster: null, file: "apps/tool.yaml", line: 10, version: "0.17.1" }],
     ]);
   });
 
@@ -73,8 +73,8 @@ describe("offers", () => {
   it("takes 1.9 for a range, unless the repository lists exactly that", async () => {
     publish("short", ["1.9", "1.10"]);
     const result = await plan(releases({ app: '"1.9"', short: '"1.9"' }));
-    expect(offers(result)).toEqual(["short 1.9 1.10"]);
-    expect(result.skipped).toMatchObject([{ name: "app", reason: '"1.9" is a range' }]);
+    expect(offers(result)).toEqual([expect.stringMatching(/^app 1\.9 \d+\.\d+$/), "short 1.9 1.10"]);
+    expect(result.updates.map(({ kind }) => kind)).toEqual(["major", "minor"]);
   });
 
   it("holds a chart that the cluster's Kubernetes cannot run", async () => {

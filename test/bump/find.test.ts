@@ -224,7 +224,7 @@ describe("skips", () => {
     ["is a range", "x.yaml", oci('{ tag: 1.0.0, semver: "1.x" }')],
     ["digest alone", "x.yaml", oci("{ digest: sha256:00 }")],
     ["follows the latest", "x.yaml", nodeClass("al2023@latest")],
-    ["only AL2023", "x.yaml", nodeClass("bottlerocket@v1.40.0")],
+    ["only AL2023 and Bottlerocket", "x.yaml", nodeClass("al2@v20250101")],
     ["is a range", "x.tf", moduleCall("x", "a/b/aws", "~> 5.0")],
     ["comes from git", "x.tf", 'module "x" {\n  source = "git::https://example.com/x.git?ref=v1.0.0"\n}\n'],
   ])("says %j", async (reason, file, text) => {

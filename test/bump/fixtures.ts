@@ -2,8 +2,9 @@ import { afterAll, beforeAll } from "vitest";
 import { bump, planBump, type BumpOptions, type PlanOptions } from "../../src/commands/bump";
 import { versionsOf, type TestChart } from "../support/chart-archive";
 import { startChartServer, type ChartServer } from "../support/chart-server";
+import { reply } from "../support/http-server";
 import type { Repo } from "../support/repo";
-import { startRun } from "../../src/model/run";
+import { startRun, type RunOptions } from "../../src/model/run";
 
 export const source = (name = "charts", url = "https://charts.example.com", namespace = "flux-system") =>
   `apiVersion: source.toolkit.fluxcd.io/v1
@@ -81,9 +82,12 @@ export function usePublisher() {
     publish(name: string, versions: string[], rest: Partial<TestChart> = {}) {
       for (const chart of versionsOf(name, versions, rest)) server.publish(chart);
     },
+    /** Answers for a path of GitHub's API, such as `flux2/releases`. */
+    publishOnGitHub: (path: string, items: object[]) =>
+      server.override(new RegExp(path), reply(200, items, { "content-type": "application/json" })),
     plan: ({ dir }: Repo, options: Partial<PlanOptions> = {}) =>
       planBump(startRun({ root: dir, mirrors: mirrors(), ...options }), options),
-    bump: ({ dir }: Repo, options: Partial<BumpOptions> = {}) =>
+    bump: ({ dir }: Repo, options: Partial<BumpOptions & RunOptions> = {}) =>
       bump(startRun({ root: dir, mirrors: mirrors(), ...options }), options),
   };
 }

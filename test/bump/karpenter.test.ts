@@ -46,9 +46,15 @@ describe("Karpenter", () => {
   });
 
   it("holds one whose partner cannot be moved", async () => {
-    const result = await plan(pair("1.2.8", "1.2.x"));
+    const result = await plan(pair("1.2.8", '">=1.2.0"'));
     expect(result.updates).toEqual([]);
     expect(holds(result)[0]).toContain("karpenter-crd at apps/karpenter-crd.yaml:10 cannot move with it");
+  });
+
+  it("widens a partner's range in the same update, which is then a major", async () => {
+    const result = await plan(pair("1.2.8", "1.2.x"));
+    expect(result.updates).toMatchObject([{ kind: "major", branch: "gitops-init/karpenter-range" }]);
+    expect(offers(result)).toEqual(["karpenter-crd 1.2.x 1.13.x", "karpenter 1.2.8 1.13.1"]);
   });
 
   it.each([
@@ -90,6 +96,19 @@ describe("Karpenter", () => {
     expect(old).toMatchObject({ automerge: false, notes: [{ level: "step" }] });
     expect(old.notes[0].text).toMatch(/^Apply Terraform first.*21\.19\.0.*ec2:DescribeInstanceStatus/);
     expect(await update("21.19.0")).toMatchObject({ automerge: true, notes: [] });
+  });
+
+  it.each([
+    ["~> 21.18.0", false, "1.12.2"],
+    ["~> 21.18.0", true, "1.13.1"],
+    ["~> 21.18", false, "1.13.1"],
+  ])("beside a module on %s, with --major %s, leaves the chart on %s", async (range, major, expected) => {
+    const module = "terraform-aws-modules/eks/aws";
+    publisher.server().publishModule(module, ["21.18.0", "21.19.0"]);
+    const calls = moduleCall("eks", module, range, '  name = "apps"\n') + moduleCall("k", SUBMODULE, range);
+    const repo = tempRepo({ ...pair("1.12.2"), "main.tf": calls });
+    await publisher.bump(repo, { write: true, major });
+    expect(repo.read("apps/karpenter.yaml")).toContain(`version: ${expected}`);
   });
 
   it("gives the steps of every minor that it crosses", async () => {

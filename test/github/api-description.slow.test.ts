@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { amiReleases } from "../../src/remote/github/ami";
+import { listAl2023Releases } from "../../src/remote/github/projects";
 import * as branches from "../../src/remote/github/branches";
 import { connect } from "../../src/remote/github/client";
 import { keepComment } from "../../src/remote/github/comment";
@@ -71,7 +71,7 @@ beforeAll(async () => {
   await pulls.listPulls(client, "closed", "bot/a");
   for (let times = 0; times < 2; times++) await branches.deleteBranch(client, "bot/a", second);
   for (const repo of ["app", "gone"]) await releaseReader(client.api)({ owner: "up", repo }, () => false);
-  await amiReleases({ ...options, mirrors: { "api.github.com": github.url } });
+  await listAl2023Releases({ ...options, mirrors: { "api.github.com": github.url } });
 });
 
 it("the client uses every route of the fake", () => {

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it } from "vitest";
-import { amiReleases } from "../../src/remote/github/ami";
+import { listAl2023Releases } from "../../src/remote/github/projects";
 import { connect } from "../../src/remote/github/client";
 import { readRepository } from "../../src/remote/github/repository";
 import { ownServer, parseRemote, publicServer, repositoryName } from "../../src/remote/github/settings";
@@ -113,7 +113,8 @@ describe("AMI releases", () => {
   async function list() {
     github = await startGitHub({ pageSize: 2 });
     github.tags.set("awslabs/amazon-eks-ami", ["v20260724", "nodeadm/v1", "v20261399", "v20260709", "v20260601"]);
-    return () => amiReleases({ env: { GITHUB_TOKEN: "secret" }, mirrors: { "api.github.com": github.url }, second: 1 });
+    return () =>
+      listAl2023Releases({ env: { GITHUB_TOKEN: "secret" }, mirrors: { "api.github.com": github.url }, second: 1 });
   }
 
   it("reads every page, dates each release by its name, and gives the mirror no token", async () => {

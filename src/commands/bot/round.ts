@@ -1,11 +1,10 @@
-import { planBump, reportOf, type Plan, type Update } from "../bump";
+import { planBump, reportOf, type FailedPin, type Plan, type Update } from "../bump";
 import { connectPublic } from "../../remote/github/client";
 import { GitHubError } from "../../remote/github/errors";
 import { releaseReader, type ReadReleases } from "../../remote/github/releases";
 import { InputError, located, NOWHERE, type Located } from "../../base/located";
 import { makeOutcome, type BotReport, type Outcome } from "./result";
 import { createReviewer, type UpdateReview } from "./review";
-import type { PinPlace } from "../../repository/pins/pin";
 import type { Run } from "../../model/run";
 
 export interface BotOptions {
@@ -26,15 +25,21 @@ export interface Round {
   readReleases: ReadReleases;
 }
 
+type FailurePlace = Omit<FailedPin, "message">;
+
 export function warn({ warnings }: BotReport, warning: Located): void {
   if (!warnings.some(({ message }) => message === warning.message)) warnings.push(warning);
 }
 
-function recordFailure({ errors }: BotReport, { name, cluster, file, line }: PinPlace, message: string): void {
-  errors.push({ name, cluster, file, line, message });
+function recordFailure(
+  { errors }: BotReport,
+  { type, name, cluster, file, line }: FailurePlace,
+  message: string,
+): void {
+  errors.push({ type, name, cluster, file, line, message });
 }
 
-export const makePlace = (name: string): PinPlace => ({ name, cluster: null, file: "", line: 0 });
+export const makePlace = (name: string): FailurePlace => ({ name, cluster: null, file: "", line: 0 });
 
 export async function startRound(run: Run, options: BotOptions, base?: string, earlier?: BotReport): Promise<Round> {
   const { only, second, dryRun = false } = options;
@@ -68,7 +73,7 @@ export async function startRound(run: Run, options: BotOptions, base?: string, e
 /** One pull request's failure stops the run only when the next would meet the same. */
 export async function guardPullRequest(
   report: BotReport,
-  place: PinPlace,
+  place: FailurePlace,
   work: () => Promise<Outcome | undefined>,
 ): Promise<Outcome | undefined> {
   try {

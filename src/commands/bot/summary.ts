@@ -42,7 +42,7 @@ function listItems(title: string, items: string[], folded = false): ReportSectio
   return makeList(title, items, "Run `gitops-init bump` for the rest.", folded);
 }
 
-const formatPin = (pin: PinPlace, words: string): string =>
+const formatPin = (pin: Omit<PinPlace, "type">, words: string): string =>
   `${formatCode(pin.name)}${pin.file && ` in ${formatCode(formatPlace(pin))}`}: ${formatText(words)}`;
 
 const formatFault = (fault: Located): string =>

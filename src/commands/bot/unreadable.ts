@@ -6,6 +6,7 @@ import { nearest } from "../../base/nearest";
 import { readText, type Tree } from "../../base/tree";
 import { parseYaml } from "../../base/yaml";
 import { groupOf } from "../../repository/flux/object";
+import type { SkipCode } from "../../repository/pins/pin";
 import { isTerraformFile, openTerraform } from "../../repository/terraform";
 import type { Plan } from "../bump";
 import type { OwnWork } from "./commit";
@@ -59,14 +60,14 @@ function listSuspects({ root, base, tree }: WriteTarget, since: string): string[
   return (changed?.split("\0") ?? tree.paths()).filter((file) => !NEVER_A_SOURCE.test(file));
 }
 
-/** These reasons for a skip are someone's decision to take no updates. */
-const CHOSEN_SKIP = /\bupdates\.(rules|types)\b|\bis a range\b/;
+/** These skips are someone's decision to take no updates. */
+const CHOSEN_SKIPS: SkipCode[] = ["ignored", "type-off", "range"];
 
 function findSkippedPin(plan: Plan, { names }: OwnWork, files: string[]): string | undefined {
   const decided = [...plan.current, ...plan.held, ...plan.updates.flatMap(({ pins }) => pins)];
-  const skip = plan.skipped.find(({ name, file, reason }) => {
+  const skip = plan.skipped.find(({ name, file, code }) => {
     const isDecided = decided.some((pin) => pin.name === name && pin.file === file);
-    return names.includes(name) && files.includes(file) && !isDecided && !CHOSEN_SKIP.test(reason);
+    return names.includes(name) && files.includes(file) && !isDecided && !CHOSEN_SKIPS.includes(code);
   });
   return skip && `the pin in ${skip.file} is skipped: ${skip.reason}`;
 }

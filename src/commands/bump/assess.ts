@@ -4,9 +4,16 @@ import type { Config } from "../../model/config/load";
 import { located, type Located } from "../../base/located";
 import { unique } from "../../base/data";
 import type { Catalog } from "./choose/catalog";
-import { ageObjection, choose, kubernetesObjection, promotionObjection, sharedObjection } from "./choose/choose";
+import {
+  ageObjection,
+  choose,
+  findStep,
+  kubernetesObjection,
+  promotionObjection,
+  sharedObjection,
+} from "./choose/choose";
 import type { Choice, Member } from "./choose/choose";
-import type { PinGroup } from "./choose/pin-groups";
+import { describeGroup, type PinGroup } from "./choose/pin-groups";
 import { karpenterNotes, karpenterObjections } from "./choose/karpenter";
 import { promotionOf, type History } from "./choose/promote";
 import { mayAutomerge, ruleObjections, type Policy } from "./choose/rules";
@@ -14,17 +21,23 @@ import type { Inventory } from "../../repository/pins";
 import { spellOut, type Move } from "./move";
 import type { Note } from "./plan";
 import { listPrerequisites } from "./prerequisites";
-import { compareVersions, successors } from "../../base/versions";
-import { stepBetween } from "./choose/update-kind";
+import { compareVersions, successors, type Version } from "../../base/versions";
+import type { Unmovable } from "../../repository/pins/pin";
+import { isTerraformFile } from "../../repository/terraform";
+import type { Publishers } from "./choose/publishers";
+import { isOutsideRange, rangeObjection, resolveRange } from "./choose/ranges";
+import type { UpdateKind } from "./choose/update-kind";
 import { findDatasource } from "./choose/datasources";
 
 export interface LookupContext {
   config: Config | undefined;
   inventory: Inventory;
   catalog: Catalog;
+  publishers: Publishers;
   history: History;
   now: number;
   forPullRequests: boolean;
+  writes: (kind: UpdateKind) => boolean;
 }
 
 export interface Assessment {
@@ -32,7 +45,7 @@ export interface Assessment {
   held: Choice["held"];
   warnings: Located[];
   /** Why none of its pins can be bumped. */
-  skipped?: string;
+  skipped?: Unmovable;
   /** Another run may offer more, so an open pull request must stay. */
   unsure?: boolean;
 }
@@ -47,21 +60,32 @@ async function isDeprecated({ pin, listing }: Member): Promise<boolean> {
   return facts?.deprecated === true;
 }
 
-function isOpenEnded({ pin, listing }: Member): boolean {
-  const { version } = pin;
-  return (
-    findDatasource(pin).shortIsRange === true &&
-    version.short &&
-    !listing.versions.some(({ text }) => text === version.text)
-  );
+const UNAPPLIED: Note = {
+  level: "info",
+  text: "Merging changes nothing in AWS until you plan and apply the Terraform.",
+};
+
+function listEffects({ pins }: PinGroup, to: Version): Note[] {
+  const widened = pins.filter((pin) => isOutsideRange(pin, to));
+  return [
+    ...widened.map(({ name, slot }): Note => {
+      return { level: "risk", text: `${name} ${to.text} lies outside "${slot.text}", so this widens the range.` };
+    }),
+    ...pins.flatMap((pin) => (pin.generated ? [] : (findDatasource(pin).listNotes?.(pin, to) ?? []))),
+    ...(pins.some(({ file }) => isTerraformFile(file)) ? [UNAPPLIED] : []),
+  ];
 }
 
 /** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
-export async function assess(pinGroup: PinGroup, policy: Policy, setting: LookupContext): Promise<Assessment> {
-  const { config, inventory, catalog, history, now, forPullRequests } = setting;
-  const members = await Promise.all(pinGroup.pins.map(async (pin) => ({ pin, listing: await catalog(pin.source) })));
-  const range = members.find(isOpenEnded);
-  if (range) return { moves: [], held: [], warnings: [], skipped: `"${range.pin.version.text}" is a range` };
+export async function assess(written: PinGroup, policy: Policy, setting: LookupContext): Promise<Assessment> {
+  const { config, inventory, catalog, publishers, history, now, forPullRequests, writes } = setting;
+  const members = await Promise.all(
+    written.pins.map(async (pin): Promise<Member> => {
+      const listing = await catalog(pin.source);
+      return { pin: resolveRange(pin, listing.versions), listing };
+    }),
+  );
+  const pinGroup = describeGroup(members.map(({ pin }) => pin));
 
   const kubernetes = await inventory.listKubernetes(pinGroup.pins);
   const minimumAge = config?.settings.updates?.minimumReleaseAge;
@@ -74,31 +98,31 @@ export async function assess(pinGroup: PinGroup, policy: Policy, setting: Lookup
       karpenterObjections(pinGroup, inventory, minor),
     ),
     sharedObjection(members),
+    rangeObjection(pinGroup.pins),
     kubernetesObjection(members, kubernetes),
     ageObjection(members, minimumAge, now),
+    ...pinGroup.pins.flatMap((pin) => findDatasource(pin).listObjections?.(pin, kubernetes, publishers) ?? []),
   ]);
 
   const warnings: Located[] = [];
   for (const member of members) {
-    if (member.pin.generated || !(await isDeprecated(member))) continue;
+    if (member.pin.type !== "chart" || member.pin.generated || !(await isDeprecated(member))) continue;
     const { slot, name } = member.pin;
     warnings.push(located(slot, `chart ${name} is deprecated`, "Look for its successor in the chart's README."));
   }
 
-  const { type } = pinGroup.oldest.source;
-  const { effect } = findDatasource(pinGroup.oldest);
   const checksAge = durationMs(minimumAge) > 0;
   const detail = { now, dates: checksAge || forPullRequests, notes: forPullRequests };
   const moves: Move[] = [];
   for (const to of offers) {
-    const kind = stepBetween(pinGroup.oldest.version, to, type);
-    const { pins, changes } = await spellOut(members, to, kind, detail);
+    const kind = findStep(pinGroup, to);
+    const { pins, changes } = await spellOut(members, to, kind, { ...detail, rewrites: writes(kind) }, publishers);
     const needs = await listPrerequisites(pinGroup.pins, to.text, inventory);
     if (needs.length > 0) for (const pin of pins) pin.needs = needs;
     const undated = checksAge ? unique(changes.filter(({ created }) => !created).map(({ name }) => name)) : [];
     const notes: Note[] = [
       ...karpenterNotes(pinGroup, to.text, inventory),
-      ...(effect ? [effect] : []),
+      ...listEffects(pinGroup, to),
       ...warnings.map(({ message }): Note => ({ level: "risk", text: `The ${message}.` })),
       ...undated.map((name): Note => {
         const text = `The age of ${name} ${to.text} is unknown, so minimumReleaseAge (${minimumAge}) was not applied.`;

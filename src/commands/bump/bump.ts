@@ -13,7 +13,7 @@ export interface BumpOptions extends Pick<PlanOptions, "only"> {
 
 /** Lists newer versions of the pins in the work tree, and with `write` applies them. */
 export async function bump(run: Run, { write = false, major = false, only }: BumpOptions = {}): Promise<BumpReport> {
-  const plan = await planBump(run, { only });
+  const plan = await planBump(run, { only, writes: (kind) => write && (major || kind !== "major") });
   if (!write) return reportOf(plan);
   const pins = withoutUnmet(pinsToWrite(plan.updates, major));
   await writePins(run, pins);

@@ -7,7 +7,11 @@ import type { Published } from "./choose/catalog";
 import type { PinGroup } from "./choose/pin-groups";
 import { findDatasource } from "./choose/datasources";
 import type { Slot } from "../../repository/declared/kustomize/typed";
-import { placeOf } from "../../repository/pins/pin";
+import { sealLine, unsealLine } from "../../model/layout/bases";
+import { widenRange } from "../../base/ranges";
+import type { Publishers } from "./choose/publishers";
+import { isInsideRange } from "./choose/ranges";
+import { placeOf, type Pin } from "../../repository/pins/pin";
 import type { Change, Note, PinUpdate, OfferedRelease, TextEdit } from "./plan";
 import { compareVersions, successors, type Version } from "../../base/versions";
 import { stepBetween, type UpdateKind } from "./choose/update-kind";
@@ -30,10 +34,21 @@ export interface Detail {
   dates: boolean;
   /** Read links and annotations too. */
   notes: boolean;
+  /** Make the edits that need a program or a download. Without it, they hold only the version's text. */
+  rewrites: boolean;
 }
 
-function editOf({ file, offset = 0, text }: Slot, to: string): TextEdit {
-  return { file, offset, from: text, to };
+/** Unquoted, `1.10` would read as the number 1.1. */
+export function editOf({ file, offset = 0, text, bare }: Slot, to: string): TextEdit {
+  return { file, offset, from: text, to: bare && /^\d+\.\d*0$/.test(to) ? `"${to}"` : to };
+}
+
+function spellTarget(pin: Pin, target: Published): string {
+  if (pin.range) return widenRange(pin.slot.text, pin.range, target) ?? pin.slot.text;
+  if (pin.isTag) return target.listed.tag ?? target.text;
+  return findDatasource(pin).hasOptionalV && !pin.slot.text.startsWith("v")
+    ? target.text.replace(/^v/, "")
+    : target.text;
 }
 
 async function changeOf({ pin, listing }: Member, target: Published, detail: Detail): Promise<Change> {
@@ -53,8 +68,8 @@ async function changeOf({ pin, listing }: Member, target: Published, detail: Det
   return {
     type: source.type,
     name,
-    kind: stepBetween(version, target, source.type),
-    from: version.text,
+    kind: pin.range ? "major" : stepBetween(version, target, source.type),
+    from: pin.range ? pin.slot.text : version.text,
     to: target.text,
     repository: shown(source.repository),
     users,
@@ -73,16 +88,23 @@ export async function spellOut(
   to: Version,
   kind: UpdateKind,
   detail: Detail,
+  publishers: Publishers,
 ): Promise<Pick<Move, "pins" | "changes">> {
   const pins: PinUpdate[] = [];
   const changes: Change[] = [];
+  const all = members.map(({ pin }) => pin);
   for (const member of members) {
-    const { pin, listing } = member;
+    const { pin } = member;
     const target = spellingFor(member, to);
-    if (!target || compareVersions(pin.version, to) === 0) continue;
-    const text = pin.isTag ? (target.listed.tag ?? target.text) : target.text;
-    const edits = [editOf(pin.slot, text)];
-    if (pin.digest) edits.push(editOf(pin.digest, await listing.digest(target)));
+    if (!target || isInsideRange(pin, to) || compareVersions(pin.version, to) === 0) continue;
+    const datasource = findDatasource(pin);
+    const text = spellTarget(pin, target);
+    const rewritten = detail.rewrites ? await datasource.rewrite?.(pin, target, publishers, all) : undefined;
+    const edits = rewritten ?? [editOf(pin.slot, text)];
+    const digest = pin.digest && (await datasource.readDigest?.(pin.source, text, publishers));
+    if (pin.digest && digest) edits.push(editOf(pin.digest, digest));
+    const { baseLine } = pin;
+    if (baseLine) edits.push(editOf(baseLine, sealLine(unsealLine(baseLine.text).replace(pin.slot.text, text))));
     pins.push({ ...placeOf(pin), from: pin.slot.text, to: text, kind, edits });
     changes.push(await changeOf(member, target, detail));
   }

@@ -2,18 +2,12 @@
 import type { Config } from "../../model/config/load";
 import type { Located } from "../../base/located";
 import type { PinPlace, PinType, SkippedPin } from "../../repository/pins/pin";
-import type { UpdateKind } from "./choose/update-kind";
+import type { Note, TextEdit, UpdateKind } from "./choose/datasource";
 
-/** Replaces `from`, which starts at `offset` in the file's decoded text. */
-export interface TextEdit {
-  file: string;
-  offset: number;
-  from: string;
-  to: string;
-}
+export type { Note, TextEdit };
 
 /** Another pin, and the least version that it must hold. */
-export interface Prerequisite extends PinPlace {
+export interface Prerequisite extends Pick<PinPlace, "file" | "line"> {
   version: string;
 }
 
@@ -56,14 +50,6 @@ export interface Change {
   links: string[];
 }
 
-/** Something that the reviewer must know, as plain text. */
-export interface Note {
-  /** `step` is to be done before or after merging, `risk` is an effect of merging, `info` is the rest. */
-  level: "step" | "risk" | "info";
-  text: string;
-  url?: string;
-}
-
 /** One branch and one pull request. */
 export interface Update {
   /** The pins' name, or the name of the rule's group. */
@@ -90,7 +76,9 @@ export interface HeldPin extends PinPlace {
   reason: string;
 }
 
-export interface FailedPin extends PinPlace {
+/** The failure of a pull request that no pin stands for has no type. */
+export interface FailedPin extends Omit<PinPlace, "type"> {
+  type?: PinType;
   message: string;
 }
 

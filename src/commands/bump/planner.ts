@@ -2,16 +2,21 @@
 import { InputError, messageOf, refusal } from "../../base/located";
 import { unique } from "../../base/data";
 import { assess, type Assessment, type LookupContext } from "./assess";
-import { branchStem } from "./branch";
+import { branchStem, nameBranch } from "./branch";
 import { createCatalog } from "./choose/catalog";
 import { groupPins, type PinGroup } from "./choose/pin-groups";
 import { gitHistory } from "./choose/promote";
 import { adviceOn, anyMatches, checkRules, namesOf, policyFor, type Policy } from "./choose/rules";
 import { findPins } from "../../repository/pins";
 import type { Move } from "./move";
-import { byPlace, placeOf } from "../../repository/pins/pin";
+import { byPlace, listWithRanges, placeOf, skipAs, skipOf, type Pin, type PinType } from "../../repository/pins/pin";
 import type { Plan } from "./plan";
 import { updatesOf } from "./updates";
+import { DEFAULT_PIN_TYPES } from "../../model/config/pin-types";
+import { DownloadError } from "../../remote/registry";
+import { isTerraformFile } from "../../repository/terraform";
+import { LookupSkip, type UpdateKind } from "./choose/datasource";
+import { openPublishers } from "./choose/publishers";
 import type { Run } from "../../model/run";
 import { openRepository } from "../../repository/declared/repository";
 
@@ -22,6 +27,8 @@ export interface PlanOptions {
   only?: string[];
   /** Fills in `releases` and `links`, and gives only whole updates: all of a branch's pins, or none. */
   forPullRequests?: boolean;
+  /** The updates that will be applied. The edits of any other may lack what needs a program or a download. Default: all. */
+  writes?: (kind: UpdateKind) => boolean;
 }
 
 interface Task {
@@ -31,10 +38,21 @@ interface Task {
   stem: string;
 }
 
-function failureOf(error: unknown): string {
+const NOTHING: Assessment = { moves: [], held: [], warnings: [] };
+const IGNORED: Assessment = { ...NOTHING, skipped: skipAs("ignored", "a rule in updates.rules ignores it") };
+
+/** Scripts rely on exit code 1 when the login for a release's chart or for a module stops working. */
+const failsWithoutLogin = ({ type, range, file }: Pin): boolean =>
+  !range && (type === "module" || (type === "chart" && !isTerraformFile(file)));
+
+/** Gives a skip for what this run lacks, and else the error's message. */
+function explainFailure(error: unknown, { pins }: PinGroup): Assessment | string {
+  if (error instanceof LookupSkip) return { ...NOTHING, skipped: skipAs(error.code, error.message), unsure: true };
   if (!(error instanceof InputError)) throw error;
   const fix = error.errors[0]?.fix;
-  return fix ? `${messageOf(error)}. ${fix}` : messageOf(error);
+  const message = fix ? `${messageOf(error)}. ${fix}` : messageOf(error);
+  const lacksLogin = error instanceof DownloadError && error.kind === "denied" && !pins.some(failsWithoutLogin);
+  return lacksLogin ? { ...NOTHING, skipped: skipAs("needs-credentials", message), unsure: true } : message;
 }
 
 function selected(tasks: Task[], { only = [], forPullRequests }: PlanOptions, known: Set<string>): Set<Task> {
@@ -55,39 +73,50 @@ function record(plan: Plan, { pins }: PinGroup, { moves, held, warnings, skipped
     const isMoved = moves.some((move) => move.pins.some((one) => byPlace(one, pin) === 0 && one.name === pin.name));
     const newer = held.filter(({ version }) => version.order.compare(pin.version.order) > 0);
     plan.held.push(...newer.map(({ version, reason }) => ({ ...place, version: version.text, reason })));
-    if (skipped) plan.skipped.push({ ...place, reason: skipped });
+    if (skipped) plan.skipped.push({ ...place, ...skipped });
     else if (!isMoved && newer.length === 0) plan.current.push({ ...place, version: pin.slot.text });
   }
 }
 
-const IGNORED: Assessment = { moves: [], held: [], warnings: [], skipped: "a rule in updates.rules ignores it" };
-
 /** For pull requests, the run's tree is the head of the base branch. */
 export async function planBump(run: Run, options: PlanOptions = {}): Promise<Plan> {
-  const { config, remotes } = run;
-  const { only = [], forPullRequests = false } = options;
+  const { config } = run;
+  const { only = [], forPullRequests = false, writes = () => true } = options;
   const inventory = await findPins(openRepository(run));
   const branch = config?.settings.github?.branch ?? "main";
+  const publishers = openPublishers(run);
   const setting: LookupContext = {
     config,
     inventory,
     forPullRequests,
     now: run.now.getTime(),
     history: gitHistory(run, options.base ? [options.base] : [`refs/heads/${branch}`, `origin/${branch}`, "HEAD"]),
-    catalog: createCatalog({ registry: remotes.registry(), publicGitHub: remotes.publicGitHub }),
+    catalog: createCatalog(publishers),
+    publishers,
+    writes,
   };
 
   const known = new Set([...inventory.pins, ...inventory.skipped].flatMap(namesOf));
   const warnings = config ? [...config.warnings, ...checkRules(config, known)] : [];
-  const tasks = groupPins(inventory.pins).map((pinGroup): Task => {
+  const types: readonly PinType[] = config?.settings.updates?.types ?? DEFAULT_PIN_TYPES;
+  const movable = listWithRanges(inventory);
+  const tasks = groupPins(movable.filter(({ type }) => types.includes(type))).map((pinGroup): Task => {
     const names = pinGroup.pins.flatMap(namesOf);
     const policy = policyFor(config?.settings.updates?.rules ?? [], names);
-    return { pinGroup, names, policy, stem: branchStem(pinGroup.cluster, policy.group ?? pinGroup.name) };
+    return {
+      pinGroup,
+      names,
+      policy,
+      stem: branchStem(pinGroup.cluster, policy.group ?? nameBranch(pinGroup.name, pinGroup.oldest)),
+    };
   });
   const wanted = selected(tasks, options, known);
-  const skipped = inventory.skipped
+  const turnedOff = movable
+    .filter(({ type }) => !types.includes(type))
+    .map((pin) => skipOf(pin, skipAs("type-off", `updates.types does not list ${pin.type}`)));
+  const skipped = [...inventory.skipped.filter(({ widenable }) => !widenable), ...turnedOff]
     .filter((skip) => only.length === 0 || anyMatches(only, namesOf(skip)))
-    .map((skip) => ({ ...placeOf(skip), reason: skip.reason }));
+    .map((skip) => ({ ...placeOf(skip), code: skip.code, reason: skip.reason }));
   const plan: Plan = { config, updates: [], current: [], held: [], skipped, errors: [], warnings, undecided: [] };
 
   const outcomes = await Promise.all(
@@ -95,7 +124,10 @@ export async function planBump(run: Run, options: PlanOptions = {}): Promise<Pla
       const { pinGroup, policy } = task;
       return {
         ...task,
-        outcome: policy.ignore === true ? IGNORED : await assess(pinGroup, policy, setting).catch(failureOf),
+        outcome:
+          policy.ignore === true
+            ? IGNORED
+            : await assess(pinGroup, policy, setting).catch((error: unknown) => explainFailure(error, pinGroup)),
       };
     }),
   );
@@ -103,7 +135,7 @@ export async function planBump(run: Run, options: PlanOptions = {}): Promise<Pla
   const undecided = new Set([...unsure, ...tasks.filter((task) => !wanted.has(task))].map(({ stem }) => stem));
   for (const skip of inventory.skipped.filter(({ isTemporary }) => isTemporary)) {
     const { group } = policyFor(config?.settings.updates?.rules ?? [], namesOf(skip));
-    undecided.add(branchStem(skip.cluster, group ?? skip.name));
+    undecided.add(branchStem(skip.cluster, group ?? nameBranch(skip.name, skip)));
   }
   const moves: Move[] = [];
   for (const { pinGroup, stem, outcome } of outcomes) {

@@ -2,7 +2,7 @@
 import { count, printable, type Paint } from "../../base/terminal";
 import { groupBy, unique } from "../../base/data";
 import type { BumpReport, ReportedUpdate } from "./report";
-import type { PinPlace } from "../../repository/pins/pin";
+import type { FailedPin } from "./plan";
 import type { UpdateKind } from "./choose/update-kind";
 
 const COLOURS = { patch: "green", minor: "cyan", major: "red", ami: "yellow" } as const satisfies Record<
@@ -10,8 +10,10 @@ const COLOURS = { patch: "green", minor: "cyan", major: "red", ami: "yellow" } a
   string
 >;
 
-const placeText = ({ file, line }: PinPlace): string => printable(`${file}:${line}`);
-const nameText = ({ name, cluster }: PinPlace | ReportedUpdate): string =>
+type ListedPin = Omit<FailedPin, "message">;
+
+const placeText = ({ file, line }: ListedPin): string => printable(`${file}:${line}`);
+const nameText = ({ name, cluster }: ListedPin | ReportedUpdate): string =>
   printable(cluster ? `${name} (${cluster})` : name);
 
 function updateLines(update: ReportedUpdate, paint: Paint): string[] {
@@ -32,7 +34,7 @@ function updateLines(update: ReportedUpdate, paint: Paint): string[] {
 }
 
 /** Pins that have the same thing said of them are listed under it. */
-function section<T extends PinPlace>(heading: string, pins: T[], said: (pin: T) => string, paint: Paint): string[] {
+function section<T extends ListedPin>(heading: string, pins: T[], said: (pin: T) => string, paint: Paint): string[] {
   if (pins.length === 0) return [];
   const lines = [...groupBy(pins, (pin) => nameText(pin) + printable(said(pin)))].flatMap(([text, same]) => [
     `  ${text}`,
@@ -62,7 +64,7 @@ function nextStep(updates: ReportedUpdate[], major: boolean): string {
 export function bumpText(report: BumpReport, major: boolean, paint: Paint): string {
   const { updates, current, held, skipped, errors } = report;
   if ([updates, current, held, skipped, errors].every((list) => list.length === 0)) {
-    return "No chart, module or AMI is pinned here. Run this at the top of a Flux repository, or name one with -C.";
+    return "No version is pinned here. Run this at the top of a Flux repository, or name one with -C.";
   }
   const totals = [
     count(updates.length, "update"),

@@ -1,6 +1,6 @@
 // Gathers moves into updates: one branch, one title and one pull request each.
 import { byText, groupBy, unique } from "../../base/data";
-import { branchStem } from "./branch";
+import { branchStem, nameBranch } from "./branch";
 import type { Move } from "./move";
 import { findDatasource, OWN_KINDS } from "./choose/datasources";
 import { byPlace } from "../../repository/pins/pin";
@@ -9,9 +9,11 @@ import { compareVersions } from "../../base/versions";
 import { largestStep, type UpdateKind } from "./choose/update-kind";
 
 function branchOf({ pinGroup, group, kind, to }: Move): string {
-  const stem = branchStem(pinGroup.cluster, group ?? pinGroup.name);
+  const stem = branchStem(pinGroup.cluster, group ?? nameBranch(pinGroup.name, pinGroup.oldest));
   if (OWN_KINDS.includes(kind)) return `${stem}-${kind}`;
   if (group) return kind === "major" ? `${stem}-major` : stem;
+  // A wider range must not share the branch of an update within it.
+  if (kind === "major" && to.order.major === pinGroup.oldest.version.order.major) return `${stem}-range`;
   return `${stem}-${to.order.major}.x`;
 }
 

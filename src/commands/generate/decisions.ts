@@ -11,7 +11,8 @@ import type { GeneratedFile } from "./file";
 import { reconcile, retire, type Decision, type Situation } from "./reconcile";
 import type { Conflict, FileAction, GenerateOptions } from "./result";
 import type { Running } from "./running";
-import { basePath, type State } from "./state";
+import { basePath } from "../../model/layout/bases";
+import type { State } from "./state";
 import { readSaved } from "./text/saved-text";
 
 export interface Decisions {

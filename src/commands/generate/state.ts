@@ -6,6 +6,7 @@ import { dig, isRecord, textAt } from "../../base/data";
 import { VERSION } from "../../base/build-version";
 import { findRewrittenLines, openBase } from "./base";
 import type { Remembered } from "./records";
+import { BASE_SUFFIX, BASES, TOP } from "../../model/layout/bases";
 import { mayBeGenerated, STATE_FOLDER, STATE_MARKER, wayUpOf } from "../../model/layout/paths";
 import { readSaved } from "./text/saved-text";
 import { isBefore } from "../../base/versions";
@@ -13,15 +14,8 @@ import { findConflictMarker } from "../../base/conflict-markers";
 import type { Home } from "./home";
 
 const FORMAT = 1;
-const BASES = `${STATE_FOLDER}/base/`;
-const BASE_SUFFIX = ".base";
 export const RECORDS = `${STATE_FOLDER}/clusters/`;
 const RECORD = /^[\w-]+\/(cluster|(nodeGroups|nodePools|apps)\/[\w-]+)\.json$/;
-
-/** Stands for the way up to the top of a larger repository. */
-const TOP = "_top/";
-
-export const basePath = (path: string): string => BASES + path.replace(/^(\.\.\/)+/, TOP) + BASE_SUFFIX;
 
 export interface State {
   /** False when nothing shows that `generate` has run here. */

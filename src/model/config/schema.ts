@@ -1,5 +1,6 @@
 // The one description of gitops.yaml: validation, the editor's JSON Schema and the reference page all come from it.
 // A cluster's keys are all optional here because they may come from another layer; resolving checks the sum.
+import { PIN_TYPES } from "./pin-types";
 import * as z from "zod";
 import * as field from "./fields";
 import { list, shaped, whole } from "./fields";
@@ -391,6 +392,7 @@ export const configSchema = section({
     ),
     maxOpen: whole(0, 1000).describe("The most pull requests open at once. Default: 10."),
     minimumReleaseAge: field.duration.describe("Offer a version only once it is this old."),
+    types: list(z.enum(PIN_TYPES)).describe("The types of pin that get updates. Default: all but `image`."),
     rules: z.array(updateRule).describe("Rules for matching pins. Later rules win."),
   }).describe("The version-bump bot."),
   mirrors: z

@@ -60,6 +60,12 @@ export function findMissedRelease(family: ImageFamily, release: string, kubernet
   return first && isBefore(release, first) ? first : undefined;
 }
 
+/** The last release that is known to serve a minor which has ended, if `release` is newer than that. */
+export function findLastRelease(family: ImageFamily, release: string, kubernetes: string): string | undefined {
+  const last = OTHER_RELEASES[family][kubernetes];
+  return last && isBefore(last, CURRENT_RELEASES[family]) && isBefore(last, release) ? last : undefined;
+}
+
 /** A release that has an image for this minor. */
 export function suggestRelease(family: ImageFamily, kubernetes: string | undefined): string {
   return OTHER_RELEASES[family][kubernetes ?? ""] ?? CURRENT_RELEASES[family];

@@ -1,16 +1,30 @@
+// The releases of the node images, as a Karpenter alias and a managed node group each name them.
+import type { VersionScheme } from "../../base/versions";
+import type { ImageFamily } from "../../model/facts/images";
 import type { Slot } from "../declared/kustomize/typed";
-import { readExactVersion, type PinSource } from "./pin";
+import { isUnmovable, skipAs, type Pin, type PinSource, type Unmovable } from "./pin";
+import { readExactVersion, type SlotVersion } from "./slots";
 
-export const AMI_SOURCE: PinSource = {
-  type: "ami",
-  repository: "https://github.com/awslabs/amazon-eks-ami",
-  name: "al2023",
+const FAMILIES: Record<ImageFamily, { repository: string; pool: VersionScheme; group: VersionScheme }> = {
+  al2023: { repository: "https://github.com/awslabs/amazon-eks-ami", pool: "date", group: "kubelet-date" },
+  bottlerocket: { repository: "https://github.com/bottlerocket-os/bottlerocket", pool: "semver", group: "commit" },
 };
 
-/** The release in an alias such as `al2023@v20260724`, or the reason why it cannot be bumped. */
-export function readAmiRelease(family: string, release: Slot): ReturnType<typeof readExactVersion> {
-  if (release.text === "latest") return "the alias follows the latest AMI";
-  return family === AMI_SOURCE.name
-    ? readExactVersion(release, "ami")
-    : `only AL2023 releases are looked up, not ${family}`;
+export const isImageFamily = (name: string): name is ImageFamily => Object.hasOwn(FAMILIES, name);
+
+export const isGroupRelease = ({ source: { type, name, scheme } }: Pick<Pin, "source">): boolean =>
+  type === "ami" && isImageFamily(name) && scheme === FAMILIES[name].group;
+
+/** Reads what follows the `@` of a pool's alias, or a group's release version. */
+export function readAmiRelease(
+  family: string,
+  user: "pool" | "group",
+  release: Slot,
+): (SlotVersion & { source: PinSource }) | Unmovable {
+  if (release.text === "latest") return skipAs("unpinned", "the alias follows the latest AMI");
+  if (!isImageFamily(family))
+    return skipAs("unsupported", `only AL2023 and Bottlerocket releases are looked up, not ${family}`);
+  const { repository, [user]: scheme } = FAMILIES[family];
+  const exact = readExactVersion(release, scheme);
+  return isUnmovable(exact) ? exact : { ...exact, source: { type: "ami", repository, name: family, scheme } };
 }

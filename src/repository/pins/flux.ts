@@ -4,10 +4,12 @@ import type { Position } from "../../base/located";
 import { describeDoubt, findDoubt, listIdentities, type Manifest } from "../declared/kustomize/manifest";
 import { findSlot, findTyped, type Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster, Repository } from "../declared/repository";
+import { listUsedApis, readFluxExport } from "./flux-itself";
 import { listPatchedVersions } from "./idle-patches";
-import { slotId, type FoundPins, type Pin, type Skip } from "./pin";
-import { placeManifests, type Batch, type Placement } from "./placements";
-import { explainUnversioned, PINNING_KINDS, type Reading } from "./readings";
+import { explainUnversioned, PINNING_KINDS, type PinningKind } from "./objects";
+import { isUnmovable, skipAs, slotId, type Pin, type Skip } from "./pin";
+import { placeManifests, type Batch, type Placement, type Placements } from "./placements";
+import type { Reading } from "./reading";
 import { createSourceFinder, identifyManifest, readSourceName, type FindSource } from "./references";
 import { surveyFiles } from "./unread";
 
@@ -40,8 +42,8 @@ function followChartRefs(placed: Placement[], findSource: FindSource): [Map<stri
     const named = readSourceName(manifest, chartRef);
     const found = named.kind === "ExternalArtifact" ? explainUnversioned(named) : findSource(placement, named);
     const inert = Boolean(droppedBy ?? batch.leftOut);
-    if (typeof found === "string")
-      return [{ name: named.name, at, outcome: found, users: listUsers(manifest), batch, inert }];
+    if (isUnmovable(found))
+      return [{ type: "chart", name: named.name, at, outcome: found, users: listUsers(manifest), batch, inert }];
     for (const id of found.map(identifyManifest)) {
       const users = releases.get(id) ?? new Set();
       for (const user of listUsers(manifest)) releases.set(id, users.add(user));
@@ -51,51 +53,72 @@ function followChartRefs(placed: Placement[], findSource: FindSource): [Map<stri
   return [releases, lost];
 }
 
-function sightObject(placement: Placement, users: string[], findSource: FindSource): Sighting[] {
+/** What becomes of a reading in a batch that Flux leaves out, or that kustomize would refuse. */
+function judgeInBatch(sighting: Sighting, batch: Batch): Sighting {
+  const { leftOut, failure } = batch;
+  if (leftOut && !failure) return { ...sighting, outcome: skipAs("not-applied", leftOut), inert: true };
+  if (!failure || isUnmovable(sighting.outcome)) return sighting;
+  const outcome = skipAs("unreadable", `kustomize cannot build it: ${failure.message} (${showPlace(failure)})`);
+  return { ...sighting, outcome, isTemporary: true };
+}
+
+function sightObject(placement: Placement, kind: PinningKind, users: string[], findSource: FindSource): Sighting[] {
   const { manifest, batch, droppedBy } = placement;
-  const kind = PINNING_KINDS.get(manifest.kind);
-  if (!kind) return [];
   const states = [...manifest.unpatched.map(({ typed }) => typed), manifest.typed];
   const readings = states.map((typed) => kind.read({ placement, typed, findSource }));
   const places = readings.map((reading) => reading && identifyPlace(reading.at));
-  const doubt = findDoubt(manifest, ...kind.decidedBy);
-  const idle = batch.leftOut ?? (droppedBy && `no cluster applies it: ${showPlace(droppedBy)} takes it out`);
-  return readings.flatMap((reading, index): Sighting[] => {
+  return readings.flatMap((reading, index): Sighting | [] => {
     if (!reading || places[index] === places[index + 1]) return [];
-    const sighting = { ...reading, users, batch, isPatch: places[index] !== places[0] };
+    const sighting = { ...reading, type: kind.type, users, batch, isPatch: places[index] !== places[0] };
+    const leaveIdle = (reason: string): Sighting => ({
+      ...sighting,
+      outcome: skipAs("not-applied", reason),
+      inert: true,
+    });
     const replacedBy = manifest.unpatched[index]?.by;
     if (replacedBy) {
       const holdsVersion = kind.versions.some((path) => findSlot(states[index], ...path));
-      const outcome = `no cluster runs this version: the patch at ${showPlace(replacedBy)} replaces it`;
-      return holdsVersion ? [{ ...sighting, outcome, inert: true }] : [];
+      return holdsVersion
+        ? leaveIdle(`no cluster runs this version: the patch at ${showPlace(replacedBy)} replaces it`)
+        : [];
     }
-    if (idle && !(batch.leftOut && batch.failure)) return [{ ...sighting, outcome: idle, inert: true }];
-    if (typeof reading.outcome === "string") return [sighting];
-    if (!batch.failure) return [doubt ? { ...sighting, outcome: describeDoubt(doubt) } : sighting];
-    const outcome = `kustomize cannot build it: ${batch.failure.message} (${showPlace(batch.failure)})`;
-    return [{ ...sighting, outcome, isTemporary: true }];
+    if (droppedBy && !batch.leftOut) return leaveIdle(`no cluster applies it: ${showPlace(droppedBy)} takes it out`);
+    const judged = judgeInBatch(sighting, batch);
+    const doubt = isUnmovable(judged.outcome) ? undefined : findDoubt(manifest, ...kind.decidedBy);
+    return doubt ? { ...judged, outcome: skipAs("unsupported", describeDoubt(doubt)) } : judged;
   });
+}
+
+/** For what is read from a file, not from a built object. Each batch that is built from the file sees it. */
+function sightFiles(readings: Omit<Sighting, "batch">[], { inputs }: Placements): Sighting[] {
+  if (readings.length === 0) return [];
+  const uses = [...inputs].flatMap(([batch, files]) => files.map((file) => ({ batch, file })));
+  const usesByFile = groupBy(uses, ({ file }) => file);
+  return readings.flatMap(
+    (reading) =>
+      usesByFile.get(reading.at.file)?.map(({ batch }) => judgeInBatch({ ...reading, batch }, batch)) ?? reading,
+  );
 }
 
 /** What a real cluster makes of a place counts first, and among equals a pin counts before a skip. */
 function rankSighting({ batch, outcome, inert }: Sighting): number {
   const standing = !batch ? 3 : batch.leftOut ? 2 : batch.isProven ? 0 : 1;
-  return standing * 3 + (inert ? 2 : Number(typeof outcome === "string"));
+  return standing * 3 + (inert ? 2 : Number(isUnmovable(outcome)));
 }
 
 function settlePlace(sightings: [Sighting, ...Sighting[]], repository: Repository): (Pin | Skip)[] {
   const best = sightings.reduce((a, b) => (rankSighting(b) < rankSighting(a) ? b : a));
   const live = sightings.filter(({ inert }) => !inert);
   const { file, line } = best.at;
-  const place = { cluster: repository.ownerOf(file) ?? null, file, line };
+  const place = { type: best.type, cluster: repository.ownerOf(file) ?? null, file, line };
   const listRoots = (some: Sighting[]): string[] => unique(some.flatMap(({ batch }) => batch?.root ?? []));
-  if (typeof best.outcome === "string") {
-    const { name, outcome: reason, inert, isTemporary } = best;
+  if (isUnmovable(best.outcome)) {
+    const { name, outcome, inert, isTemporary } = best;
     const users = unique(sightings.flatMap((one) => (one.batch || one === best ? one.users : [])));
-    return [{ ...place, name, users, roots: inert ? [] : listRoots(live), reason, inert, isTemporary }];
+    return [{ ...place, ...outcome, name, users, roots: inert ? [] : listRoots(live), inert, isTemporary }];
   }
   const clusters = unique(live.flatMap(({ batch }) => batch?.cluster ?? []));
-  const pinned = live.flatMap(({ outcome, ...rest }) => (typeof outcome === "string" ? [] : { ...rest, outcome }));
+  const pinned = live.flatMap(({ outcome, ...rest }) => (isUnmovable(outcome) ? [] : { ...rest, outcome }));
   const bySource = groupBy(
     pinned,
     ({ name, outcome }) => `${outcome.source.repository} ${name} ${outcome.digest && slotId(outcome.digest)}`,
@@ -119,22 +142,34 @@ export async function findFluxPins(
   repository: Repository,
   clusters: DeclaredCluster[],
   paths: string[],
-): Promise<FoundPins> {
-  const { files, unread } = surveyFiles(repository, paths);
+): Promise<(Pin | Skip)[]> {
+  const { files, unread, exports } = surveyFiles(repository, paths);
   const placements = await placeManifests(repository, clusters, files);
   const findSource = createSourceFinder(placements.placed, unread);
   const [releases, lost] = followChartRefs(placements.placed, findSource);
   const inObjects = placements.placed.flatMap((placement) => {
     const { manifest } = placement;
-    return sightObject(placement, [...(releases.get(identifyManifest(manifest)) ?? listUsers(manifest))], findSource);
+    const users = [...(releases.get(identifyManifest(manifest)) ?? listUsers(manifest))];
+    const kinds = PINNING_KINDS.filter(({ kind }) => kind === manifest.kind);
+    return kinds.flatMap((kind) => sightObject(placement, kind, users, findSource));
   });
-  const inPatches = listPatchedVersions(placements).map(({ name, slot, reason, isDoubted }): Sighting => {
-    return { name, at: slot, outcome: reason, users: [name], inert: !isDoubted };
-  });
-  const inUnread = unread.flatMap(({ name, at, reason }): Sighting[] =>
-    name ? [{ name, at, outcome: reason, users: [] }] : [],
+  const inFiles = sightFiles(
+    exports.map((file) => ({ ...readFluxExport(repository.files(), file), users: ["flux-system"] })),
+    placements,
   );
-  const byPlace = groupBy([...lost, ...inObjects, ...inPatches, ...inUnread], ({ at }) => identifyPlace(at));
-  const found = [...byPlace.values()].flatMap((sightings) => settlePlace(sightings, repository));
-  return { pins: found.filter((one) => "source" in one), skipped: found.filter((one) => "reason" in one) };
+  const inPatches = listPatchedVersions(placements).map(({ type, name, slot, reason, isDoubted }): Sighting => {
+    const outcome = skipAs(isDoubted ? "unsupported" : "not-applied", reason);
+    return { type, name, at: slot, outcome, users: [name], inert: !isDoubted };
+  });
+  const inUnread = unread.flatMap(({ type, name, at, reason }): Sighting[] =>
+    name ? [{ type, name, at, outcome: skipAs("unreadable", reason), users: [] }] : [],
+  );
+  const byPlace = groupBy([...lost, ...inObjects, ...inFiles, ...inPatches, ...inUnread], ({ at }) =>
+    identifyPlace(at),
+  );
+  return [...byPlace.values()]
+    .flatMap((sightings) => settlePlace(sightings, repository))
+    .map((one) =>
+      one.type === "flux" && "source" in one ? { ...one, usedApis: listUsedApis(placements.placed, one.roots) } : one,
+    );
 }

@@ -1,14 +1,16 @@
 // The versions in patches, for when no object turns out to hold them.
-import { textAt } from "../../base/data";
+import { textAt, type KeyPath } from "../../base/data";
 import { splitPointer } from "../declared/kustomize/edits";
 import { describeDoubt } from "../declared/kustomize/manifest";
 import { readPatches, type Patch } from "../declared/kustomize/patches";
 import { findSlot, findTyped, listItems, type Slot } from "../declared/kustomize/typed";
 import { compileBuiltTarget } from "../flux/target";
+import { PINNING_KINDS } from "./objects";
+import type { PinType } from "./pin";
 import type { Placements } from "./placements";
-import { PINNING_KINDS } from "./readings";
 
 export interface PatchedVersion {
+  type: PinType;
   name: string;
   slot: Slot;
   reason: string;
@@ -18,10 +20,9 @@ export interface PatchedVersion {
 
 const UNMATCHED = "the patch matches nothing that its kustomization builds from this repository";
 
-function listVersions({ body, target }: Patch): Slot[] {
+function listVersions({ body, target }: Patch): { type: PinType; slot: Slot }[] {
   const selects = compileBuiltTarget({ kind: target ? target.kind : textAt(body?.value, "kind") });
-  const paths = [...PINNING_KINDS].flatMap(([kind, { versions }]) => (selects({ kind, name: "" }) ? versions : []));
-  return paths.flatMap((path) => {
+  const findSlots = (path: KeyPath): Slot | Slot[] => {
     if (!Array.isArray(body?.value)) return findSlot(body, ...path) ?? [];
     return listItems(body).flatMap((operation) => {
       const pointer = splitPointer(textAt(operation.value, "path"));
@@ -29,7 +30,10 @@ function listVersions({ body, target }: Patch): Slot[] {
         textAt(operation.value, "op") !== "test" && pointer.every((key, index) => key === String(path[index]));
       return (sets && findSlot(operation, "value", ...path.slice(pointer.length))) || [];
     });
-  });
+  };
+  return PINNING_KINDS.filter(({ kind }) => selects({ kind, name: "" })).flatMap(({ type, versions }) =>
+    versions.flatMap(findSlots).map((slot) => ({ type, slot })),
+  );
 }
 
 /** A patch may hand patches of its own to a Flux Kustomization. */
@@ -45,7 +49,7 @@ export function listPatchedVersions({ builds, external }: Placements): PatchedVe
       const name = target
         ? (target.name?.replaceAll("\\", "") ?? target.kind)
         : textAt(body?.value, "metadata", "name");
-      return listVersions(one).map((slot) => ({ name: name ?? "patch", slot, reason, isDoubted }));
+      return listVersions(one).map(({ type, slot }) => ({ type, name: name ?? "patch", slot, reason, isDoubted }));
     });
   const built = builds.flatMap(({ patches, doubted, unseen: [unseen] }) =>
     patches.flatMap((patch) => {

@@ -3,15 +3,15 @@ import { isUtf8 } from "node:buffer";
 import { byText, unique } from "../../base/data";
 import { decode, encode } from "../../base/encoding";
 import { memoize } from "../../base/once";
-import { isBelow, preload, readText, type Tree } from "../../base/tree";
+import { isBelow, preload, type Tree } from "../../base/tree";
 import { kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import type { Run } from "../../model/run";
 import { openRepository, type DeclaredCluster, type Repository } from "../declared/repository";
 import { isTerraformFile } from "../terraform";
 import { withConfigPins } from "./config";
 import { findFluxPins } from "./flux";
-import { byPlace, skipOf, type FoundPins, type Pin } from "./pin";
-import { findModulePins } from "./terraform";
+import { byPlace, listWithRanges, skipAs, skipOf, sortFound, type FoundPins, type Pin, type Skip } from "./pin";
+import { findTerraformPins } from "./terraform";
 
 export interface Inventory extends FoundPins {
   /** The clusters that run these pins. One that no root reaches is for the cluster whose folder holds it, or else any. */
@@ -20,45 +20,44 @@ export interface Inventory extends FoundPins {
   listKubernetes(pins: Pin[]): Promise<string[]>;
 }
 
-async function findInFiles(repository: Repository, clusters: DeclaredCluster[], paths: string[]): Promise<FoundPins> {
+async function findInFiles(
+  repository: Repository,
+  clusters: DeclaredCluster[],
+  paths: string[],
+): Promise<(Pin | Skip)[]> {
   const { tree } = repository.run;
   preload(
     tree,
     paths.filter((path) => isTerraformFile(path) || path.endsWith(".json")),
   );
-  const flux = await findFluxPins(repository, clusters, paths);
-  const modules = await findModulePins({ ...tree, paths: () => paths }, (file) => repository.ownerOf(file) ?? null);
-  return { pins: [...flux.pins, ...modules.pins], skipped: [...flux.skipped, ...modules.skipped] };
+  return [...(await findFluxPins(repository, clusters, paths)), ...(await findTerraformPins(repository, paths))];
 }
 
-/** The pins in one generated cluster's folders, in another state of the repository. */
+/** The pins and ranges in one generated cluster's folders, in another state of the repository. */
 export async function findClusterPins(run: Run, tree: Tree, key: string): Promise<Pin[]> {
   const isOwn = (path: string): boolean =>
     isBelow(path, kubernetesFolderOf(key)) || isBelow(path, terraformFolderOf(key));
   // The files of other clusters are read only if this one leads to them.
   const sparing = { ...tree, preload: (paths: string[]) => preload(tree, paths.filter(isOwn)) };
   const repository = openRepository({ ...run, tree: sparing });
-  const { pins } = await findInFiles(repository, [repository.clusterWithKey(key)], tree.paths().filter(isOwn));
-  return pins.filter(({ file }) => isOwn(file));
+  const found = await findInFiles(repository, [repository.clusterWithKey(key)], tree.paths().filter(isOwn));
+  return listWithRanges(sortFound(found)).filter(({ file }) => isOwn(file));
 }
 
 /** Pins in a file that would not survive being decoded and written back, such as one in Latin-1, become skips. */
-function keepEditable({ pins, skipped }: FoundPins, repository: Repository): FoundPins {
+function keepEditable(found: (Pin | Skip)[], repository: Repository): FoundPins {
   const isLossy = memoize((file) => {
     const bytes = repository.files().read(file);
     return !isUtf8(bytes) && !encode(decode(bytes)).equals(bytes);
   });
-  const reason = "the file is neither UTF-8 nor UTF-16, so an edit would damage it";
-  return {
-    pins: pins.filter(({ file }) => !isLossy(file)),
-    skipped: [...skipped, ...pins.filter(({ file }) => isLossy(file)).map((pin) => skipOf(pin, reason))],
-  };
+  const lossy = skipAs("not-editable", "the file is neither UTF-8 nor UTF-16, so an edit would damage it");
+  return sortFound(found.map((one) => ("source" in one && isLossy(one.file) ? skipOf(one, lossy) : one)));
 }
 
 export async function findPins(repository: Repository): Promise<Inventory> {
   const { tree, config } = repository.run;
   const usable = keepEditable(await findInFiles(repository, repository.clusters(), tree.paths()), repository);
-  const { pins, skipped } = config ? withConfigPins(usable, config, readText(tree, config.file) ?? "") : usable;
+  const { pins, skipped } = config ? withConfigPins(usable, config, tree) : usable;
 
   function listClusters(some: Pin[]): DeclaredCluster[] {
     const running = some.flatMap(({ clusters, cluster }) => {

@@ -1,19 +1,20 @@
 import { byText } from "../../base/data";
-import { parseVersion, type Version, type VersionScheme } from "../../base/versions";
+import type { Position } from "../../base/located";
+import type { RangeDialect } from "../../base/ranges";
+import type { Version, VersionScheme } from "../../base/versions";
+import type { PIN_TYPES } from "../../model/config/pin-types";
 import type { Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster } from "../declared/repository";
 
-/** The types of pin, and how the versions of each are ordered. */
-export const VERSION_SCHEMES = { chart: "semver", module: "semver", ami: "date" } satisfies Record<
-  string,
-  VersionScheme
->;
+/** Kubernetes itself is not among these, since only `upgrade` moves it. */
+export type SourceType = Exclude<PinType, "kubernetes" | "provider" | "git" | "image" | "addon">;
 
-export type PinType = keyof typeof VERSION_SCHEMES;
+export type PinType = (typeof PIN_TYPES)[number];
 
 /** Where a version is written. */
 export interface PinPlace {
-  /** The chart's name, the module's registry address, or `al2023`. */
+  type: PinType;
+  /** Such as a chart's name, a module's registry address, or `al2023`. */
   name: string;
   /** The cluster's key in gitops.yaml; null for a file that belongs to none. */
   cluster: string | null;
@@ -21,41 +22,85 @@ export interface PinPlace {
   line: number;
 }
 
-export interface SkippedPin extends PinPlace {
+/** Scripts read these, so none may be renamed. docs/bump.md says what each means. */
+export type SkipCode =
+  | "ignored"
+  | "type-off"
+  | "range"
+  | "unpinned"
+  | "not-a-version"
+  | "variable"
+  | "not-editable"
+  | "not-applied"
+  | "shared"
+  | "no-source"
+  | "unsupported"
+  | "unreadable"
+  | "needs-program"
+  | "needs-credentials";
+
+/** Why a version cannot be moved. */
+export interface Unmovable {
+  code: SkipCode;
   reason: string;
 }
 
+export const skipAs = (code: SkipCode, reason: string): Unmovable => ({ code, reason });
+
+export const isUnmovable = (outcome: object): outcome is Unmovable => "reason" in outcome;
+
+export interface SkippedPin extends PinPlace, Unmovable {}
+
 export const slotId = ({ file, line, column, offset }: Slot): string => `${file}:${offset ?? `${line}:${column}`}`;
 
-/** The end of a slot, from `start` on. */
-export function tailOf(slot: Slot, start: number): Slot {
-  if (start === 0) return slot;
+/** A part of a slot, as `slice` would cut it. */
+export function sliceSlot(slot: Slot, start: number, end = slot.text.length): Slot {
+  if (start === 0 && end === slot.text.length) return slot;
   const offset = slot.offset === undefined ? undefined : slot.offset + start;
-  return { ...slot, text: slot.text.slice(start), offset, bare: false };
+  return { ...slot, text: slot.text.slice(start, end), offset, bare: false };
 }
 
 /** Where versions are published. */
 export interface PinSource {
-  type: PinType;
-  /** A chart repository's URL, a module registry's host, or the AMI's project. */
+  type: SourceType;
+  /** A chart repository's URL, a Terraform registry's host, or a project's address. */
   repository: string;
   name: string;
+  /** How its versions are spelt and ordered. Default: `semver`. */
+  scheme?: VersionScheme;
+  /** The Kubernetes minor that the versions must be for. */
+  kubernetes?: string;
   /** The registry speaks plain HTTP. */
   insecure?: boolean;
 }
 
+/** A file that `flux install --export` wrote, and so must write again. */
+export interface FluxExport {
+  text: string;
+  flags: string[];
+}
+
+export interface UsedApi {
+  apiVersion: string;
+  kind: string;
+  at: Position;
+}
+
 export interface Pin extends PinPlace {
   source: PinSource;
+  /** For a range, the version that it starts from. */
   version: Version;
   slot: Slot;
+  /** Set when the slot holds a range. */
+  range?: RangeDialect;
   /** An OCI tag, which spells `+` as `_`. */
   isTag?: boolean;
   digest?: Slot;
   /** The releases, module calls or node classes that take this version. */
   users: string[];
-  /** The Flux roots that apply it, or the folder of a module call. */
+  /** The Flux roots that apply it, or the folders of its Terraform. */
   roots: string[];
-  /** The clusters that run it. None for a module, or for a manifest that no root reaches. */
+  /** The clusters that run it. None for Terraform, or for a manifest that no root reaches. */
   clusters: DeclaredCluster[];
   /** It is typed in a patch, not in the object's own manifest. */
   isPatch?: boolean;
@@ -63,6 +108,11 @@ export interface Pin extends PinPlace {
   submodule?: string;
   /** For a version in gitops.yaml: the generated pin that holds the same version. */
   generated?: Pin;
+  /** For a version in gitops.yaml: the line of a merge base that spells it out. */
+  baseLine?: Slot;
+  exported?: FluxExport;
+  /** For Flux: the first use of each of its APIs in the clusters that run it. */
+  usedApis?: UsedApi[];
 }
 
 export interface Skip extends SkippedPin {
@@ -72,6 +122,8 @@ export interface Skip extends SkippedPin {
   inert?: boolean;
   /** It is a pin again once a broken build is mended, so its pull request must stay. */
   isTemporary?: boolean;
+  /** For a range that can be widened. The files do not tell which version runs, so it is not among the pins. */
+  widenable?: Pin;
 }
 
 /** It stands for a file that could not be read, so nothing tells which release or module it is. */
@@ -83,35 +135,28 @@ export interface FoundPins {
   skipped: Skip[];
 }
 
-export type ClusterOf = (file: string) => string | null;
-
-export function placeOf({ name, cluster, file, line }: PinPlace): PinPlace {
-  return { name, cluster, file, line };
+export function sortFound(found: (Pin | Skip)[]): FoundPins {
+  const isExact = (one: Pin | Skip): one is Pin => "source" in one && !one.range;
+  const asSkip = (one: Pin | Skip): Skip =>
+    "source" in one ? { ...skipOf(one, skipAs("range", `"${one.slot.text}" is a range`)), widenable: one } : one;
+  return { pins: found.filter(isExact), skipped: found.flatMap((one) => (isExact(one) ? [] : asSkip(one))) };
 }
 
-export function byPlace(a: PinPlace, b: PinPlace): number {
+export const listWithRanges = ({ pins, skipped }: FoundPins): Pin[] => [
+  ...pins,
+  ...skipped.flatMap(({ widenable }) => widenable ?? []),
+];
+
+export type ClusterOf = (file: string) => string | null;
+
+export function placeOf({ type, name, cluster, file, line }: PinPlace): PinPlace {
+  return { type, name, cluster, file, line };
+}
+
+export function byPlace(a: Omit<PinPlace, "type">, b: Omit<PinPlace, "type">): number {
   return byText(a.file, b.file) || a.line - b.line;
 }
 
-export function skipOf(pin: Pin, reason: string): Skip {
-  return { ...placeOf(pin), users: pin.users, roots: pin.roots, reason };
-}
-
-/** Why a setting's value is only known later, if it is. */
-export function explainUnresolved(what: string, text: string): string | undefined {
-  if (text.startsWith("ENC[")) return `the ${what} is encrypted with SOPS`;
-  if (/\$[{(]/.test(text)) return `the ${what} comes from a variable: ${text}`;
-  return /[{}]|<[<%]/.test(text) ? `the ${what} is a template's placeholder: ${text}` : undefined;
-}
-
-/** The exact version in a slot and the text that holds it, or the reason why there is none to bump. */
-export function readExactVersion(whole: Slot, type: PinType): { version: Version; slot: Slot } | string {
-  const slot = tailOf(whole, /^=\s*/.exec(whole.text)?.[0].length ?? 0);
-  const version = parseVersion(slot.text, VERSION_SCHEMES[type]);
-  if (!version) {
-    const isRange = /^[\s=]*[~^<>!*]|^v?\d+(\.\d+)?(\.[xX*])*$|^[xX]$|\d[\s,|]+\S/.test(whole.text);
-    return explainUnresolved("version", whole.text) ?? `"${whole.text}" is ${isRange ? "a range" : "not a version"}`;
-  }
-  if (slot.offset === undefined) return "the version is not written in one piece, so it cannot be edited in place";
-  return slot.locked ?? { version, slot };
+export function skipOf(pin: Pin, { code, reason }: Unmovable): Skip {
+  return { ...placeOf(pin), users: pin.users, roots: pin.roots, code, reason };
 }

@@ -40,6 +40,8 @@ export interface Placement {
 
 export interface Placements {
   placed: Placement[];
+  /** The files that each batch is built from. */
+  inputs: Map<Batch, string[]>;
   builds: OverlayBuild[];
   /** The Flux Kustomizations that apply another repository. */
   external: Manifest[];
@@ -113,7 +115,7 @@ export async function placeManifests(
   files: string[],
 ): Promise<Placements> {
   const artifact = repository.files();
-  const result: Placements = { placed: [], builds: [], external: [] };
+  const result: Placements = { placed: [], inputs: new Map(), builds: [], external: [] };
   const reached = new Set<string>();
   let batches = 0;
 
@@ -125,6 +127,7 @@ export async function placeManifests(
     };
     for (const [kustomization, build] of walk.builds) {
       const batch = { ...origin, id: batches++, find, failure: origin.isProven ? build.failures[0] : origin.failure };
+      result.inputs.set(batch, kustomization.files);
       for (const file of kustomization.files) reached.add(file);
       for (const manifest of kustomization.objects.flatMap((object) => walk.manifests.get(object) ?? [])) {
         result.placed.push({ manifest, batch });
@@ -173,6 +176,7 @@ export async function placeManifests(
       leftOut,
       find: () => undefined,
     };
+    result.inputs.set(batch, [file]);
     for (const manifest of repository.manifestFiles.readManifests(artifact, file).manifests)
       result.placed.push({ manifest, batch });
   }

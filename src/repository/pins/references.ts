@@ -5,8 +5,9 @@ import { findDoubt, listIdentities, type Manifest } from "../declared/kustomize/
 import { findSlot, findTyped, locateTyped, type Typed } from "../declared/kustomize/typed";
 import { listFoldersAbove } from "../flux/artifact";
 import { SourceReference } from "../flux/schema";
-import { explainUnresolved } from "./pin";
+import { skipAs, type Unmovable } from "./pin";
 import type { Placement } from "./placements";
+import { explainUnresolved } from "./slots";
 import type { UnreadPart } from "./unread";
 
 export interface SourceName {
@@ -17,7 +18,7 @@ export interface SourceName {
 }
 
 /** The objects that a reference may mean: the nearest ones, one of each that differs. Else why there is none. */
-export type FindSource = (from: Placement, source: SourceName) => [Manifest, ...Manifest[]] | string;
+export type FindSource = (from: Placement, source: SourceName) => [Manifest, ...Manifest[]] | Unmovable;
 
 export const showSource = ({ kind, namespace, name }: SourceName): string =>
   `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
@@ -34,12 +35,14 @@ export function readSourceName(from: Manifest, reference: Typed | undefined): So
   return { kind, name, namespace: namespace ? ifKnown(namespace) : findNamespace(from) };
 }
 
-function explainMissing(source: SourceName, unread: UnreadPart[]): string {
+function explainMissing(source: SourceName, unread: UnreadPart[]): Unmovable {
   const { kind, name } = source;
-  if (!name) return "it names no source";
+  if (!name) return skipAs("no-source", "it names no source");
   const part = unread.find(({ text }) => peekKind(text) === kind && text.includes(name));
-  if (part) return `${showSource(source)} may be in ${part.at.file}, but ${part.reason}`;
-  return explainUnresolved("source's name", name) ?? `${showSource(source)} is not in this repository`;
+  if (part) return skipAs("unreadable", `${showSource(source)} may be in ${part.at.file}, but ${part.reason}`);
+  return (
+    explainUnresolved("source's name", name) ?? skipAs("no-source", `${showSource(source)} is not in this repository`)
+  );
 }
 
 function listScopes({ manifest, batch }: Placement): string[] {

@@ -7,6 +7,8 @@ import { peekKind } from "../declared/kustomize/files";
 import type { Repository } from "../declared/repository";
 import { listFoldersAbove } from "../flux/artifact";
 import { isKustomizationFile } from "../flux/inputs";
+import { isFluxExport } from "./flux-itself";
+import type { PinType } from "./pin";
 
 export interface UnreadPart {
   text: string;
@@ -14,17 +16,21 @@ export interface UnreadPart {
   at: Position;
   /** What it seems to pin; undefined when it seems to pin nothing. */
   name: string | undefined;
+  type: PinType;
 }
 
 export interface Survey {
   /** The kustomizations, and the manifests that mention a kind which bears on a pin. */
   files: string[];
   unread: UnreadPart[];
+  /** The files that `flux install --export` wrote. */
+  exports: string[];
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
 const TEMPLATE = /\.ya?ml\.(j2|jinja2?|tmpl|tpl|gotmpl|tftpl|ejs|template)$/;
-const MENTIONS_KIND = /\b(HelmRe(lease|pository)|HelmChart|OCIRepository|EC2NodeClass)\b|kustomize\.toolkit\.fluxcd/;
+const MENTIONS_KIND =
+  /\b(HelmRe(lease|pository)|HelmChart|OCIRepository|EC2NodeClass|FluxInstance)\b|kustomize\.toolkit\.fluxcd/;
 const PINNING_KIND = /^[ \t-]*"?kind"?: *["']?(HelmRelease|HelmChart|OCIRepository|EC2NodeClass)\b/m;
 const PINNING_KEY = /\b(version|tag|semver|digest|alias|chart)"?:/;
 
@@ -40,7 +46,7 @@ function describePart(file: string, { text, linesBefore }: Piece, reason: string
   const named = /\bchart"?: *["']?([\w.-]+)["']?\s/.exec(text) ?? /oci:\/\/\S+\/([\w.-]+)["']?\s/.exec(text);
   const line = linesBefore + text.slice(0, kind?.index ?? 0).split("\n").length;
   const name = kind ? (named?.[1] ?? posix.basename(file).replace(/\..*/, "")) : undefined;
-  return { text, reason, at: { file, line, column: 1 }, name };
+  return { text, reason, at: { file, line, column: 1 }, name, type: kind?.[1] === "EC2NodeClass" ? "ami" : "chart" };
 }
 
 function explainFault({ errors: [fault] }: InputError, piece: Piece): string {
@@ -62,7 +68,7 @@ function findResourceSets(file: string, text: string): UnreadPart[] {
 
 export function surveyFiles({ run, files, manifestFiles }: Repository, paths: string[]): Survey {
   const artifact = files();
-  const survey: Survey = { files: [], unread: [] };
+  const survey: Survey = { files: [], unread: [], exports: [] };
   const charts = new Set(paths.filter((path) => /(^|\/)Chart\.yaml$/.test(path)).map((path) => posix.dirname(path)));
   const isInChart = (file: string): boolean =>
     listFoldersAbove(file).some((up) => posix.basename(up) === "templates" && charts.has(posix.dirname(up)));
@@ -71,8 +77,15 @@ export function surveyFiles({ run, files, manifestFiles }: Repository, paths: st
     if (file.endsWith(".json") && (run.tree.size(file) ?? 0) > MANIFEST_LIMITS.bytes) continue;
     const tooLarge = orInputError(() => checkSize(file, artifact.read(file).length, MANIFEST_LIMITS));
     if (tooLarge)
-      survey.unread.push({ text: "", reason: tooLarge.message, at: startOf(file), name: posix.basename(file) });
+      survey.unread.push({
+        text: "",
+        reason: tooLarge.message,
+        at: startOf(file),
+        name: posix.basename(file),
+        type: "chart",
+      });
     const text = artifact.text(file);
+    if (isFluxExport(file, text)) survey.exports.push(file);
     if (!isKustomizationFile(file) && !MENTIONS_KIND.test(text)) continue;
     if (TEMPLATE.test(file) || (charts.size > 0 && isInChart(file))) {
       const reason = TEMPLATE.test(file) ? "the file is a template" : "the file is a template in a Helm chart";

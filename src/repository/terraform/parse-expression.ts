@@ -36,6 +36,10 @@ function deeper(source: HclSource, node: Node): HclSource {
 export function expressionOf(source: HclSource, node: Node | undefined): Expression {
   if (!node) return UNSUPPORTED;
   const expression = termOf(deeper(source, node), childrenOf(node));
+  if (expression.kind === "literal" && typeof expression.value === "string" && source.text[node.startIndex] === '"') {
+    const [start, end] = [node.startIndex + 1, node.endIndex - 1];
+    return { ...expression, quoted: { value: expression.value, start, end, at: positionOf(source, node) } };
+  }
   // Where we cannot follow an expression, its text still tells whether it has changed.
   if (expression.kind !== "unsupported" && expression.kind !== "for") return expression;
   return {

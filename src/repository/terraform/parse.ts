@@ -73,11 +73,7 @@ function attributeOf(source: HclSource, name: Node, node: Node): Attribute {
   const value = expressionOf(source, node);
   const at = positionOf(source, name);
   const written = source.text.slice(node.startIndex, node.endIndex);
-  const [start, end] = [node.startIndex + 1, node.endIndex - 1];
-  if (value.kind !== "literal" || typeof value.value !== "string" || source.text[start - 1] !== '"') {
-    return { value, written, at, quoted: undefined };
-  }
-  return { value, written, at, quoted: { value: value.value, start, end, at: positionOf(source, node) } };
+  return { value, written, at, quoted: value.kind === "literal" ? value.quoted : undefined };
 }
 
 function blockOf(source: HclSource, type: Node, rest: Node[]): Block {

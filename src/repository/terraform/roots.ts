@@ -4,7 +4,7 @@ import type { KeyPath } from "../../base/data";
 import { moduleCalls } from "./calls";
 import { evaluate, newBudget, type Scope } from "./evaluate";
 import type { Folder } from "./folders";
-import { referenceOf, type Attribute, type Block, type Expression } from "./syntax";
+import { referenceOf, type Attribute, type Block, type Expression, type QuotedText } from "./syntax";
 import {
   isMap,
   isSet,
@@ -23,6 +23,7 @@ import { createOriginTracer, listExpressions, type Origins } from "./origins";
 import { knownOutputs } from "./outputs";
 import { listPieces, type Piece } from "./pieces";
 import { memoize } from "../../base/once";
+import { createQuoteTracer } from "./quoted";
 import { unique } from "../../base/data";
 
 /** One instance of a module call or a resource, ready to be asked for its arguments. */
@@ -44,6 +45,8 @@ export interface Instance {
   get: (...path: KeyPath) => Exclude<Value, null> | undefined;
   /** Where that value is written, or the nearest thing around it. */
   at: (...path: KeyPath) => Position;
+  /** The quoted string that gives that value, in place or through locals and variables. */
+  quoted: (...path: KeyPath) => QuotedText | undefined;
   /** The locals and variables that the value is made from. */
   origins(...path: KeyPath): Origins;
   /** The texts and unknowns that an argument, or the nested blocks of that name, are put together from. */
@@ -101,6 +104,7 @@ function instancesOf(
   const locals = new Map(ofType("locals").flatMap((block) => [...block.attributes]));
   const resolved = new Map<string, Value>();
   const traceOrigins = createOriginTracer(folder, (name) => caller?.origins(name));
+  const traceQuoted = createQuoteTracer(folder, caller);
 
   const scope: Scope = {
     budget,
@@ -143,6 +147,10 @@ function instancesOf(
         get: (name, ...path) => valueAt(readArgument(String(name)), ...path),
         pieces: (name) => listExpressions(block, [name]).flatMap((one) => listPieces(one, { ...scope, names })),
         origins: (...path) => traceOrigins(block, path),
+        quoted(name, ...path) {
+          const quoted = traceQuoted(block, [String(name), ...path], textOf(valueAt(names.get("each"), "key")));
+          return quoted?.value === valueAt(readArgument(String(name)), ...path) ? quoted : undefined;
+        },
         at(name, ...path) {
           const attribute = block.attributes.get(String(name));
           return attribute ? (placeIn(attribute.value, path, locals, 16) ?? attribute.at) : block.at;

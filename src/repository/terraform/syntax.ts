@@ -2,7 +2,7 @@
 import type { Located, Position } from "../../base/located";
 
 export type Expression =
-  | { kind: "literal"; value: string | number | boolean | null }
+  | { kind: "literal"; value: string | number | boolean | null; quoted?: QuotedText }
   | { kind: "template"; parts: Expression[] }
   | { kind: "tuple"; items: Expression[] }
   | { kind: "object"; entries: Entry[] }
@@ -112,5 +112,5 @@ export function listSubexpressions(expression: Expression): Expression[] {
 
 /** Two expressions that differ only in comments or layout have one fingerprint. */
 export function fingerprintExpression(expression: Expression): string {
-  return JSON.stringify(expression, (key, value: unknown) => (key === "at" ? undefined : value));
+  return JSON.stringify(expression, (key, value: unknown) => (key === "at" || key === "quoted" ? undefined : value));
 }

@@ -2,9 +2,10 @@
 import type { ChartMetadata, ChartVersion } from "../../../remote/registry";
 import { invalid, shown } from "../../../remote/http/failure";
 import { oncePerKey } from "../../../base/once";
-import { VERSION_SCHEMES, type PinSource } from "../../../repository/pins/pin";
+import type { PinSource } from "../../../repository/pins/pin";
 import { parseVersion, type Version } from "../../../base/versions";
-import { DATASOURCES, type Publishers } from "./datasources";
+import { DATASOURCES } from "./datasources";
+import type { Publishers } from "./publishers";
 
 export interface Published extends Version {
   listed: ChartVersion;
@@ -16,15 +17,14 @@ export interface Listing {
   facts(version: Published): Promise<ChartVersion>;
   /** The same, with what only a pull request shows. */
   details(version: Published): Promise<Partial<ChartMetadata>>;
-  digest(version: Published): Promise<string>;
 }
 
 export type Catalog = (source: PinSource) => Promise<Listing>;
 
-export const sourceId = ({ type, repository, name }: PinSource): string => `${type} ${repository} ${name}`;
+export const sourceId = ({ type, repository, name, scheme, kubernetes }: PinSource): string =>
+  `${type} ${repository} ${name} ${scheme} ${kubernetes}`;
 
 export function createCatalog(publishers: Publishers): Catalog {
-  const { registry } = publishers;
   const pending = new Map<string, Promise<Listing>>();
 
   const parsed = oncePerKey<Version | undefined>();
@@ -32,9 +32,7 @@ export function createCatalog(publishers: Publishers): Catalog {
   async function listingOf(source: PinSource): Promise<Listing> {
     const datasource = DATASOURCES[source.type];
     const versions = (await datasource.listVersions(source, publishers)).flatMap((listed) => {
-      const version = parsed(`${source.type} ${listed.version}`, () =>
-        parseVersion(listed.version, VERSION_SCHEMES[source.type]),
-      );
+      const version = parsed(`${source.scheme} ${listed.version}`, () => parseVersion(listed.version, source.scheme));
       return version ? { text: version.text, order: version.order, short: version.short, listed } : [];
     });
     if (versions.length === 0) throw invalid(`${shown(source.repository)} lists no version of ${source.name}`);
@@ -46,7 +44,6 @@ export function createCatalog(publishers: Publishers): Catalog {
       facts: async ({ text, listed }) =>
         (datasource.listsOnlyNames?.(source) ? await datasource.readDetails?.(source, text, publishers) : undefined) ??
         listed,
-      digest: ({ text }) => registry.digest(source, text),
     };
   }
 

@@ -7,7 +7,8 @@ import type { Listing, Published } from "./catalog";
 import type { PinGroup } from "./pin-groups";
 import type { Objection } from "./objection";
 import type { Promotion } from "./promote";
-import { stepBetween } from "./update-kind";
+import { isInsideRange, isOutsideRange } from "./ranges";
+import { stepBetween, type UpdateKind } from "./update-kind";
 
 /** A pin with what its source has published. */
 export interface Member {
@@ -31,14 +32,15 @@ export function spellingFor({ pin, listing }: Member, version: Version): Publish
 
 export function sharedObjection(members: Member[]): Objection {
   return (version) => {
-    const lacking = members.find((member) => !spellingFor(member, version));
+    const lacking = members.find((member) => !spellingFor(member, version) && !isInsideRange(member.pin, version));
     return lacking && `${lacking.pin.name} has no such version, and must move with it`;
   };
 }
 
 export function promotionObjection(promotion: Promotion | undefined): Objection {
+  const { proven, reason } = promotion ?? {};
   return (version) =>
-    promotion?.version && compareVersions(version, promotion.version) === 0 ? undefined : promotion?.reason;
+    proven && (compareVersions(version, proven.version) === 0 || isInsideRange(proven, version)) ? undefined : reason;
 }
 
 /** Asks each member's source, and gives the first reason. */
@@ -75,19 +77,20 @@ export function ageObjection(members: Member[], minimum: string | undefined, now
   });
 }
 
+export function findStep({ pins, oldest }: PinGroup, to: Version): UpdateKind {
+  return pins.some((pin) => isOutsideRange(pin, to)) ? "major" : stepBetween(oldest.version, to, oldest.source.type);
+}
+
 /** `objections` are asked in order and only until one holds, so those that cost requests go last. */
-export async function choose(
-  { oldest, newest }: PinGroup,
-  members: Member[],
-  objections: Objection[],
-): Promise<Choice> {
+export async function choose(pinGroup: PinGroup, members: Member[], objections: Objection[]): Promise<Choice> {
+  const { oldest, newest } = pinGroup;
   const usable = members.flatMap(({ pin, listing }) => listing.versions.filter((one) => !(one.short && pin.slot.bare)));
   const candidates = successors(oldest.version, usable).filter((one) => compareVersions(one, newest.version) >= 0);
   const choice: Choice = { offers: [], held: [] };
   for (const withinMajor of [true, false]) {
     const heard = new Set<Objection>();
     lane: for (const version of candidates) {
-      if ((stepBetween(oldest.version, version, oldest.source.type) !== "major") !== withinMajor) continue;
+      if ((findStep(pinGroup, version) !== "major") !== withinMajor) continue;
       for (const objection of objections) {
         const reason = await objection(version);
         if (!reason) continue;

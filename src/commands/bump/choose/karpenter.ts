@@ -1,6 +1,6 @@
 // What Karpenter's charts do not say about themselves, applied to an update.
 import { unique } from "../../../base/data";
-import { isBefore, minorOf } from "../../../base/versions";
+import { ceilingOf, isBefore, minorOf } from "../../../base/versions";
 import { judgeKarpenterVersion } from "../../../judge/cluster/karpenter-version";
 import { WEIGHTS } from "../../../judge/cluster/verdict";
 import type { DescribedPool } from "../../../model/cluster/node-set";
@@ -13,7 +13,8 @@ import {
   upgradeNotes,
   type IamNeed,
 } from "../../../model/facts/karpenter";
-import { isUnread, type FoundPins, type Pin } from "../../../repository/pins/pin";
+import { isUnread, listWithRanges, type FoundPins, type Pin } from "../../../repository/pins/pin";
+import type { Note } from "./datasource";
 import type { Objection } from "./objection";
 
 export const KARPENTER = "karpenter";
@@ -24,12 +25,6 @@ interface MovingPins {
   cluster: string | null;
   pins: Pin[];
   oldest: Pin;
-}
-
-interface KarpenterNote {
-  level: "step" | "risk" | "info";
-  text: string;
-  url?: string;
 }
 
 export const isKarpenter = ({ source }: Pin): boolean =>
@@ -47,12 +42,12 @@ export function karpenterObjections(
   const roots = pinGroup.pins.flatMap((pin) => pin.roots);
   const stuck = skipped.find(
     (skip) =>
+      skip.type === "chart" &&
       KARPENTER_CHARTS.includes(skip.name) &&
       !skip.inert &&
       !pinGroup.pins.some(({ name }) => name === skip.name) &&
       skip.cluster === pinGroup.cluster &&
-      (skip.cluster !== null || isUnread(skip) || skip.roots.some((root) => roots.includes(root))) &&
-      !skip.users.some((user) => user.startsWith("module.")),
+      (skip.cluster !== null || isUnread(skip) || skip.roots.some((root) => roots.includes(root))),
   );
   return [
     () => stuck && `${stuck.name} at ${stuck.file}:${stuck.line} cannot move with it: ${stuck.reason}`,
@@ -78,11 +73,14 @@ function listed(needs: IamNeed[]): string {
     .join("; ");
 }
 
-function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: FoundPins): KarpenterNote[] {
-  const modules = pins.filter((pin) => pin.cluster === cluster && pin.submodule === "modules/karpenter");
-  const module = modules.find((one) => !modules.some((other) => isBefore(other.version.text, one.version.text)));
+function iamNotes({ cluster, oldest }: MovingPins, to: string, found: FoundPins): Note[] {
+  const modules = listWithRanges(found).filter(
+    (pin) => pin.cluster === cluster && pin.submodule === "modules/karpenter",
+  );
+  const findCeiling = ({ slot }: Pin): string => ceilingOf(slot.text) ?? slot.text;
+  const module = modules.find((one) => !modules.some((other) => isBefore(findCeiling(other), findCeiling(one))));
   const needs = module
-    ? unmetIamNeeds(to, module.version.text)
+    ? unmetIamNeeds(to, findCeiling(module))
     : unmetIamNeeds(to, "0").filter(({ since }) => isBefore(oldest.version.text, since));
   if (needs.length === 0) return [];
   const level = needs.some(({ when }) => when === "always") ? "step" : "risk";
@@ -90,12 +88,12 @@ function iamNotes({ cluster, oldest }: MovingPins, to: string, { pins }: FoundPi
     return [{ level, text: `Update the controller's IAM policy first. Karpenter ${to} needs: ${listed(needs)}.` }];
   const wanted = needs.map((need) => need.module).reduce((a, b) => (isBefore(a, b) ? b : a));
   const text =
-    `Apply Terraform first, with ${module.name} ${wanted} or later: ${module.file} is on ${module.version.text}, ` +
+    `Apply Terraform first, with ${module.name} ${wanted} or later: ${module.file} is on ${module.slot.text}, ` +
     `which does not grant what Karpenter ${to} needs: ${listed(needs)}.`;
   return [{ level, text }];
 }
 
-export function karpenterNotes(pinGroup: MovingPins, to: string, findings: FoundPins): KarpenterNote[] {
+export function karpenterNotes(pinGroup: MovingPins, to: string, findings: FoundPins): Note[] {
   const charts = unique(pinGroup.pins.filter(isKarpenter).map(({ name }) => name));
   if (charts.length === 0) return [];
   const notes = iamNotes(pinGroup, to, findings);

@@ -48,11 +48,14 @@ function paired(groups: Pin[][]): Pin[][] {
   return [...groups.filter((pins) => !single.includes(pins)), single.flat()];
 }
 
-export function groupPins(all: Pin[]): PinGroup[] {
-  return paired(bonded(all)).map((pins) => {
-    const oldest = pins.reduce((a, b) => (compareVersions(b.version, a.version) < 0 ? b : a));
-    const newest = pins.reduce((a, b) => (compareVersions(b.version, a.version) > 0 ? b : a));
-    const name = pins.some(isKarpenter) ? KARPENTER : (pins[0] ?? oldest).name;
-    return { name, cluster: oldest.cluster, pins, oldest, newest };
-  });
+export function describeGroup(pins: Pin[]): PinGroup {
+  // What a range gives depends on the day, so the exact pins beside it say where the group stands.
+  const exact = pins.filter(({ range }) => !range);
+  const standing = exact.length > 0 ? exact : pins;
+  const oldest = standing.reduce((a, b) => (compareVersions(b.version, a.version) < 0 ? b : a));
+  const newest = standing.reduce((a, b) => (compareVersions(b.version, a.version) > 0 ? b : a));
+  const name = pins.some(isKarpenter) ? KARPENTER : (pins[0] ?? oldest).name;
+  return { name, cluster: oldest.cluster, pins, oldest, newest };
 }
+
+export const groupPins = (all: Pin[]): PinGroup[] => paired(bonded(all)).map(describeGroup);

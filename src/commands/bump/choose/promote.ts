@@ -6,11 +6,11 @@ import { commitTree } from "../../../base/tree";
 import { kubernetesFolderOf, terraformFolderOf } from "../../../model/layout/paths";
 import type { Run } from "../../../model/run";
 import { findClusterPins } from "../../../repository/pins";
-import { isUnread, type FoundPins, type Pin, type Skip } from "../../../repository/pins/pin";
+import { isUnread, listWithRanges, type FoundPins, type Pin, type Skip } from "../../../repository/pins/pin";
+import { isTerraformFile } from "../../../repository/terraform";
 import { compareVersions, type Version } from "../../../base/versions";
 import { spanOf } from "./age";
 import type { PinGroup } from "./pin-groups";
-import { findDatasource } from "./datasources";
 
 export interface History {
   /** The commits of the base branch that changed a cluster, newest first. */
@@ -44,8 +44,8 @@ export function gitHistory(run: Run, refs: string[]): History {
 }
 
 export interface Promotion {
-  /** The one version that may be offered. */
-  version?: Version;
+  /** The predecessor's pin, whose version or range alone may be offered. */
+  proven?: Pin;
   /** Why no other is. */
   reason: string;
   /** A full history might allow more. */
@@ -54,7 +54,7 @@ export interface Promotion {
 
 /** The same releases where the predecessor has them, else whichever use the chart. */
 function counterparts<T extends Pin | Skip>({ pins }: PinGroup, theirs: T[]): T[] {
-  const named = theirs.filter(({ name }) => pins.some((pin) => pin.name === name));
+  const named = theirs.filter(({ type, name }) => pins.some((pin) => pin.type === type && pin.name === name));
   const same = named.filter(({ users }) => pins.some((pin) => pin.users.some((user) => users.includes(user))));
   return same.length > 0 ? same : named;
 }
@@ -68,19 +68,17 @@ export interface Predecessor {
 export async function promotionOf(
   pinGroup: PinGroup,
   { from, after }: Predecessor,
-  { pins, skipped }: FoundPins,
+  found: FoundPins,
   history: History,
   now: number,
 ): Promise<Promotion | undefined> {
-  if (
-    counterparts(
-      pinGroup,
-      pins.filter(({ cluster }) => cluster === from),
-    ).length === 0
-  ) {
-    const theirs = skipped.filter(({ cluster }) => cluster === from);
+  // A range does not tell which version the predecessor has run, so it can vouch only for another range.
+  const vouches = ({ cluster, range }: Pin): boolean =>
+    cluster === from && (!range || pinGroup.oldest.range !== undefined);
+  if (counterparts(pinGroup, listWithRanges(found).filter(vouches)).length === 0) {
+    const theirs = found.skipped.filter(({ cluster }) => cluster === from);
     const hides = (one: Skip): boolean =>
-      isUnread(one) && findDatasource(pinGroup.oldest).mayHideIn?.(one.file) === true;
+      isUnread(one) && isTerraformFile(one.file) && pinGroup.pins.some(({ file }) => isTerraformFile(file));
     const skip = counterparts(pinGroup, theirs)[0] ?? theirs.find(hides);
     if (!skip) return undefined;
     const reason = `it is promoted from ${from}, whose version in ${skip.file} is not known: ${skip.reason}`;
@@ -95,16 +93,16 @@ export async function promotionOf(
   let [ceiling, later]: [Version | undefined, number] = [undefined, now];
   let waiting = "";
   for (const { commit, time } of history.changes(from)) {
-    const [version] = counterparts(pinGroup, await history.pinsAt(from, commit))
-      .map((pin) => pin.version)
-      .sort(compareVersions);
-    if (!version) break;
+    const theirs = counterparts(pinGroup, (await history.pinsAt(from, commit)).filter(vouches));
+    const [proven] = theirs.sort((a, b) => compareVersions(a.version, b.version));
+    if (!proven) break;
+    const { version } = proven;
     if (compareVersions(version, pinGroup.oldest.version) <= 0) return { reason: reason + waiting };
     if (!stretch || compareVersions(version, stretch.version) !== 0) stretch = { version, until: later };
     if (!ceiling || compareVersions(version, ceiling) <= 0) {
       ceiling = version;
       if (Math.max(stretch.until - time, 0) >= needed)
-        return { version, reason: reason + (stretch.until === now ? "" : waiting) };
+        return { proven, reason: reason + (stretch.until === now ? "" : waiting) };
       if (stretch.until === now) waiting = ` (it has had ${version.text} for ${spanOf(now - time)})`;
     }
     later = time;

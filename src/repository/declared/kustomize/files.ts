@@ -8,14 +8,20 @@ import { cutPieces, readPiece, type Piece } from "./documents";
 import { createManifest, type Manifest } from "./manifest";
 import { findTyped, listItems, type Typed } from "./typed";
 
-const OTHER_KINDS = new Set(["/ConfigMap", "/Secret", "karpenter.sh/NodePool", "karpenter.k8s.aws/EC2NodeClass"]);
+const OTHER_KINDS = new Set([
+  "/ConfigMap",
+  "/Secret",
+  "karpenter.sh/NodePool",
+  "karpenter.k8s.aws/EC2NodeClass",
+  "fluxcd.controlplane.io/FluxInstance",
+]);
 
 export function isModelled({ apiVersion, kind }: Pick<Manifest, "apiVersion" | "kind">): boolean {
   const group = groupOf(apiVersion);
   return group.endsWith(".fluxcd.io") || OTHER_KINDS.has(`${group}/${kind}`);
 }
 
-const MENTIONS_MODELLED = /\.fluxcd\.io\/|karpenter\.|\b(?:ConfigMap|Secret)\b/;
+const MENTIONS_MODELLED = /\.fluxcd\.io\/|karpenter\.|\b(?:ConfigMap|Secret|FluxInstance)\b/;
 
 /** The kind at the top of a document in block style. */
 export const peekKind = (text: string): string | undefined => /^kind: *["']?(\w+)["']?\s*(?:#|$)/m.exec(text)?.[1];

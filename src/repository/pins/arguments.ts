@@ -1,0 +1,93 @@
+// The versions among the arguments of Terraform's resources and module calls.
+import type { KeyPath } from "../../base/data";
+import { isBefore, minorOf } from "../../base/versions";
+import { readAmiFamily } from "../cluster/ami-family";
+import type { Slot } from "../declared/kustomize/typed";
+import { eksCalls, knownEntries, kubernetesVersionOf, newestAllowed, textOf, truthOf, valueAt } from "../terraform";
+import type { Instance, RootModule } from "../terraform";
+import { readAmiRelease } from "./ami";
+import { isUnmovable, skipAs, type PinType } from "./pin";
+import type { Reading } from "./reading";
+import { findQuotedSlot } from "./slots";
+
+export interface ArgumentReading extends Reading {
+  /** The node group, add-on or resource. */
+  user: string;
+}
+
+function readArgument(
+  subject: { type: PinType; name: string; user: string },
+  instance: Instance,
+  path: KeyPath,
+  read: (slot: Slot) => Reading["outcome"],
+): ArgumentReading {
+  const quoted = instance.quoted(...path);
+  if (!quoted)
+    return {
+      ...subject,
+      at: instance.at(...path),
+      outcome: skipAs("variable", "the version comes from an expression"),
+    };
+  const slot = findQuotedSlot(quoted);
+  return { ...subject, at: slot, outcome: read(slot) };
+}
+
+/** A managed node group, and the way to each of its arguments by the module's name for it. */
+interface GroupCall {
+  name: string;
+  call: Instance;
+  locate: (argument: string) => KeyPath;
+  kubernetes: string | undefined;
+}
+
+const [GROUPS, DEFAULTS] = ["eks_managed_node_groups", "eks_managed_node_group_defaults"];
+const RESOURCE_ARGUMENTS: Record<string, string> = {
+  ami_release_version: "release_version",
+  kubernetes_version: "version",
+};
+
+function listGroupCalls(root: RootModule): GroupCall[] {
+  const inline = eksCalls(root).flatMap((call) =>
+    knownEntries(call.get(GROUPS)).map(([name, group]): GroupCall => {
+      const locate = (argument: string): KeyPath =>
+        valueAt(group, argument) === undefined ? [DEFAULTS, argument] : [GROUPS, name, argument];
+      return { name, call, locate, kubernetes: kubernetesVersionOf(call) };
+    }),
+  );
+  const resources = root.instances.filter(({ type }) => type === "aws_eks_node_group");
+  const apart = [...eksCalls(root, "eks-managed-node-group"), ...resources].map((call): GroupCall => {
+    const locate = (argument: string): KeyPath => [
+      (call.type !== "module" && RESOURCE_ARGUMENTS[argument]) || argument,
+    ];
+    return { name: call.name, call, locate, kubernetes: undefined };
+  });
+  return [...inline, ...apart];
+}
+
+function readGroupRelease({ name, call, locate, kubernetes }: GroupCall): ArgumentReading | undefined {
+  const get = (argument: string): ReturnType<Instance["get"]> => call.get(...locate(argument));
+  if ((get("ami_release_version") ?? "") === "") return undefined;
+  const family = readAmiFamily(textOf(get("ami_type") ?? "AL2023"));
+  // Version 21 of the module turned this on by default.
+  const isOnByDefault = call.type === "module" && !isBefore(newestAllowed(call) ?? "0", "21");
+  const followsLatest = truthOf(get("use_latest_ami_release_version") ?? isOnByDefault);
+  return readArgument(
+    { type: "ami", name: family ?? "ami", user: name },
+    call,
+    locate("ami_release_version"),
+    (slot) => {
+      if (followsLatest)
+        return skipAs("not-applied", "the module ignores it unless use_latest_ami_release_version is false");
+      if (!family) return skipAs("variable", "the group's ami_type is not known");
+      const release = readAmiRelease(family, "group", slot);
+      if (isUnmovable(release)) return release;
+      const stated = textOf(get("kubernetes_version") ?? get("cluster_version")) ?? kubernetes;
+      const minor = stated ?? (family === "al2023" ? minorOf(slot.text) : undefined);
+      return { ...release, source: { ...release.source, kubernetes: minor } };
+    },
+  );
+}
+
+export function readArguments(root: RootModule): ArgumentReading[] {
+  return listGroupCalls(root).flatMap((group) => readGroupRelease(group) ?? []);
+}
