@@ -13,6 +13,7 @@ import {
   pod,
   POOL,
   service,
+  template,
   tolerate,
   TYPE,
   ZONE,
@@ -213,7 +214,12 @@ describeRows(
       { requirements: [{ key: TYPE, operator: "In", values: ["m6i.large", "m6i.xlarge"], minValues: 2 }] },
     ),
     ...pool("open", {}, {}, {}, { requirements: [{ key: "tenant", operator: "Exists" }] }),
-    ...pool("gpus", { [TYPE]: ["p4d.24xlarge"], [ZONE]: ["us-east-2a", "us-east-2b"] }, { limits: { [GPU]: 20 } }),
+    ...pool(
+      "gpus",
+      { [TYPE]: ["p4d.24xlarge"], [ZONE]: ["us-east-2a", "us-east-2b"] },
+      { limits: { [GPU]: 20 }, disruption: { consolidationPolicy: "WhenEmpty" } },
+    ),
+    ...pool("serving", { [TYPE]: ["g5.12xlarge"] }),
     ...zonalVolume("far", "us-east-2c"),
     ...zonalVolume("near", "us-east-2a"),
   ],
@@ -279,6 +285,22 @@ describeRows(
       job("together", { [GPU]: 8, [EFA]: 4 }, on("gpus", { [ZONE]: "us-east-2a" }), { parallelism: 2 }),
     ],
     [
+      job("evictable", { [GPU]: 4 }, on("serving"), { parallelism: 2 }),
+      /^warning workload-disruptable: .*pool "serving"/,
+      job(
+        "guarded",
+        {},
+        {},
+        {
+          parallelism: 2,
+          template: {
+            metadata: { annotations: { "karpenter.sh/do-not-disrupt": "true" } },
+            ...template({ [GPU]: 4 }, on("serving")),
+          },
+        },
+      ),
+    ],
+    [
       service("three-zones", {}, { ...on("gpus"), ...apart("three-zones", ZONE) }, { replicas: 3 }),
       /^error workload-replicas: .*one in each zone/,
       service("two-zones", {}, { ...on("gpus"), ...apart("two-zones", ZONE) }, { replicas: 2 }),
@@ -332,7 +354,32 @@ describe.skipIf(lacks("kustomize", "helm"))("node sets and DaemonSets", () => {
         ...pool("warmed", { [TYPE]: ["m6i.large"] }, {}, {}, startsWith("example.com/cache")),
         ...pool("no-driver", { [TYPE]: ["m6i.large"] }, {}, {}, startsWith("efs.csi.aws.com/agent-not-ready")),
         daemon("warmer", {}, { ...on("warmed"), ...tolerate("example.com/cache") }),
-        daemon("efs-csi-node", {}),
+        daemon(
+          "efs-csi-node",
+          {},
+          { volumes: [{ name: "shm", hostPath: { path: "/var/lib/kubelet/plugins/efs.csi.aws.com/" } }] },
+        ),
+        ...[
+          ["unmounted", "gpu"],
+          ["mounted", "calm"],
+        ].map(([name, set]) =>
+          pod(
+            name,
+            {},
+            { ...on(set), ...tolerate(GPU), volumes: [{ name: "shm", csi: { driver: "efs.csi.aws.com" } }] },
+          ),
+        ),
+        ...[
+          ["exporter", "calm"],
+          ["exporter-again", "calm"],
+          ["other-exporter", "busy"],
+        ].map(([name, set]) =>
+          daemon(
+            name,
+            {},
+            { ...on(set), hostNetwork: true, containers: [{ ...container({}), ports: [{ containerPort: 9100 }] }] },
+          ),
+        ),
         daemon("large", { memory: "3Gi" }, on("tiny")),
         daemon("larger", { cpu: 2 }, on("crowded")),
         daemon("lost", {}, on("tyni")),
@@ -355,12 +402,17 @@ describe.skipIf(lacks("kustomize", "helm"))("node sets and DaemonSets", () => {
     ["large", /^error daemon-unschedulable: .*need 3Gi memory, but t3.small has at most/],
     ["lost", /^warning daemon-unschedulable: .*runs on no node/],
     ["burn-in", /^warning daemon-unschedulable: .*without it on node group "calm"/],
+    ["exporter-again", /^error daemon-unschedulable: .*both take the host's port 9100\/TCP on node group "calm"/],
+    ["unmounted", /^error daemon-unschedulable: .*cannot mount its volume.*efs-csi-node does not run there/],
     ["busy-a", /^warning nodes-overbooked: .*need 4500m cpu together/],
   ])("faults %s", (name, said) => expect(answers.say(name)).toMatch(said));
 
-  it.each(["future", "paused", "warmed", "warmer", "beside-large", "calm-a"])("says nothing of %s", (name) => {
-    expect(answers.say(name)).toBe("");
-  });
+  it.each(["future", "paused", "warmed", "warmer", "beside-large", "calm-a", "mounted", "other-exporter"])(
+    "says nothing of %s",
+    (name) => {
+      expect(answers.say(name)).toBe("");
+    },
+  );
 
   it("points at the requirement that leaves no type", () => {
     expect(lineOf(answers.files, answers.about("graviton-p5")[0]!)).toBe("- key: kubernetes.io/arch");

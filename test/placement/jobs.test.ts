@@ -167,6 +167,10 @@ describe.skipIf(lacks("kustomize"))("Kueue", () => {
     ...queue("spot", ["guarded"], 8),
     ...queue("broken", ["h200"], 8),
     queued("admitted", "research"),
+    object("batch/v1", "CronJob", "nightly", {
+      schedule: "@daily",
+      jobTemplate: { ...queued("nightly", "research"), apiVersion: undefined, kind: undefined },
+    }),
     queued("too-large", "research", { [GPU]: 8 }, 2),
     queued("borrows", "borrowing", { [GPU]: 8 }, 2),
     queued("chooses", "either"),
@@ -192,7 +196,7 @@ describe.skipIf(lacks("kustomize"))("Kueue", () => {
     ["slip", /^warning flavor-unmatched: .*the value of tier to "h100"/],
   ])("faults %s", (name, said) => expect(answers.say(name)).toMatch(said));
 
-  it.each(["admitted", "borrows", "chooses"])("places %s with its flavor's tolerations", (name) => {
+  it.each(["admitted", "nightly", "borrows", "chooses"])("places %s with its flavor's tolerations", (name) => {
     expect(answers.say(name)).toBe("");
     expect(answers.row(name).runsOn).toEqual(["nodeGroup/p5"]);
   });

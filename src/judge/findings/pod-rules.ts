@@ -17,9 +17,10 @@ export const POD_RULES = {
   "workload-rollout": warning("A Deployment that fills its nodes, and may stop no pod to roll out a change"),
   "workload-shm": warning("A container with several GPUs and no volume at `/dev/shm`"),
   "workload-efa": warning("A job on several EFA nodes that requests no EFA, or that may span zones"),
+  "workload-disruptable": warning("A job of several accelerator pods on a pool that consolidates nodes in use"),
   "nodes-overbooked": warning("Services that together need more than the only nodes that take them"),
   "daemon-unschedulable": inCharts(
-    error("DaemonSets that are too large for a group's nodes, or one that finds no node"),
+    error("A DaemonSet that is too large, clashes on a port, or misses nodes that need it"),
   ),
   "monitor-missing": inCharts(error("A GPU or Neuron exporter that misses the nodes which it is to watch")),
   "pool-idle": error("A NodePool whose requirements, limits or DaemonSets leave it no type to start"),

@@ -1,11 +1,13 @@
 // What other objects add to a pod before the scheduler sees it, or ask of its node.
-import { dig, listAt, mapAt, textAt, type KeyPath } from "../../base/data";
+import { dig, listAt, mapAt, textAt, unique, type KeyPath } from "../../base/data";
 import { exactly, parseAmount } from "../../model/cluster/quantity";
 import { HOSTNAME_LABEL, ZONE_LABEL } from "../../model/facts/labels";
 import type { ObjectIndex, Placed } from "./objects";
 import { listSelected, requirementOf, tolerationOf, type Pod, type Requirement } from "./pod";
 import { addRequests, sumRequests, type Requests } from "./requests";
 import type { Workload } from "./workloads";
+
+const STORAGE_CLASS = "storage.k8s.io/StorageClass";
 
 /** Marks requirements as coming from a field of another object. */
 export function attribute(requirements: Requirement[], object: Placed, path: KeyPath): Requirement[] {
@@ -18,7 +20,7 @@ const normalizeZone = (one: Requirement): Requirement =>
   one.key === "topology.ebs.csi.aws.com/zone" ? { ...one, key: ZONE_LABEL } : one;
 
 function listClassRequirements(index: ObjectIndex, claim: unknown): Requirement[] {
-  const storageClass = index.find("storage.k8s.io/StorageClass", textAt(claim, "spec", "storageClassName"));
+  const storageClass = index.find(STORAGE_CLASS, textAt(claim, "spec", "storageClassName"));
   const [term, ...others] = listAt(storageClass?.value, "allowedTopologies");
   if (!storageClass || others.length > 0) return [];
   const wanted = listAt(term, "matchLabelExpressions").map((entry) => ({ ...requirementOf(entry), operator: "In" }));
@@ -34,15 +36,30 @@ function listClaimRequirements(index: ObjectIndex, claim: unknown): Requirement[
   return attribute(listAt(term, "matchExpressions").map(requirementOf), volume, ["spec", "nodeAffinity"]);
 }
 
-/** Only the zone is judged, since a driver labels nodes with keys of its own. */
-function listVolumeRequirements({ object, template }: Workload, index: ObjectIndex): Requirement[] {
+function listClaims({ object, template }: Workload, index: ObjectIndex): unknown[] {
   const claims = listAt(template, "spec", "volumes").map((volume) => {
     const name = textAt(volume, "persistentVolumeClaim", "claimName");
     const claim = name === undefined ? undefined : index.find("/PersistentVolumeClaim", name, object?.namespace);
     return claim?.value ?? dig(volume, "ephemeral", "volumeClaimTemplate");
   });
-  return [...claims, ...listAt(object?.value, "spec", "volumeClaimTemplates")]
-    .flatMap((claim) => (claim ? listClaimRequirements(index, claim) : []))
+  return [...claims, ...listAt(object?.value, "spec", "volumeClaimTemplates")].filter(Boolean);
+}
+
+/** The CSI drivers that mount a workload's volumes, as far as its claims name them. */
+export function listVolumeDrivers(workload: Workload, index: ObjectIndex): string[] {
+  const ofClaims = listClaims(workload, index).map(
+    (claim) =>
+      textAt(index.find("/PersistentVolume", textAt(claim, "spec", "volumeName"))?.value, "spec", "csi", "driver") ??
+      textAt(index.find(STORAGE_CLASS, textAt(claim, "spec", "storageClassName"))?.value, "provisioner"),
+  );
+  const inline = listAt(workload.template, "spec", "volumes").map((volume) => textAt(volume, "csi", "driver"));
+  return unique([...ofClaims, ...inline].filter((driver) => driver !== undefined));
+}
+
+/** Only the zone is judged, since a driver labels nodes with keys of its own. */
+function listVolumeRequirements(workload: Workload, index: ObjectIndex): Requirement[] {
+  return listClaims(workload, index)
+    .flatMap((claim) => listClaimRequirements(index, claim))
     .map(normalizeZone)
     .filter(({ key }) => key === ZONE_LABEL);
 }

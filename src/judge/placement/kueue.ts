@@ -28,9 +28,8 @@ export interface Admission {
 }
 
 export function readQueueName({ object, template }: Workload): string | undefined {
-  return (
-    textAt(object?.value, "metadata", "labels", QUEUE_LABEL) ?? textAt(template, "metadata", "labels", QUEUE_LABEL)
-  );
+  const holders = [object?.value, dig(object?.value, "spec", "jobTemplate"), template];
+  return holders.flatMap((holder) => textAt(holder, "metadata", "labels", QUEUE_LABEL) ?? [])[0];
 }
 
 export function findClusterQueue(workload: Workload, index: ObjectIndex): Placed | undefined {
@@ -121,9 +120,12 @@ function refuseFlavor(
 
 export function admitToQueue(workload: Workload, parts: Workload[], index: ObjectIndex): Admission {
   const { pod } = workload;
-  if (readQueueName(workload) === undefined) return { forms: [pod] };
   // A flavor that we cannot see may add tolerations.
   const untold = [{ ...pod, mayTolerateMore: true }];
+  if (readQueueName(workload) === undefined) {
+    // Whether a queue of this name takes a workload that names none depends on Kueue's version and settings.
+    return { forms: workload.object && index.find(LOCAL_QUEUE, "default", workload.object.namespace) ? untold : [pod] };
+  }
   const queue = findClusterQueue(workload, index);
   if (!queue) return { forms: untold };
   const outside = refuseNamespace(workload, queue, index);

@@ -50,6 +50,8 @@ export const KNOWN_RESOURCES = [
 export const isMisspelt = (resource: string): boolean =>
   !KNOWN_RESOURCES.includes(resource) &&
   !isHugePages(resource) &&
+  // Plugins for virtual and passed-through GPUs use these names.
+  !/\/[vp]gpu$/.test(resource) &&
   (!resource.includes("/") || KNOWN_RESOURCES.some((known) => distance(known, resource) <= 2));
 
 /** On a type that we do not know, requests of a controller's size are not judged. */

@@ -36,6 +36,8 @@ export interface Pod {
   terms: Requirement[][] | undefined;
   devices: Device[];
   requests: Requests;
+  /** Such as `9100/TCP`. */
+  hostPorts: string[];
   /** No two replicas may share a node. */
   onePerNode: boolean;
   /** A zone takes at most `most` replicas, while there are fewer zones than `untilZones`. */
@@ -107,10 +109,14 @@ function listZoneCaps(template: unknown, apart: unknown[], spreads: unknown[]): 
 }
 
 /** On the host's network, each of a container's ports is a port of the host. */
-const takesHostPort = (spec: unknown): boolean =>
-  listAt(spec, "containers")
-    .flatMap((container) => listAt(container, "ports"))
-    .some((port) => dig(spec, "hostNetwork") === true || Number(dig(port, "hostPort")) > 0);
+function listHostPorts(spec: unknown): string[] {
+  const ports = listAt(spec, "containers").flatMap((container) => listAt(container, "ports"));
+  return ports.flatMap((port) => {
+    const number = Number(dig(port, dig(spec, "hostNetwork") === true ? "containerPort" : "hostPort"));
+    const address = textAt(port, "hostIP");
+    return number > 0 ? `${address ? `${address}:` : ""}${number}/${textAt(port, "protocol") ?? "TCP"}` : [];
+  });
+}
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -123,6 +129,7 @@ export function podOf(template: unknown, daemon: boolean): Pod {
   const spreads = listAt(spec, "topologySpreadConstraints").filter(
     (term) => textAt(term, "whenUnsatisfiable") === "DoNotSchedule",
   );
+  const hostPorts = listHostPorts(spec);
   const nodeName = textAt(spec, "nodeName");
   const affinity = dig(spec, "affinity", "nodeAffinity", REQUIRED);
   const termOf = (term: unknown): Requirement[] => [
@@ -144,7 +151,8 @@ export function podOf(template: unknown, daemon: boolean): Pod {
     terms: affinity ? listAt(affinity, "nodeSelectorTerms").map(termOf) : undefined,
     devices,
     requests,
-    onePerNode: takesHostPort(spec) || apart.some((term) => concernsItself(template, term, HOSTNAME_LABEL)),
+    hostPorts,
+    onePerNode: hostPorts.length > 0 || apart.some((term) => concernsItself(template, term, HOSTNAME_LABEL)),
     zoneCaps: listZoneCaps(template, apart, spreads),
     spreadKeys: spreads.flatMap((term) => textAt(term, "topologyKey") ?? []),
   };

@@ -1,13 +1,15 @@
 // DaemonSets, other than the device plugins, that miss their nodes or do not fit on them.
+import { unique } from "../../base/data";
 import { describeNodeSet } from "../../model/cluster/node-set";
 import { formatAmount } from "../../model/cluster/quantity";
 import { any } from "../../model/cluster/truth";
+import { listVolumeDrivers } from "../placement/admission";
 import { brief, explainObstacles, listDaemonObstacles, sumCosts, type Obstacle } from "../placement/explain";
-import { runsOn, selects, variantsFor } from "../placement/match";
+import { findDaemonReach, runsOn, selects, variantsFor } from "../placement/match";
 import { nameType } from "../placement/miss";
 import type { Node } from "../placement/model";
 import { findOffer } from "../placement/offers";
-import type { Device } from "../placement/pod";
+import type { Device, Pod } from "../placement/pod";
 import { readRequest } from "../placement/requests";
 import type { SizedSet } from "../placement/sizing";
 import { describePrograms, type Workload } from "../placement/workloads";
@@ -20,6 +22,8 @@ const MONITORS: { device: Device; hardware: string; programs: RegExp }[] = [
   { device: "nvidia", hardware: "GPU", programs: /dcgm|nvidia.gpu.exporter/ },
   { device: "neuron", hardware: "Neuron", programs: /neuron-monitor/ },
 ];
+
+const selectsWindows = ({ selector }: Pod): boolean => selector.some(({ values }) => values.includes("windows"));
 
 function findNearestNode(
   { pod }: Workload,
@@ -75,10 +79,7 @@ function judgeUnplaced(layout: Layout, report: Report): void {
   for (const { workload, reaches } of layout.placements) {
     const { id, kind, from, role, template, setting } = workload;
     if (kind !== "DaemonSet" || from || role || reaches.some((reach) => reach !== "none")) continue;
-    if (
-      /windows/.test(JSON.stringify(workload.pod.selector)) ||
-      MONITORS.some(({ programs }) => programs.test(describePrograms(id, template)))
-    )
+    if (selectsWindows(workload.pod) || MONITORS.some(({ programs }) => programs.test(describePrograms(id, template))))
       continue;
     const [set, obstacles] = findNearestNode(workload, layout.sets, () => true) ?? [];
     if (!set || !obstacles?.length) continue;
@@ -133,10 +134,54 @@ function judgeStrays({ id, pod, setting }: Workload, sets: SizedSet[], report: R
   report.find("daemon-unschedulable", at, message, `Select only the nodes that have it, through ${name}.`, "warning");
 }
 
+/** Of two daemons that want one port of a node, the later one stays pending there. */
+function judgePorts(daemons: Workload[], sets: SizedSet[], report: Report): void {
+  const listening = daemons.filter(({ pod }) => pod.hostPorts.length > 0);
+  for (const [index, daemon] of listening.entries()) {
+    for (const other of listening.slice(0, index)) {
+      const port = daemon.pod.hostPorts.find((one) => other.pod.hostPorts.includes(one));
+      const pods = [daemon.pod, other.pod];
+      const isShared = (set: SizedSet): boolean =>
+        variantsFor(pods, set).some((node) => node.certain && pods.every((pod) => runsOn(pod, set, node)));
+      const shared = port === undefined || daemon.id === other.id ? undefined : sets.find(isShared);
+      if (!shared) continue;
+      report.find(
+        "daemon-unschedulable",
+        daemon.setting("containers").at,
+        `${daemon.id} and ${other.id} both take the host's port ${port} on ${describeNodeSet(shared)}`,
+        "Give one of them another port, or keep them on different nodes.",
+        daemon.doubtful || other.doubtful ? "warning" : "error",
+      );
+    }
+  }
+}
+
+/** The scheduler may put a pod on a node where nothing can mount its volume. */
+function judgeVolumeDrivers(daemons: Workload[], { placements, index }: Layout, report: Report): void {
+  for (const { workload, homes } of placements) {
+    for (const driver of homes.length > 0 && workload.replicas > 0 ? listVolumeDrivers(workload, index) : []) {
+      const agents = daemons.filter(({ template }) => JSON.stringify(template).includes(`/plugins/${driver}/`));
+      const pods = agents.map(({ pod }) => pod);
+      const [agent] = agents.filter(({ pod }) => !selectsWindows(pod));
+      const bare = unique(homes.map(({ set }) => set)).filter((set) =>
+        pods.every((pod) => findDaemonReach(pod, set) === "none"),
+      );
+      const [set, obstacles] = (agent && findNearestNode(agent, bare, () => true)) ?? [];
+      if (!agent || !set || !obstacles?.length) continue;
+      const found = explainObstacles(obstacles, agent.setting);
+      const message = `${workload.id} cannot mount its volume on ${describeNodeSet(set)}, because ${agent.id} does not run there: ${found.message}`;
+      const isCertain = homes.every((home) => bare.includes(home.set)) && !agent.doubtful && !workload.doubtful;
+      report.find("daemon-unschedulable", found, message, found.fix, isCertain ? "error" : "warning");
+    }
+  }
+}
+
 export function judgeDaemonFit(layout: Layout, report: Report): void {
   const daemons = layout.workloads.filter(({ kind }) => kind === "DaemonSet");
   judgeMonitors(daemons, layout, report);
   judgeUnplaced(layout, report);
+  judgePorts(daemons, layout.sets, report);
+  judgeVolumeDrivers(daemons, layout, report);
   for (const daemon of daemons.filter(({ pod }) => pod.devices.length > 0)) judgeStrays(daemon, layout.sets, report);
   for (const set of layout.sets.filter(({ kind }) => kind === "nodeGroup")) judgeSize(set, daemons, report);
 }

@@ -1,10 +1,11 @@
 // Pods on accelerators that start, and then crawl or fail.
-import { dig, listAt, textAt, unique } from "../../base/data";
+import { dig, listAt, mapAt, textAt, unique } from "../../base/data";
 import { describeNodeSet } from "../../model/cluster/node-set";
 import { DEVICE_RESOURCES } from "../../model/facts/labels";
 import { listZones } from "../placement/capacity";
 import { findClusterQueue } from "../placement/kueue";
 import type { Placement } from "../placement/placing";
+import { scalarText } from "../placement/pod";
 import { readRequest } from "../placement/requests";
 import type { Workload } from "../placement/workloads";
 import type { Layout } from "../subject/layout";
@@ -45,21 +46,20 @@ function mayKeepTogether(workload: Workload, { index }: Layout): boolean {
   );
 }
 
+/** The pods with devices that must run together. 0 for all parts but the largest, which speaks for the job. */
+function countPeers(workload: Workload, layout: Layout): number {
+  const peers = layout.workloads
+    .filter(({ object, pod }) => object === workload.object && pod.devices.length > 0)
+    .sort((a, b) => b.gang - a.gang);
+  return peers[0] === workload ? peers.reduce((sum, { gang }) => sum + gang, 0) : 0;
+}
+
 function judgeFabric({ workload, homes }: Placement, layout: Layout, report: Report): void {
-  const { id, kind, pod, object, template, setting, isPartial } = workload;
-  const peers = layout.workloads.filter((one) => one.object === object && one.pod.devices.length > 0);
+  const { id, kind, pod, template, setting, isPartial } = workload;
   // The pods of a plain Job find each other through a subdomain, if they talk at all.
   const talks =
     !/^(Cron)?Job$/.test(kind) || pod.devices.includes("efa") || dig(template, "spec", "subdomain") !== undefined;
-  const [speaker] = peers.toSorted((a, b) => b.gang - a.gang);
-  if (
-    isPartial ||
-    !talks ||
-    speaker !== workload ||
-    peers.reduce((sum, { gang }) => sum + gang, 0) < 2 ||
-    homes.length === 0
-  )
-    return;
+  if (isPartial || !talks || homes.length === 0 || countPeers(workload, layout) < 2) return;
   if (pod.devices.includes("efa")) {
     const zones = mayKeepTogether(workload, layout) ? undefined : listZones(pod, homes);
     if (!zones || zones.length < 2) return;
@@ -88,11 +88,44 @@ function judgeFabric({ workload, homes }: Placement, layout: Layout, report: Rep
   report.find("workload-efa", at, message, `Add \`${EFA}: ${Math.max(interfaces, 1)}\` to the limits of ${name}.`);
 }
 
+const DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt";
+
+function consolidates(pool: unknown): boolean {
+  const { consolidationPolicy, consolidateAfter } = mapAt(pool, "spec", "disruption");
+  const isHeld = listAt(pool, "spec", "disruption", "budgets").some((budget) =>
+    /^0%?$/.test(scalarText(dig(budget, "nodes"))),
+  );
+  return consolidationPolicy !== "WhenEmpty" && consolidateAfter !== "Never" && !isHeld;
+}
+
+/** One evicted pod ends the work of all the others. */
+function judgeDisruption({ workload, homes }: Placement, layout: Layout, report: Report): void {
+  const { id, kind, object, template, isPartial, setting } = workload;
+  const isGuarded =
+    dig(template, "metadata", "annotations", DO_NOT_DISRUPT) !== undefined ||
+    // A TrainJob may set the annotation in a patch.
+    (kind === "TrainJob" && JSON.stringify(object?.value).includes(DO_NOT_DISRUPT)) ||
+    layout.index.list("policy/PodDisruptionBudget").some(({ namespace }) => namespace === object?.namespace);
+  if (isPartial || isGuarded || kind === "LeaderWorkerSet" || workload.gang === 0 || countPeers(workload, layout) < 2)
+    return;
+  const exposed = homes.find(
+    ({ set }) => set.scalesForPods && consolidates(layout.index.find("karpenter.sh/NodePool", set.name)?.value),
+  );
+  if (!exposed) return;
+  report.find(
+    "workload-disruptable",
+    setting("containers").at,
+    `${id} can lose a pod in mid-run, because ${describeNodeSet(exposed.set)} consolidates nodes that are in use`,
+    `Annotate its pods \`${DO_NOT_DISRUPT}: "true"\`, or set the pool's \`consolidationPolicy\` to WhenEmpty.`,
+  );
+}
+
 export function judgeGpuJobs(layout: Layout, report: Report): void {
   for (const placement of layout.placements) {
     const { pod, kind, replicas } = placement.workload;
     if (pod.devices.length === 0 || kind === "DaemonSet" || replicas === 0) continue;
     judgeSharedMemory(placement.workload, report);
     judgeFabric(placement, layout, report);
+    judgeDisruption(placement, layout, report);
   }
 }
