@@ -220,6 +220,8 @@ describeRows(
       { limits: { [GPU]: 20 }, disruption: { consolidationPolicy: "WhenEmpty" } },
     ),
     ...pool("serving", { [TYPE]: ["g5.12xlarge"] }),
+    ...pool("no-plugin", { [TYPE]: ["c5n.18xlarge"] }),
+    daemon("efa-device-plugin", {}, on("gpus")),
     ...zonalVolume("far", "us-east-2c"),
     ...zonalVolume("near", "us-east-2a"),
   ],
@@ -299,6 +301,11 @@ describeRows(
           },
         },
       ),
+    ],
+    [
+      pod("unoffered", { [EFA]: 1 }, on("no-plugin")),
+      /^error .*pool "no-plugin".*these nodes offer none/,
+      pod("on-request", { [EFA]: 1 }, on("gpus")),
     ],
     [
       service("three-zones", {}, { ...on("gpus"), ...apart("three-zones", ZONE) }, { replicas: 3 }),

@@ -26,7 +26,8 @@ const POOLS = {
   arm: { instanceTypes: ["m7g.xlarge", "c7g.4xlarge"], availabilityZones: ["us-east-2a"] },
   tuned: { instanceTypes: ["r6i.2xlarge"], kubelet: { maxPods: 30, systemReserved: { cpu: "300m", memory: "1Gi" } } },
   rocket: { instanceTypes: ["m6i.4xlarge"], amiFamily: "bottlerocket", amiVersion: "v1.66.0" },
-  inference: { instanceTypes: ["g6.xlarge", "g5.12xlarge"] },
+  inference: { instanceTypes: ["g6.xlarge", "g5.2xlarge"] },
+  quad: { instanceTypes: ["g5.12xlarge"], ...EFA_ZONE },
   burst: { instanceTypes: ["p4d.24xlarge"], ...EFA_ZONE },
   hpc: { instanceTypes: ["c5n.18xlarge"], ...EFA_ZONE },
 };

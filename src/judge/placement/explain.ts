@@ -5,8 +5,13 @@ import { located, type Located } from "../../base/located";
 import { count } from "../../base/terminal";
 import { meets, type Label } from "../../model/cluster/label-match";
 import { describeNodeSet } from "../../model/cluster/node-set";
-import { ARCHITECTURE_LABEL, DEVICE_RESOURCES, INSTANCE_TYPE_LABEL } from "../../model/facts/labels";
-import { NODE_GROUP_LABEL, NODE_POOL_LABEL } from "../../model/facts/labels";
+import {
+  ARCHITECTURE_LABEL,
+  DEVICE_RESOURCES,
+  INSTANCE_TYPE_LABEL,
+  NODE_GROUP_LABEL,
+  NODE_POOL_LABEL,
+} from "../../model/facts/labels";
 import { isStartupTaint } from "../../model/facts/startup-taints";
 import { listGivenLabels } from "./labels";
 import { unmet, untolerated } from "./match";

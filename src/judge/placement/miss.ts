@@ -4,8 +4,16 @@ import { meets } from "../../model/cluster/label-match";
 import { followsFromType } from "../../model/cluster/pool-types";
 import { formatAmount, isHugePages, type Amount } from "../../model/cluster/quantity";
 import { DEVICE_RESOURCES, NODE_POOL_LABEL } from "../../model/facts/labels";
-import { attributeObstacle, COSTS, describeRequirement, listLabelObstacles, listTaintObstacles } from "./explain";
-import { suggestSelector, sumCosts, type Obstacle } from "./explain";
+import {
+  attributeObstacle,
+  COSTS,
+  describeRequirement,
+  listLabelObstacles,
+  listTaintObstacles,
+  suggestSelector,
+  sumCosts,
+  type Obstacle,
+} from "./explain";
 import { chooseView, findShortChoice, matchNodes } from "./fit";
 import { isKnownAtLaunch, isRestrictedLabel } from "./labels";
 import { variantsFor } from "./match";
@@ -28,32 +36,27 @@ const locateResource =
   (setting) =>
     setting("resources", resource);
 
-/** How a set could come to offer a resource of which it has none. */
-function proposeSupply(resource: string, { facts }: Room, type: TypeName): [why: string, how: string] {
-  const running = findOffer(type, { ...facts, view: "running" }, resource).most > 0;
-  if (facts.view === "launch" && running) {
-    return [
-      "Karpenter does not know that a node will have it",
-      `Declare ${resource} in a NodeOverlay, with Karpenter's nodeOverlay feature gate on`,
-    ];
+/** Why a node offers none of a resource, and how it could come to. */
+function explainAbsence(resource: string, { facts }: Room, type: TypeName): { why: string; how: string; cost: number } {
+  const { view, sharing } = facts;
+  const isOffered = (name: string): boolean => findOffer(type, { ...facts, view: "running" }, name).most > 0;
+  if (view === "launch" && isOffered(resource)) {
+    const how = `Declare ${resource} in a NodeOverlay, with Karpenter's nodeOverlay feature gate on`;
+    return { why: "Karpenter does not know that a node will have it", how, cost: COSTS.shortage };
   }
-  const none = `${nameType(type)} has none`;
-  if (isHugePages(resource)) {
-    return [
-      none,
-      `Set huge pages aside in the nodes' user data${facts.view === "launch" ? " and declare them in a NodeOverlay" : ""}`,
-    ];
+  if (resource.startsWith("nvidia.com/") && sharing !== "unknown" && isOffered(sharing.resource)) {
+    const why = `NVIDIA's plugin offers its GPUs as ${sharing.resource}`;
+    return { why, how: `Configure the plugin to offer ${resource}`, cost: COSTS.shortage };
   }
-  const { sharing } = facts;
-  if (
-    resource.startsWith("nvidia.com/") &&
-    sharing !== "unknown" &&
-    findOffer(type, { ...facts, view: "running" }, sharing.resource).most > 0
-  ) {
-    return [`NVIDIA's plugin offers its GPUs as ${sharing.resource}`, `Configure the plugin to offer ${resource}`];
+  const absent = { why: `${nameType(type)} has none`, cost: COSTS.absent };
+  if (resource === DEVICE_RESOURCES.efa) {
+    return { ...absent, why: "these nodes offer none", how: "Use nodes that have EFA turned on" };
   }
-  if (resource === DEVICE_RESOURCES.efa) return [none, "Use nodes that have EFA turned on"];
-  return [none, "Add nodes that have it"];
+  const overlay = view === "launch" ? " and declare them in a NodeOverlay" : "";
+  const how = isHugePages(resource)
+    ? `Set huge pages aside in the nodes' user data${overlay}`
+    : "Add nodes that have it";
+  return { ...absent, how };
 }
 
 function explainShortage(written: string, { least }: Amount, room: Room, type: TypeName): Obstacle[] {
@@ -75,8 +78,7 @@ function explainShortage(written: string, { least }: Amount, room: Room, type: T
   }
   const asked = `it requests ${formatAmount(resource, least)} ${resource}`;
   if (findOffer(type, room.facts, resource).most === 0) {
-    const [why, how] = proposeSupply(resource, room, type);
-    const cost = why.endsWith("has none") ? COSTS.absent : COSTS.shortage;
+    const { why, how, cost } = explainAbsence(resource, room, type);
     return [
       ...slips,
       {
@@ -134,7 +136,9 @@ function listTypeObstacles(pod: Pod, set: SizedSet, node: Node, type: TypeName):
   const room = set.findRoom(node, chooseView(set));
   const expected = explain(room, listNeeds(pod.requests));
   const devices = Object.entries(pod.requests).filter(([resource]) => resource.includes("/"));
-  const shortages = expected.length > 0 ? expected : explain(set.findRoom(node, "running"), devices);
+  // Karpenter may expect more of a device than a running node offers.
+  const actual = explain(set.findRoom(node, "running"), devices);
+  const shortages = sumCosts(actual) > sumCosts(expected) ? actual : expected;
   const barrier = room.findBarrier(type);
   if (!barrier) return shortages;
   const { text, fix } = explainBarrier(barrier, room, type);

@@ -93,7 +93,7 @@ function offerWhileRunning(name: string | undefined, facts: OfferFacts, resource
   const type = instanceType(name ?? "");
   const own = type ? boundAllocatable(type, setup, resource) : offerOnUnknownType(name, facts, resource);
   const device = name && familyTraits(name).device;
-  if (resource === DEVICE_RESOURCES.efa && efa === undefined) return { ...own, least: 0 };
+  if (resource === DEVICE_RESOURCES.efa && !efa) return efa === false ? NONE : { ...own, least: 0 };
   if (resource === "memory" && efa && type)
     return { ...own, least: Math.max(own.least - EFA_HUGE_PAGES, own.least / 2) };
   if (isMisspelt(resource)) return NONE;

@@ -25,6 +25,8 @@ export interface Overlay {
 export interface ClusterSupply {
   suppliers: Suppliers;
   findSharing(set: ExpandedSet): GpuSharing;
+  /** Whether NFD may set a label. */
+  mayDiscover: (key: string) => boolean;
   daemons: Workload[];
   /** What the daemons of EKS's add-ons may take. */
   addons: Requests;
@@ -66,6 +68,14 @@ function sumDaemons({ daemons, addons }: ClusterSupply, set: ExpandedSet, node: 
   return sums;
 }
 
+/** An interface is of use only where EFA's plugin runs, which NFD may bring about once it has seen the device. */
+function mayOfferEfa({ daemons, mayDiscover }: ClusterSupply, set: ExpandedSet, node: Node): boolean {
+  const plugins = daemons.filter(({ role }) => role === "efa");
+  const mayRun = ({ pod, doubtful }: Workload): boolean =>
+    doubtful || selects(pod, set, node) !== false || listRequirements(pod).some(({ key }) => mayDiscover(key));
+  return plugins.length === 0 || plugins.some(mayRun);
+}
+
 function applyOverlays(overlays: Overlay[], node: Node): Requests {
   const amounts: Record<string, Amount> = {};
   for (const { requirements, capacity } of overlays) {
@@ -88,6 +98,8 @@ export function sizeNodeSet(set: ExpandedSet, setup: NodeSetup | undefined, supp
   const { suppliers, overlays, memoryOverhead } = supply;
   const pool = set.kind === "nodePool" ? set : undefined;
   const scalesForPods = pool !== undefined && pool.usesAwsKarpenter && pool.replicas === undefined;
+  // Where a class lists no interfaces, Karpenter attaches EFA for a pod that requests it.
+  const attachesOnRequest = pool !== undefined && setup?.efaInterfaces === undefined;
   const shared = {
     suppliers,
     sharing: supply.findSharing(set),
@@ -114,8 +126,7 @@ export function sizeNodeSet(set: ExpandedSet, setup: NodeSetup | undefined, supp
       openRoom(node.types, {
         ...shared,
         view,
-        // Where a class lists no interfaces, Karpenter attaches EFA for a pod that requests it.
-        efa: node.devices.efa || (pool && setup?.efaInterfaces === undefined ? undefined : node.devices.efa),
+        efa: node.devices.efa || (attachesOnRequest && mayOfferEfa(supply, set, node) ? undefined : node.devices.efa),
         overlaid: pool ? applyOverlays(overlays, viewAtLaunch(set, node)) : {},
         daemons: sumDaemons(supply, set, node, view),
       });

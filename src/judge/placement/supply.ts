@@ -94,6 +94,9 @@ export function readSupply(sources: SupplySources): ClusterSupply {
   return {
     suppliers: findSuppliers(sources),
     findSharing: sources.hasOtherInstaller ? () => "unknown" : readGpuSharing(sources.releases, objects, workloads),
+    mayDiscover: (key) =>
+      key.includes("feature.") ||
+      objects.some(({ kind, value }) => kind === "NodeFeatureRule" && JSON.stringify(value).includes(`"${key}":`)),
     daemons: workloads.filter(({ kind }) => kind === "DaemonSet"),
     addons: boundAddons(terraform),
     overlays: readsOverlays ? readOverlays(objects) : [],

@@ -2,8 +2,14 @@
 import { textAt, type DataMap, type KeyPath } from "../../base/data";
 import type { Position } from "../../base/located";
 import { hasVariable, type LabelRequirement } from "../../model/cluster/label-match";
-import { UNTOLD, type AmiFamily, type DescribedPool, type NodeSetup } from "../../model/cluster/node-set";
-import type { NodeTaint, Volume } from "../../model/cluster/node-set";
+import {
+  UNTOLD,
+  type AmiFamily,
+  type DescribedPool,
+  type NodeSetup,
+  type NodeTaint,
+  type Volume,
+} from "../../model/cluster/node-set";
 import { listAllowedValues } from "../../model/cluster/pool-types";
 import { parseAmount } from "../../model/cluster/quantity";
 import {
