@@ -27,7 +27,7 @@ const FLUX_RULES = {
   "terraform-invalid": error("A Terraform file in which git has left conflict markers"),
   "build-failed": error("A Flux Kustomization that `kustomize build` refuses"),
   "path-missing": error("A Flux Kustomization or in-repository chart whose path does not exist"),
-  "source-missing": error("A reference to a source that nothing defines"),
+  "source-missing": error("A source that nothing defines, or a git ref that its repository lacks"),
   "namespace-missing": inCharts(warning("A namespace that nothing creates, in a cluster whose Terraform is generated")),
   "dependency-missing": error("A `dependsOn` entry that nothing defines"),
   "dependency-cycle": error("Kustomizations or releases that wait for each other"),

@@ -1,6 +1,6 @@
 import { lazy } from "../../base/once";
 import type { FluxCluster, Release } from "../../repository/flux/model";
-import { isUnreadPart } from "../../repository/flux/problems";
+import { hidesOwnFiles, isUnreadPart } from "../../repository/flux/problems";
 import { listVariables } from "../../repository/flux/substitute";
 import { listUnknownAt } from "../../repository/flux/variables";
 import type { ClusterTerraform } from "../../repository/terraform";
@@ -25,8 +25,7 @@ export function hasOutsideObjects(cluster: FluxCluster): boolean {
 
 /** A Kustomization that was not followed, or that reads another ref, may lead to any file of this repository. */
 export const mayUseAnyFile = ({ problems, kustomizations }: FluxCluster): boolean =>
-  kustomizations.some(({ readsOtherRef }) => readsOtherRef) ||
-  problems.some(({ kind }) => kind === "variable-path" || kind === "resource-set");
+  kustomizations.some(({ readsOtherRef }) => readsOtherRef) || problems.some(hidesOwnFiles);
 
 /** A finding that quotes a variable which only the cluster knows is about our placeholder, and so becomes a skip. */
 export function excuseUnknownVariables(report: Report, { objects }: FluxCluster): Report {

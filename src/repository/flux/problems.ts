@@ -29,6 +29,9 @@ type Kinded = Pick<Problem, "kind">;
 
 export const isUnreadPart = ({ kind }: Kinded): boolean => MEANINGS[kind] === "unread";
 
+/** Whether the part that was not read may lead to files of this repository. */
+export const hidesOwnFiles = ({ kind }: Kinded): boolean => kind === "variable-path" || kind === "resource-set";
+
 /** Whether a cluster may get objects that are not among those read. No report is complete then. */
 export const hidesObjects = ({ kind }: Kinded): boolean => MEANINGS[kind] !== "values";
 

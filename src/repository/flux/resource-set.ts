@@ -6,7 +6,7 @@ import { commonMetadataOf } from "./applied";
 import { isCredential, mapScalars } from "./credentials";
 import type { InputFault } from "./inputs";
 import { splitDocuments } from "./kustomize";
-import type { FluxObject, KubeObject, Kustomization, Reference } from "./model";
+import type { FluxObject, KubeObject, Kustomization, Lookup, Reference } from "./model";
 import { groupOf, kubeObject, namespaceOf, readOperatorAnnotation, referenceIn } from "./object";
 import { parseAsHelm } from "./parse";
 import { combineInputs, explainOutsideInputs, orderProviders } from "./resource-set-inputs";
@@ -19,6 +19,17 @@ export function findCopied(object: FluxObject): Reference | undefined {
   if (object.owner.object?.kind !== "ResourceSet" || object.apiVersion !== "v1") return undefined;
   const [namespace, name] = readOperatorAnnotation(object, "copyFrom")?.split("/") ?? [];
   return namespace && name ? { kind: object.kind, namespace, name } : undefined;
+}
+
+/** Gives a copy's original in its place, since the copy has no data in git. Without the original, its data is unknown. */
+export function followCopies(find: Lookup): Lookup {
+  return (reference) => {
+    const object = find(reference);
+    const copied = object && findCopied(object);
+    if (!copied) return object;
+    const original = find(copied);
+    return original && findCopied(original) ? undefined : original;
+  };
 }
 
 export type ResourceSet = Kustomization & { object: FluxObject };

@@ -1,4 +1,5 @@
 // Which files a source stands for: this repository's, another's, or some made of both.
+import { listAt, textAt } from "../../base/data";
 import { nameRepository, spellRef } from "../../remote/git";
 import { findGap, type Artifact, type UnreadSource } from "./artifact";
 import { copyArtifact, findCopies, findFixedPart, mayGenerate, splitAlias, type Copy } from "./generated-artifact";
@@ -61,8 +62,10 @@ export function listUsedSources(source: KubeObject): Reference[] {
   if (isFlux(source, "ArtifactGenerator"))
     return GeneratorSpec.parse(source.value.spec).sources.map((one) => referenceIn(source, one, "GitRepository"));
   if (!isFlux(source, "GitRepository")) return [];
-  const { include } = GitSpec.parse(source.value.spec);
-  return include.map(({ repository }) => referenceIn(source, { name: repository.name }, "GitRepository"));
+  // This is asked for each Kustomization many times, so the rest of the spec is not parsed.
+  return listAt(source.value, "spec", "include").map((entry) =>
+    referenceIn(source, { name: textAt(entry, "repository", "name") }, "GitRepository"),
+  );
 }
 
 const listGenerators = (known: Known, { namespace, name }: Reference): FluxObject[] =>

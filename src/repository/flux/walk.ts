@@ -10,7 +10,13 @@ import type { FluxObject, KubeObject, Kustomization, Lookup, Problem } from "./m
 import { groupOf, isFlux, isOperatorKind, namespaceOf, objectId, referenceIn, referenceTo } from "./object";
 import { narrowed, partsOf, type Part } from "./parts";
 import { findChartPlace } from "./release";
-import { declareResourceSet, describeUnreadSet, expandResourceSet, findCopied, type ResourceSet } from "./resource-set";
+import {
+  declareResourceSet,
+  describeUnreadSet,
+  expandResourceSet,
+  followCopies,
+  type ResourceSet,
+} from "./resource-set";
 import { matchProviders } from "./resource-set-inputs";
 import type { Root } from "./roots";
 import { BOOTSTRAP_SOURCE, findArtifact, isOtherRef, isSettled, openSources, readSource, type Known } from "./sources";
@@ -92,12 +98,7 @@ export async function walkCluster(depth: Depth, whole: Artifact, root: Root, sco
   const repository = whole.folder ? mountedArtifact(whole, whole.folder) : folderArtifact(whole, root.top);
   const rootPath = cleanPath(posix.join(whole.folder ?? "", posix.relative(root.top, root.path)));
   const byId = new Map<string, FluxObject>();
-  const find: Lookup = (reference) => {
-    const object = byId.get(objectId(reference));
-    const copied = object && findCopied(object);
-    const original = copied && byId.get(objectId(copied));
-    return copied ? (original && findCopied(original) ? undefined : original) : object;
-  };
+  const find = followCopies((reference) => byId.get(objectId(reference)));
   const inRoot = new Map<string, KubeObject>();
   const known: Known = {
     repository,
