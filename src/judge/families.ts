@@ -15,6 +15,7 @@ import { pluginConfigRules } from "./rules/plugin-config";
 import { readingRules } from "./rules/reading";
 import { referenceRules } from "./rules/references";
 import { resourceRules } from "./rules/resources";
+import { serviceRules } from "./rules/services";
 import { storageRules } from "./rules/storage";
 import { postRendererRules } from "./rules/unused-patches";
 import { valueRules } from "./rules/values";
@@ -39,6 +40,7 @@ export const FAMILIES: Rules[] = [
   missingCrdRules,
   fluxApplyRules,
   referenceRules,
+  serviceRules,
   storageRules,
   admissionRules,
   pluginConfigRules,

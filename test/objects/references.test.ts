@@ -5,7 +5,7 @@ import { editedTree, workTree } from "../../src/base/tree";
 import { check } from "../../src/commands/check";
 import { generate } from "../../src/commands/generate";
 import { checkOffline, eksModule, nodeClass, nodePool, prod, release, TODAY } from "../check/cluster";
-import { kustomization, yaml } from "../flux/manifests";
+import { configMap, fluxKustomization, kustomization, yaml } from "../flux/manifests";
 import { tempRepo, type Files } from "../support/repo";
 import { runOver } from "../support/runs";
 import { lacks } from "../support/tools";
@@ -13,7 +13,7 @@ import { describeFindings, testCases, type Case } from "./cases";
 import { claim, deployment, inNamespace, mounting, object } from "./objects";
 
 const FOLDER = "kubernetes/lab/flux";
-const OWN_RULES = /^(reference|class|claim|storage|volume|plugin-config)/;
+const OWN_RULES = /^(reference|class|service|claim|storage|volume|plugin-config)/;
 
 const generated = lazy(async () => {
   const apps = { karpenter: false, "node-feature-discovery": false, "aws-efa-k8s-device-plugin": false };
@@ -61,7 +61,10 @@ const externalSecret = (target: object) =>
   object("external-secrets.io/v1", "ExternalSecret", "login", { spec: { target } });
 const usesLogin = fromKey("secretKeyRef", { name: "login", key: "password" });
 const usesData = (replicas: number) => mounting({ persistentVolumeClaim: { claimName: "data" } }, { replicas });
-const service = named("Service", "web", { spec: { ports: [{ port: 80 }] } });
+const serviceWith = (spec: object) => named("Service", "web", { spec: { ports: [{ port: 80 }], ...spec } });
+const service = serviceWith({});
+const listening = deployment({}, { ports: [{ name: "http", containerPort: 80 }] });
+const targeting = (targetPort: string) => serviceWith({ selector: { app: "web" }, ports: [{ port: 80, targetPort }] });
 const EBS = "ebs.csi.aws.com";
 
 const CASES: Case[] = [
@@ -107,6 +110,30 @@ const CASES: Case[] = [
     /^warning reference-missing .*Service/,
     [ingress("site"), service],
     [ingress("web"), service],
+  ],
+  [
+    "an Ingress's port",
+    /^warning service-unreachable \| number: 80/,
+    [ingress("web"), serviceWith({ ports: [{ port: 81 }] })],
+    [ingress("web"), service],
+  ],
+  [
+    "a Service that misses its workload's pods",
+    /^warning service-unreachable .*selects no pod/,
+    [serviceWith({ selector: { app: "site" } }), listening],
+    [serviceWith({ selector: { app: "web" } }), listening],
+  ],
+  [
+    "a port name that no pod has",
+    /^warning service-unreachable \| targetPort: web/,
+    [targeting("web"), listening],
+    [targeting("http"), listening],
+  ],
+  [
+    "a load balancer without its controller",
+    /^warning service-unreachable .*Load Balancer Controller/,
+    [serviceWith({ type: "LoadBalancer", loadBalancerClass: "service.k8s.aws/nlb" })],
+    [serviceWith({ type: "LoadBalancer" })],
   ],
   [
     "a priority class",
@@ -209,6 +236,14 @@ describe.skipIf(lacks("kustomize"))("references in any other cluster", () => {
       }),
     });
     expect(says).toEqual([expect.stringMatching(/^warning reference-missing .*disableNameSuffixHash/)]);
+  });
+
+  it("finds a health check of an object that nothing defines", async () => {
+    const healthChecks = ["web", "wep"].map((name) => ({ kind: "Deployment", name, namespace: "apps" }));
+    const { says } = await judge([deployment(), fluxKustomization("apps", "./apps", { healthChecks })], {
+      "apps/a.yaml": yaml(configMap("a", {})),
+    });
+    expect(says).toEqual([expect.stringMatching(/^warning reference-missing \| name: wep/)]);
   });
 
   it("finds a node label that names no configuration of NVIDIA's plugin", async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { judgeFluxApi, judgeKubernetesApi } from "../../src/judge/objects/apis";
 import { checkOffline, checkWith, eksModule, found, prod, release } from "../check/cluster";
-import { chartSpec, configMap, fluxInstance, fluxKustomization, withApps, yaml } from "../flux/manifests";
+import { chartSpec, configMap, fluxInstance, fluxKustomization, secret, withApps, yaml } from "../flux/manifests";
 import { startChartServer } from "../support/chart-server";
 import { lacks } from "../support/tools";
 import { describeFindings, testCases, type Case } from "./cases";
@@ -18,8 +18,14 @@ const pyTorchJob = (resources: object) =>
   object("kubeflow.org/v1", "PyTorchJob", "train", {
     spec: { pytorchReplicaSpecs: { Worker: { replicas: 0, template: { spec: podSpec({}, { resources }) } } } },
   });
+const alert = (kind: string) =>
+  object("notification.toolkit.fluxcd.io/v1beta3", "Alert", "all", {
+    spec: { providerRef: { name: "a" }, eventSources: [{ kind, name: "*" }] },
+  });
 const sized = (resources: object) => deployment({}, { resources });
 const onFlux = (version: string) => fluxInstance({ distribution: { version, registry: "ghcr.io/fluxcd" } });
+
+const CIPHERTEXT = "ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]";
 
 const CASES: Case[] = [
   [
@@ -83,6 +89,18 @@ const CASES: Case[] = [
     [helmRelease({})],
   ],
   [
+    "a field that no Flux has",
+    /^error resource-invalid/,
+    [helmRelease({ colour: "red" })],
+    [helmRelease({ suspend: true })],
+  ],
+  [
+    "an Alert's source, unless it is the Flux Operator's",
+    /^error resource-invalid/,
+    [alert("HelmRelese")],
+    [alert("FluxInstance")],
+  ],
+  [
     "an OCI URL without its type",
     /^error resource-invalid \| url: oci.*type: oci/,
     [repository({ url: "oci://example.com/charts" })],
@@ -95,7 +113,7 @@ describe.skipIf(lacks("kustomize"))("objects against the schemas that we carry",
   testCases(CASES, (files) => checkOffline(prod([onFlux("2.8.x")], { ...terraform, ...files })), "clusters/prod");
 
   it("finds a manifest that gets no namespace, and a SOPS Secret that nothing decrypts", async () => {
-    const data = { token: "ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]" };
+    const data = { token: CIPHERTEXT };
     const encrypted = (name: string) =>
       object("v1", "Secret", name, { metadata: { name, namespace: "apps" }, data, sops: { mac: "x" } });
     const files = withApps({
@@ -109,6 +127,30 @@ describe.skipIf(lacks("kustomize"))("objects against the schemas that we carry",
       expect.stringMatching(/^error namespace-unset .*ConfigMap\/a has no namespace/),
       expect.stringMatching(/^error sops-undecrypted .*Secret\/apps\/a .*Flux refuses it/),
     ]);
+  });
+});
+
+describe.skipIf(lacks("kustomize"))("what Flux's settings refuse", () => {
+  it.each([
+    [true, ["error resource-invalid"]],
+    [false, []],
+  ])("with multitenant: %s, finds %j for a source in another namespace", async (multitenant, expected) => {
+    expect(
+      found(
+        await checkOffline(
+          prod([fluxInstance({ distribution: { version: "2.x" }, cluster: { multitenant } }), release("app")]),
+        ),
+      ),
+    ).toEqual(expected);
+  });
+
+  it.each([
+    [undefined, ["warning sops-undecrypted"]],
+    [{ name: "age" }, []],
+  ])("with the key %j, finds %j for a Secret that needs an age key", async (secretRef, expected) => {
+    const encrypted = { ...secret("a", { token: CIPHERTEXT }), sops: { mac: "x", age: [{ recipient: "age1" }] } };
+    const files = withApps({ "apps/a.yaml": yaml(encrypted) }, { decryption: { provider: "sops", secretRef } });
+    expect(found(await checkOffline(files))).toEqual(expected);
   });
 });
 

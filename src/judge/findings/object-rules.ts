@@ -15,6 +15,7 @@ export const OBJECT_RULES = {
   "sops-undecrypted": error("An object encrypted with SOPS that its Kustomization does not decrypt"),
   "reference-missing": error("A service account, ConfigMap, Secret, key, claim or other object that nothing defines"),
   "class-missing": error("A storage, priority, runtime, ingress or device class that nothing defines"),
+  "service-unreachable": warning("A Service or Ingress that reaches no pod, or whose load balancer nothing creates"),
   "claim-unbound": error("A claim that gets no volume: it has no class, or asks what its class or volume cannot give"),
   "storage-driver-missing": error("An EBS, EFS, FSx or S3 volume whose driver nothing installs"),
   "volume-unreachable": warning("An EBS volume that pods in another zone, or on another node, will need"),

@@ -45,6 +45,7 @@ function explainNearMiss(subject: Subject, { kind, namespace, name }: Sought): s
 }
 
 function mayHold(release: Release, { kind, namespace }: Sought): boolean {
+  if (kind === "HelmRelease" || kind === "Kustomization") return release.chart?.type === "local";
   if (namespace !== undefined) return release.targetNamespace === namespace && !isSelfContained(release);
   // NVIDIA's chart brings no class, though it has ConfigMaps.
   return !isSelfContained(release) && !(release.chartName === "nvidia-device-plugin" && kind.endsWith("Class"));

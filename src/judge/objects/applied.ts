@@ -3,7 +3,7 @@ import { dig, groupBy, textAt, type KeyPath } from "../../base/data";
 import type { Position } from "../../base/located";
 import { memoizeWeakly } from "../../base/once";
 import type { FluxObject, KubeObject, Release } from "../../repository/flux/model";
-import { readSwitch } from "../../repository/flux/object";
+import { readOperatorAnnotation, readSwitch } from "../../repository/flux/object";
 import type { RenderedObject, RenderedRelease } from "../../repository/render/model";
 import { listPodTemplates, type PodTemplate } from "../placement/pod-templates";
 import { staysHere } from "../subject/layout";
@@ -121,11 +121,15 @@ export const isFullyKnown = ({ declaration, rendering }: AppliedObject): boolean
 const MADE_BY_EKS =
   /^(StorageClass\/gp2|\w+\/kube-system\/(aws-node|coredns|kube-dns|kube-proxy)|Service\/default\/kubernetes)$/;
 
-/** Whether it is merged into an object that the cluster may have already. */
+/** Whether it is merged into an object that the cluster may have already, or filled from one. */
 export const mayBePartial = ({ object, declaration, rendering }: AppliedObject): boolean =>
-  !rendering && (readSwitch(declaration, "ssa") === "merge" || MADE_BY_EKS.test(object.id));
+  !rendering &&
+  (readSwitch(declaration, "ssa") === "merge" ||
+    MADE_BY_EKS.test(object.id) ||
+    readOperatorAnnotation(object, "copyFrom") !== undefined);
 
 /** Without `postBuild`, Flux applies `${name}` as it is written. */
 export function keepsVariables({ declaration: { owner } }: AppliedObject): boolean {
-  return owner.object !== undefined && dig(owner.object.value, "spec", "postBuild") === undefined;
+  const isPlain = owner.object?.kind === "Kustomization" && !owner.hasUnknownVariables;
+  return isPlain && dig(owner.object?.value, "spec", "postBuild") === undefined;
 }

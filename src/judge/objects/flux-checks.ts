@@ -66,3 +66,9 @@ const FLUX_CHECKS = new Map<string, ValueCheck>([
 export const checkFluxSpec = ({ kind, value }: KubeObject): Violation[] => [
   ...under(["spec"], FLUX_CHECKS.get(kind)?.(value.spec) ?? []),
 ];
+
+/** The Flux Operator adds its own kinds to those that an Alert or a Receiver may name. */
+export const namesOperatorKind = ({ value }: KubeObject, { path }: Violation): boolean =>
+  path.at(-1) === "kind" &&
+  /^(FluxInstance|ResourceSet(InputProvider)?)$/.test(textAt(value, ...path) ?? "") &&
+  /^(Alert|Receiver)$/.test(textAt(value, "kind") ?? "");

@@ -15,6 +15,8 @@ const FLUX_PARTS = "(source|kustomize|helm|notification|image-\\w+)-controller|w
 
 /** Kubernetes, EKS, its add-ons and Flux's installers make these. Each pattern is for `namespace/name`. */
 const PREINSTALLED = new Map([
+  ["DaemonSet", /^kube-system\/(aws-node|kube-proxy|eks-.*|.*-csi-node)$/],
+  ["Kustomization", /^flux-system\/flux-system$/],
   [
     "ConfigMap",
     /\/(kube-root-ca\.crt|istio-ca-root-cert)$|^kube-system\/(aws-auth|coredns|kube-proxy.*|amazon-vpc-cni)$/,

@@ -87,6 +87,7 @@ const OBJECT_ROWS = new Map<string, Row[]>([
     "kustomize.toolkit.fluxcd.io/Kustomization",
     [
       ["spec.serviceAccountName", "ServiceAccount", "needed"],
+      ["spec.healthChecks.*.name", `${WORKLOADS} DaemonSet HelmRelease Kustomization`, "wanted"],
       ["spec.decryption.secretRef.name", "Secret", "private"],
       ["spec.postBuild.substituteFrom.*.name", "ConfigMap Secret", "private"],
     ],
@@ -121,9 +122,9 @@ function followRows(object: KubeObject, start: KeyPath, rows: Row[]): ObjectRefe
 
 export function listObjectReferences(object: KubeObject): ObjectReference[] {
   const rows = OBJECT_ROWS.get(groupKind(object));
-  // With `kubeConfig`, Flux impersonates an account of the other cluster.
+  // With `kubeConfig`, these are the other cluster's.
   const isRemote = (pattern: string): boolean =>
-    pattern === "spec.serviceAccountName" && dig(object.value, "spec", "kubeConfig") !== undefined;
+    /serviceAccountName|healthChecks/.test(pattern) && dig(object.value, "spec", "kubeConfig") !== undefined;
   return rows
     ? followRows(
         object,

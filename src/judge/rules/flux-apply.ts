@@ -1,11 +1,12 @@
-// Manifests that kustomize-controller refuses before the API server has judged them.
+// What Flux's controllers refuse before the API server has judged it.
 import { dig, textAt } from "../../base/data";
-import type { FluxObject } from "../../repository/flux/model";
+import type { FluxCluster, FluxObject } from "../../repository/flux/model";
 import { entriesOf, isCiphertext } from "../../repository/flux/object";
 import { crdProviders, groupKind } from "../crd/providers";
 import { isBuiltIn, isFluxKind } from "../objects/apis";
-import { listApplied } from "../objects/applied";
+import { listApplied, listOfKind } from "../objects/applied";
 import { loadBuiltInJudge, type BuiltInJudge } from "../objects/built-in";
+import { findAll, isSet } from "../objects/checks";
 import type { Report, Rules, Subject } from "../subject/rule";
 
 function isNamespaced(subject: Subject, builtIn: BuiltInJudge, object: FluxObject): boolean {
@@ -27,7 +28,31 @@ function judgeNamespace(subject: Subject, builtIn: BuiltInJudge, object: FluxObj
   );
 }
 
-function judgeDecryption(object: FluxObject, report: Report): void {
+/** Looks at kustomize-controller's Deployment, and at the Flux Operator's settings for it. */
+const hasControllerFlag = ({ objects }: FluxCluster, flag: RegExp): boolean =>
+  objects.some(
+    ({ name, value }) => /^(kustomize-controller|flux(-instance)?)$/.test(name) && flag.test(JSON.stringify(value)),
+  );
+
+/** A cloud's key service takes the controller's own identity, and an age or PGP key has to be handed over. */
+function judgeKey({ cluster }: Subject, { id, value, owner }: FluxObject, report: Report): void {
+  const uses = (...services: string[]): boolean => services.some((service) => isSet(value, "sops", service));
+  if (!owner.object || !uses("age", "pgp") || uses("kms", "gcp_kms", "azure_kv", "hc_vault")) return;
+  if (
+    isSet(owner.object.value, "spec", "decryption", "secretRef") ||
+    hasControllerFlag(cluster, /SOPS_AGE|sops-age-secret/)
+  )
+    return;
+  report.find(
+    "sops-undecrypted",
+    owner.object.at(["spec", "decryption"]),
+    `Kustomization ${owner.name} has no key with which to decrypt ${id}`,
+    "Name the Secret that holds the age or PGP key in decryption.secretRef.",
+    "warning",
+  );
+}
+
+function judgeDecryption(subject: Subject, object: FluxObject, report: Report): void {
   const { id, kind, owner } = object;
   const isWhole = object.encrypted && dig(object.value, "sops") !== undefined;
   // A generator puts a whole encrypted file into a Secret, and Flux applies that as it is.
@@ -45,7 +70,7 @@ function judgeDecryption(object: FluxObject, report: Report): void {
     );
   }
   if (!owner.object) return report.skip(id, "no Kustomization here tells whether Flux decrypts it");
-  if (dig(owner.object.value, "spec", "decryption") !== undefined) return;
+  if (dig(owner.object.value, "spec", "decryption") !== undefined) return judgeKey(subject, object, report);
   report.find(
     "sops-undecrypted",
     object.at([]),
@@ -55,11 +80,48 @@ function judgeDecryption(object: FluxObject, report: Report): void {
   );
 }
 
+const CONTROLLERS = new Map([
+  ["Kustomization", "kustomize-controller"],
+  ["HelmRelease", "helm-controller"],
+]);
+
+/** Whether the controller runs with `--no-cross-namespace-refs`, by its own arguments or by the Flux Operator's doing. */
+function isLockedDown({ objects }: FluxCluster, controller: string): boolean {
+  return objects.some((object) => {
+    if (object.kind !== "Deployment" || object.name !== controller) {
+      const spec =
+        object.kind === "FluxInstance"
+          ? object.value.spec
+          : object.kind === "HelmRelease" && dig(object.value, "spec", "values", "instance");
+      return dig(spec, "cluster", "multitenant") === true;
+    }
+    const flags = findAll(object.value, "spec.template.spec.containers.*.args.*");
+    return flags.some(([, flag]) => /^--no-cross-namespace-refs(=true)?$/.test(String(flag)));
+  });
+}
+
+function judgeLockdown(subject: Subject, report: Report): void {
+  for (const [kind, controller] of [...CONTROLLERS].filter(([, one]) => isLockedDown(subject.cluster, one))) {
+    for (const applied of listOfKind(subject, kind).filter(({ object }) => isFluxKind(object))) {
+      const { id, namespace, value } = applied.object;
+      const named = [
+        ...findAll(value, "spec.sourceRef|chartRef.namespace"),
+        ...findAll(value, "spec.chart.spec.sourceRef.namespace"),
+      ];
+      for (const [path, other] of named.filter(([, one]) => one && namespace && one !== namespace)) {
+        const message = `${id} takes its source from the namespace "${String(other)}", and ${controller} allows no reference across namespaces`;
+        report.find("resource-invalid", applied.at(path), message, `Define the source in "${namespace}".`);
+      }
+    }
+  }
+}
+
 export const fluxApplyRules: Rules = async (subject, report) => {
   const builtIn = await loadBuiltInJudge();
+  judgeLockdown(subject, report);
   for (const { declaration, rendering } of listApplied(subject)) {
     if (rendering || declaration.kind === "CustomResourceDefinition") continue;
     if (!declaration.namespace) judgeNamespace(subject, builtIn, declaration, report);
-    judgeDecryption(declaration, report);
+    judgeDecryption(subject, declaration, report);
   }
 };

@@ -13,7 +13,7 @@ import { spellPath, type NotRun, type Violation } from "../crd/violation";
 import { isBuiltIn, isFluxKind, judgeFluxApi, judgeKubernetesApi, type ApiFault } from "../objects/apis";
 import { isFullyKnown, listApplied, type AppliedObject } from "../objects/applied";
 import { loadBuiltInJudge, type BuiltInJudge } from "../objects/built-in";
-import { checkFluxSpec } from "../objects/flux-checks";
+import { checkFluxSpec, namesOperatorKind } from "../objects/flux-checks";
 import { checkCustomPods } from "../objects/custom-pods";
 import { weighViolation } from "../objects/weigh";
 import type { Report, Rules, Subject } from "../subject/rule";
@@ -72,7 +72,7 @@ async function judgeFluxKind(judging: Judging, applied: AppliedObject): Promise<
   const later = !minor || isBefore(table.version, minor) ? LATER_FLUX_FIELDS.get(object.kind) : undefined;
   const violations = type ? validateValue(object.value, table.types[type], true).violations : [];
   return {
-    violations: violations.filter(({ path }) => !later?.test(path.join("."))),
+    violations: violations.filter((one) => !later?.test(one.path.join(".")) && !namesOperatorKind(object, one)),
     novelty: minor === table.version ? undefined : minor && isBefore(NEWEST_FLUX, minor) ? "unchecked" : "warning",
     origin: `Our schema is from Flux ${table.version}.`,
   };
