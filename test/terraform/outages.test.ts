@@ -197,7 +197,7 @@ describe.skipIf(lacks("kustomize"))("a hand edit of the example", () => {
     ],
     [
       "a pool without interfaces",
-      [[POOL, /  networkInterfaces:\n.*\n.*\n/, ""]],
+      [[POOL, / {2}networkInterfaces:\n.*\n.*\n/, ""]],
       "warning node-efa",
       "labelled as having EFA",
       "vpc.amazonaws",
