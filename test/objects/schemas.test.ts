@@ -199,6 +199,7 @@ describe.skipIf(lacks("helm", "kustomize"))("a chart's objects", () => {
     "templates/widget.yaml":
       "{ apiVersion: example.com/v1, kind: Widget, metadata: { name: app }, spec: {{ toJson .Values.widget }} }",
     "templates/monitor.yaml": `{{- if .Values.prometheus.enable }}\n${monitor}{{- end }}`,
+    "templates/list.yaml": yaml(object("v1", "List", "named", { items: [configMap("listed", {})] })),
     "templates/test.yaml": failingTest,
   };
   const monitored = release("app", { values: { prometheus: { enable: true } } });

@@ -22,7 +22,8 @@ export function withFields<T extends KubeObject, Fields extends object>(object: 
 
 function objectsIn(text: string): KubeObject[] {
   const object = parseObject(text, parseAsHelm);
-  if (object) return [withFields(object, { text })];
+  // A List may have a name, as in the Load Balancer Controller's chart, and Helm still installs only its items.
+  if (object && object.kind !== "List") return [withFields(object, { text })];
   return listAt(parseAsHelm(text), "items").flatMap((item) => kubeObject(item as Data) ?? []);
 }
 
