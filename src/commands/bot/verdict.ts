@@ -36,7 +36,8 @@ function findObstacle({ findings, checked, diff, risks, doubts }: UpdateReview):
 /** `rejection` says how a person objects to it, or has rejected one of its versions before. */
 export function judgeUpdate(update: Update, review: UpdateReview, rejection?: string): MergeVerdict {
   const { findings, risks, checked, diff } = review;
-  const unchanged = showsNoChange(review);
+  // The diff does not follow lock files.
+  const unchanged = showsNoChange(review) && update.changes.every(({ type }) => type !== "provider");
   const obstacle = update.automerge ? (rejection ?? (unchanged ? NO_EFFECT : findObstacle(review))) : undefined;
   const mayMerge = update.automerge && obstacle === undefined;
   // Neither lines nor rendered text count: unrelated edits move the first, and charts put random keys in the second.

@@ -72,7 +72,7 @@ function listEffects({ pins }: PinGroup, to: Version): Note[] {
       return { level: "risk", text: `${name} ${to.text} lies outside "${slot.text}", so this widens the range.` };
     }),
     ...pins.flatMap((pin) => (pin.generated ? [] : (findDatasource(pin).listNotes?.(pin, to) ?? []))),
-    ...(pins.some(({ file }) => isTerraformFile(file)) ? [UNAPPLIED] : []),
+    ...(pins.some(({ file, lock }) => lock ?? isTerraformFile(file)) ? [UNAPPLIED] : []),
   ];
 }
 

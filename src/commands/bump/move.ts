@@ -6,13 +6,13 @@ import { spellingFor, type Member } from "./choose/choose";
 import type { Published } from "./choose/catalog";
 import type { PinGroup } from "./choose/pin-groups";
 import { findDatasource } from "./choose/datasources";
-import type { Slot } from "../../repository/declared/kustomize/typed";
+import { editSlot } from "./choose/datasource";
 import { sealLine, unsealLine } from "../../model/layout/bases";
 import { widenRange } from "../../base/ranges";
 import type { Publishers } from "./choose/publishers";
 import { isInsideRange } from "./choose/ranges";
 import { placeOf, type Pin } from "../../repository/pins/pin";
-import type { Change, Note, PinUpdate, OfferedRelease, TextEdit } from "./plan";
+import type { Change, Note, PinUpdate, OfferedRelease } from "./plan";
 import { compareVersions, successors, type Version } from "../../base/versions";
 import { stepBetween, type UpdateKind } from "./choose/update-kind";
 
@@ -36,11 +36,6 @@ export interface Detail {
   notes: boolean;
   /** Make the edits that need a program or a download. Without it, they hold only the version's text. */
   rewrites: boolean;
-}
-
-/** Unquoted, `1.10` would read as the number 1.1. */
-export function editOf({ file, offset = 0, text, bare }: Slot, to: string): TextEdit {
-  return { file, offset, from: text, to: bare && /^\d+\.\d*0$/.test(to) ? `"${to}"` : to };
 }
 
 function spellTarget(pin: Pin, target: Published): string {
@@ -100,11 +95,11 @@ export async function spellOut(
     const datasource = findDatasource(pin);
     const text = spellTarget(pin, target);
     const rewritten = detail.rewrites ? await datasource.rewrite?.(pin, target, publishers, all) : undefined;
-    const edits = rewritten ?? [editOf(pin.slot, text)];
+    const edits = rewritten ?? [editSlot(pin.slot, text)];
     const digest = pin.digest && (await datasource.readDigest?.(pin.source, text, publishers));
-    if (pin.digest && digest) edits.push(editOf(pin.digest, digest));
+    if (pin.digest && digest) edits.push(editSlot(pin.digest, digest));
     const { baseLine } = pin;
-    if (baseLine) edits.push(editOf(baseLine, sealLine(unsealLine(baseLine.text).replace(pin.slot.text, text))));
+    if (baseLine) edits.push(editSlot(baseLine, sealLine(unsealLine(baseLine.text).replace(pin.slot.text, text))));
     pins.push({ ...placeOf(pin), from: pin.slot.text, to: text, kind, edits });
     changes.push(await changeOf(member, target, detail));
   }

@@ -12,6 +12,7 @@ export const LIMITS = {
   index: { bytes: 256 * MiB, of: "a chart index" },
   tagList: { bytes: 256 * MiB, of: "a tag list" },
   packed: { bytes: 20 * MiB, of: "a packed chart" },
+  provider: { bytes: 512 * MiB, of: "a provider's package" },
   unpacked: { bytes: 100 * MiB, of: "an unpacked chart" },
   /** The size of manifest that the OCI distribution specification expects clients to take. */
   document: { bytes: 4 * MiB, of: "a registry's answer" },

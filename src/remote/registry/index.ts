@@ -4,7 +4,8 @@ import { helmRepositories } from "./helm-repository";
 import { createHttp, type HttpOptions } from "../http/client";
 import { ociRegistries, type OciSource } from "./oci";
 import { oncePerKey } from "../../base/once";
-import { terraformRegistries } from "./terraform";
+import { providerRegistries, type ProviderSource } from "./providers";
+import { moduleRegistries, openTerraformHosts } from "./terraform";
 
 export { unpackChart } from "./archive";
 export { isOci, ociChart, type Chart, type ChartArchive, type ChartMetadata, type ChartVersion } from "./chart";
@@ -13,8 +14,8 @@ export { moduleAddress, type ModuleAddress } from "./terraform";
 
 export type RegistryOptions = HttpOptions;
 
-/** Charts and modules, wherever they are published. Call it freely and in parallel: it paces and shares requests. */
-export interface Registry extends OciSource {
+/** Charts, images, modules and providers, wherever they are published. Call it freely and in parallel: it paces and shares requests. */
+export interface Registry extends OciSource, ProviderSource {
   /** The versions of a Terraform registry module, by its `source`. */
   moduleVersions(source: string): Promise<string[]>;
 }
@@ -26,6 +27,7 @@ export function createRegistry(options: RegistryOptions = {}): Registry {
   const cache = openCache(env);
   const oci = ociRegistries(http, cache, env);
   const helm = helmRepositories(http, cache, env, oci);
+  const terraform = openTerraformHosts(http, env);
   const sourceOf = (chart: Chart): ChartSource => (isOci(chart) ? oci : helm);
   const archives = oncePerKey<Promise<ChartArchive>>();
   return {
@@ -34,6 +36,7 @@ export function createRegistry(options: RegistryOptions = {}): Registry {
     archive: (chart, version) =>
       archives(JSON.stringify([chart.repository, chart.name, version]), () => sourceOf(chart).archive(chart, version)),
     digest: (chart, tag) => oci.digest(chart, tag),
-    moduleVersions: terraformRegistries(http, env),
+    moduleVersions: moduleRegistries(terraform),
+    ...providerRegistries(terraform, cache),
   };
 }

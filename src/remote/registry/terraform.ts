@@ -1,7 +1,7 @@
 import { dig, listAt, textAt } from "../../base/data";
 import { invalid, shown } from "../http/failure";
 import { expectOk, httpUrl, jsonOf, type Http } from "../http/client";
-import { LIMITS } from "../http/limits";
+import { LIMITS, type SizeLimit } from "../http/limits";
 import { oncePerKey } from "../../base/once";
 import type { Answer } from "../http/transport";
 import { findTerraformToken, nameTokenVariable } from "./terraform-config";
@@ -26,35 +26,48 @@ export function moduleAddress(source: string): ModuleAddress | undefined {
   return { host, namespace, name, system, subdirectory };
 }
 
-export function terraformRegistries(http: Http, env: NodeJS.ProcessEnv): (source: string) => Promise<string[]> {
-  const services = oncePerKey<Promise<URL>>();
-  const modules = oncePerKey<Promise<string[]>>();
+export interface TerraformHosts {
+  /** Sends the user's token for `host`, but only to that host itself. */
+  get: (host: string, url: URL, what: string, limit?: SizeLimit) => Promise<Answer>;
+  findService: (host: string, service: "modules.v1" | "providers.v1") => Promise<URL | undefined>;
+}
 
-  async function get(host: string, url: URL, what: string): Promise<Answer> {
+export function openTerraformHosts(http: Http, env: NodeJS.ProcessEnv): TerraformHosts {
+  const directories = oncePerKey<Promise<Answer>>();
+
+  const get: TerraformHosts["get"] = async (host, url, what, limit = LIMITS.index) => {
     const home = httpUrl(`https://${host}`).origin;
     const token = findTerraformToken(host, env);
     const answer = await http.send(url, {
-      limit: LIMITS.index,
+      limit,
       headers: { "accept-encoding": "gzip" },
       access: (origin) => (token && origin === home ? { authorization: `Bearer ${token}` } : undefined),
     });
     return expectOk(answer, { what, login: `Run \`terraform login ${host}\`, or set ${nameTokenVariable(host)}.` });
-  }
+  };
 
-  async function discover(host: string): Promise<URL> {
+  const findService: TerraformHosts["findService"] = async (host, service) => {
     const url = httpUrl(`https://${host}/.well-known/terraform.json`);
-    const address = textAt(jsonOf(await get(host, url, `a Terraform registry at ${host}`)), "modules.v1");
-    if (!address) throw invalid(`${host} offers no module registry`, "Check the host in the module's source.");
-    return httpUrl(address.replace(/\/?$/, "/"), url);
-  }
+    const address = textAt(
+      jsonOf(await directories(host, () => get(host, url, `a Terraform registry at ${host}`))),
+      service,
+    );
+    return address ? httpUrl(address.replace(/\/?$/, "/"), url) : undefined;
+  };
 
+  return { get, findService };
+}
+
+export function moduleRegistries({ get, findService }: TerraformHosts): (source: string) => Promise<string[]> {
+  const modules = oncePerKey<Promise<string[]>>();
   return async (source) => {
     const address = moduleAddress(source);
     if (!address) throw invalid(`${shown(source)} is not a registry module`, "Write it as NAMESPACE/NAME/PROVIDER.");
     const { host, namespace, name, system } = address;
     const path = `${namespace}/${name}/${system}`;
     return modules(`${host}/${path}`, async () => {
-      const service = await services(host, () => discover(host));
+      const service = await findService(host, "modules.v1");
+      if (!service) throw invalid(`${host} offers no module registry`, "Check the host in the module's source.");
       const answer = await get(host, new URL(`${path}/versions`, service), `module ${path}`);
       const module = dig(jsonOf(answer), "modules", 0);
       if (!module) throw invalid(`${shown(answer.url)} is not a list of module versions`);

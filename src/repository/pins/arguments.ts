@@ -1,14 +1,16 @@
 // The versions among the arguments of Terraform's resources and module calls.
+import { posix } from "node:path";
 import type { KeyPath } from "../../base/data";
 import { isBefore, minorOf } from "../../base/versions";
+import { ociChart } from "../../remote/registry";
 import { readAmiFamily } from "../cluster/ami-family";
 import type { Slot } from "../declared/kustomize/typed";
 import { eksCalls, knownEntries, kubernetesVersionOf, newestAllowed, textOf, truthOf, valueAt } from "../terraform";
 import type { Instance, RootModule } from "../terraform";
 import { readAmiRelease } from "./ami";
-import { isUnmovable, skipAs, type PinType } from "./pin";
+import { isUnmovable, skipAs, type PinSource, type PinType, type Unmovable } from "./pin";
 import type { Reading } from "./reading";
-import { findQuotedSlot } from "./slots";
+import { findQuotedSlot, readVersionOrRange } from "./slots";
 
 export interface ArgumentReading extends Reading {
   /** The node group, add-on or resource. */
@@ -88,6 +90,34 @@ function readGroupRelease({ name, call, locate, kubernetes }: GroupCall): Argume
   );
 }
 
+function findReleaseSource(release: Instance): PinSource | Unmovable {
+  const [chart, repository] = [textOf(release.get("chart")), textOf(release.get("repository") ?? "")];
+  if (chart === undefined || repository === undefined)
+    return skipAs("variable", "its chart or repository comes from an expression");
+  if (chart.startsWith("oci://")) return { type: "chart", ...ociChart(chart) };
+  if (/^(https?|oci):\/\//.test(repository) && URL.canParse(repository))
+    return { type: "chart", repository: repository.replace(/\/+$/, ""), name: chart };
+  return skipAs("no-source", "it names no repository by its URL");
+}
+
+function readHelmRelease(release: Instance): ArgumentReading {
+  const name = posix.basename(textOf(release.get("chart")) ?? release.name);
+  const subject = { type: "chart" as const, name, user: `helm_release.${release.name}` };
+  if ((release.get("version") ?? "") === "")
+    return {
+      ...subject,
+      at: release.at("chart"),
+      outcome: skipAs("unpinned", "it sets no version, so Helm takes the newest"),
+    };
+  return readArgument(subject, release, ["version"], (slot) => {
+    const [source, version] = [findReleaseSource(release), readVersionOrRange(slot, "helm")];
+    return isUnmovable(source) ? source : isUnmovable(version) ? version : { ...version, source };
+  });
+}
+
 export function readArguments(root: RootModule): ArgumentReading[] {
-  return listGroupCalls(root).flatMap((group) => readGroupRelease(group) ?? []);
+  return [
+    ...listGroupCalls(root).flatMap((group) => readGroupRelease(group) ?? []),
+    ...root.instances.filter(({ type }) => type === "helm_release").map(readHelmRelease),
+  ];
 }

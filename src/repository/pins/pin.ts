@@ -7,7 +7,7 @@ import type { Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster } from "../declared/repository";
 
 /** Kubernetes itself is not among these, since only `upgrade` moves it. */
-export type SourceType = Exclude<PinType, "kubernetes" | "provider" | "git" | "image" | "addon">;
+export type SourceType = Exclude<PinType, "kubernetes" | "git" | "image" | "addon">;
 
 export type PinType = (typeof PIN_TYPES)[number];
 
@@ -80,6 +80,17 @@ export interface FluxExport {
   flags: string[];
 }
 
+/** The rest of a provider's entry in a lock file, which changes with its version. */
+export interface ProviderLock {
+  constraints: Slot | undefined;
+  /** The terms that no pin moves. */
+  fixedTerms: string[];
+  /** The slot runs from the first hash to the end of the last. */
+  hashes: { slot: Slot; separator: string } | undefined;
+  /** The root calls modules that are not in the repository. */
+  callsRemote: boolean;
+}
+
 export interface UsedApi {
   apiVersion: string;
   kind: string;
@@ -110,6 +121,7 @@ export interface Pin extends PinPlace {
   generated?: Pin;
   /** For a version in gitops.yaml: the line of a merge base that spells it out. */
   baseLine?: Slot;
+  lock?: ProviderLock;
   exported?: FluxExport;
   /** For Flux: the first use of each of its APIs in the clusters that run it. */
   usedApis?: UsedApi[];

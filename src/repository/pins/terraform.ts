@@ -5,6 +5,7 @@ import type { Repository } from "../declared/repository";
 import { isTerraformFile, moduleCalls, type Folder, type RootModule } from "../terraform";
 import { readArguments } from "./arguments";
 import { readModuleCall } from "./modules";
+import { findProviderPins } from "./providers";
 import { isUnmovable, type ClusterOf, type Pin, type Skip } from "./pin";
 
 /** Many instances may take their version from one piece of text. */
@@ -44,6 +45,7 @@ export async function findTerraformPins(repository: Repository, paths: string[])
   const roots = await repository.terraform.rootsIn((folder) => wanted.has(folder));
   return [
     ...folders.flatMap(moduleCalls).flatMap((call) => readModuleCall(call, clusterOf) ?? []),
+    ...(await findProviderPins(repository.run.tree, paths, folders, clusterOf)),
     ...findArgumentPins(roots, clusterOf),
     ...folders.flatMap((folder) => listUnread(folder, clusterOf)),
   ];

@@ -5,14 +5,23 @@ import { textOf } from "./value";
 import { ceilingOf } from "../../base/versions";
 
 export { eksModuleOf, isVpcModule, moduleCalls, type ModuleCall } from "./calls";
+export { joinTerms, listTerms } from "./constraints";
 export { openTerraform, type TerraformFiles } from "./files";
 export { isTerraformFile, parseFile, type Folder } from "./folders";
 export { loadHclParser, type HclParser } from "./parse";
 export type { Piece } from "./pieces";
 export { findReferent } from "./references";
-export type { Instance, RootModule } from "./roots";
+export { calledFolders, type Instance, type RootModule } from "./roots";
 export { createOriginTracer, nameOrigin, type Origins } from "./origins";
-export { fingerprintExpression, type Attribute, type Block, type Body, type HclFile, type QuotedText } from "./syntax";
+export {
+  fingerprintExpression,
+  type Attribute,
+  type Block,
+  type Body,
+  type Expression,
+  type HclFile,
+  type QuotedText,
+} from "./syntax";
 export {
   formulaOf,
   isMap,

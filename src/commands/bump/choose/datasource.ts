@@ -1,6 +1,7 @@
 // What a type of pin must say about itself.
 import type { Version } from "../../../base/versions";
 import type { ChartMetadata, ChartVersion } from "../../../remote/registry";
+import type { Slot } from "../../../repository/declared/kustomize/typed";
 import type { Pin, PinSource, SkipCode } from "../../../repository/pins/pin";
 import type { Objection } from "./objection";
 import type { Publishers } from "./publishers";
@@ -13,6 +14,11 @@ export interface TextEdit {
   offset: number;
   from: string;
   to: string;
+}
+
+/** Unquoted, `1.10` would read as the number 1.1. */
+export function editSlot({ file, offset = 0, text, bare }: Slot, to: string): TextEdit {
+  return { file, offset, from: text, to: bare && /^\d+\.\d*0$/.test(to) ? `"${to}"` : to };
 }
 
 /** Something that the reviewer must know, as plain text. */

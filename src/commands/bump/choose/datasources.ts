@@ -4,6 +4,7 @@ import type { PinSource, SourceType } from "../../../repository/pins/pin";
 import { AMI } from "./ami";
 import type { Datasource } from "./datasource";
 import { FLUX } from "./flux";
+import { PROVIDER } from "./provider";
 
 const ONE_PUBLISH = 10 * 60_000;
 
@@ -41,6 +42,7 @@ export const DATASOURCES: Record<SourceType, Datasource> = {
     },
   },
   ami: AMI,
+  provider: PROVIDER,
   flux: FLUX,
 };
 

@@ -20,6 +20,8 @@ function bondsOf(pin: Pin): string[] {
   const bonds = [slotId(pin.slot)];
   if (pin.generated) bonds.push(slotId(pin.generated.slot));
   if (pin.digest) bonds.push(slotId(pin.digest));
+  // One root runs one version of a provider.
+  if (pin.type === "provider") bonds.push(...pin.roots.map((root) => `${pin.name} in ${root}`));
   if (pin.name === EKS_MODULE || isKarpenter(pin)) {
     const scopes = pin.cluster === null ? pin.roots : [...pin.roots, `cluster ${pin.cluster}`];
     bonds.push(...scopes.map((scope) => `${pin.source.type} in ${scope}`));

@@ -11,9 +11,10 @@ import { largestStep, type UpdateKind } from "./update-kind";
 
 export type Policy = Omit<UpdateRule, "match">;
 
-/** A module also answers to its short name, such as `eks`. */
-export function namesOf({ name, users }: Pin | Skip): string[] {
-  return [name, ...users, ...(/^[^/]+\/([^/]+)\/[^/]+$/.exec(name)?.slice(1) ?? [])];
+/** A module, provider, image or git repository also answers to its short name, such as `eks`. */
+export function namesOf({ type, name, users }: Pin | Skip): string[] {
+  const short = type === "module" ? /^[^/]+\/([^/]+)\/[^/]+$/ : /\/([^/]+)$/;
+  return [name, ...users, ...(short.exec(name)?.slice(1) ?? [])];
 }
 
 export function matches(pattern: string, name: string): boolean {
