@@ -104,6 +104,7 @@ describe("what an app declares", () => {
 test.each([
   [{ dependOn: [] }, "dependOn"],
   [{ version: undefined }, "either version or follows"],
+  [{ chart: undefined }, "either git, or repository and chart"],
   [{ serviceAccount: undefined }, "iam needs serviceAccount"],
   [{ values: { cluster: "${fact:clusterNane}" } }, '"clusterNane" is none of the facts'],
   [{ values: {} }, "values must set controller.account"],

@@ -2,7 +2,6 @@
 
 export const WIDGETS = {
   repository: "https://widgets.example.com",
-  source: "widgets",
   chart: "widget-operator",
   version: "1.2.3",
   namespace: "widgets",

@@ -2,10 +2,9 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { KUBE_TOOLS, type Kube } from "../support/kube";
 import { joinSharedKube } from "../support/kube-shared";
 import { lacksRealCharts, mirrorLacks, realChart } from "../support/real-charts";
-import { run } from "../support/run";
 import { lacks } from "../support/tools";
+import { ignoredValues, template } from "./chart-values";
 import { buildCluster, chartOf, clustersOf, generateFrom, generateSample, manifestsIn, SAMPLES } from "./samples";
-import type { Manifest } from "./samples";
 
 const OLDEST = `
 apiVersion: gitops-init/v1
@@ -22,38 +21,6 @@ clusters:
       node-feature-discovery: { version: 0.15.4 }
       neuron-device-plugin: { version: 1.0.0 }
 `;
-
-/** Each value, with a copy of the whole in which only that one is different. */
-function* variations(value: Manifest, path = ""): Generator<{ path: string; value: unknown; changed: unknown }> {
-  if (typeof value === "boolean") yield { path, value, changed: !value };
-  else if (typeof value === "number") yield { path, value, changed: value + 1 };
-  else if (typeof value !== "object" || value === null) yield { path, value, changed: "changed" };
-  else {
-    for (const key of Object.keys(value)) {
-      for (const inner of variations(value[key], `${path}.${key}`)) {
-        yield { ...inner, changed: Object.assign(structuredClone(value), { [key]: inner.changed }) };
-      }
-    }
-  }
-}
-
-function template(chart: string, { metadata, spec }: Manifest, values: unknown) {
-  const flags = ["--namespace", metadata.namespace, "--kube-version", "1.35.0", "--skip-tests", "--values", "-"];
-  return run("helm", ["template", spec.releaseName, chart, ...flags], { input: JSON.stringify(values ?? {}) });
-}
-
-/** Charts ignore keys that they do not know, and a text may be in the result by chance. So each value is also changed. */
-async function ignoredValues(chart: string, release: Manifest, values: unknown, tried = new Set<string>()) {
-  const { stdout } = await template(chart, release, values);
-  const ignored = [];
-  for (const { path, value, changed } of variations(values)) {
-    if (typeof value === "string" && !stdout.includes(value)) ignored.push(path);
-    else if (!tried.has(chart + path) && (await template(chart, release, changed)).stdout === stdout)
-      ignored.push(path);
-    tried.add(chart + path);
-  }
-  return ignored;
-}
 
 describe.skipIf(lacksRealCharts() || lacks("helm", "kustomize", ...KUBE_TOOLS))("the real charts", () => {
   const tried = new Set<string>();

@@ -52,11 +52,12 @@ export async function kustomize(repo: Repo, path: string) {
   return manifestsIn(await must("kustomize", ["build", path], { cwd: repo.dir }));
 }
 
-/** Every object that Flux would apply: the bootstrap path, and the path of each Flux Kustomization that it leads to. */
+/** Every object that Flux would apply from this repository: the bootstrap path, and the path of each Flux Kustomization that it leads to. */
 export async function buildCluster(repo: Repo, cluster: string) {
   const objects = await kustomize(repo, `kubernetes/${cluster}/flux`);
   for (const { kind, spec } of objects) {
-    if (kind === "Kustomization") objects.push(...(await kustomize(repo, spec.path)));
+    if (kind !== "Kustomization" || spec.sourceRef.name !== "flux-system") continue;
+    objects.push(...(await kustomize(repo, spec.path)));
   }
   return objects;
 }
