@@ -149,7 +149,8 @@ describe.skipIf(lacks("kustomize", "flux", "helm", ...KUBE_TOOLS))("apps", () =>
 
     test("check finds nothing in the catalogue's apps", { timeout: 900_000 }, async () => {
       const apps = Object.fromEntries(OPTIONAL.map(([name]) => [name, {}]));
-      const catalogue = await generateFrom(configOf({ nodePools: NODE_POOLS, apps }));
+      const access = { admins: ["arn:aws:iam::111122223333:role/platform"], endpoint: { public: false } };
+      const catalogue = await generateFrom(configOf({ ...access, nodePools: NODE_POOLS, apps }));
       const { findings, skipped } = (await catalogue.cli(["check", "--json", ...realChartFlags()])).json();
       expect(findings).toEqual([]);
       expect(skipped.filter(({ name }) => /^(HelmRelease|Kustomization)\//.test(name))).toEqual([]);
