@@ -88,14 +88,9 @@ const CLUSTER_FACTS: FactTable<AppCluster> = {
 /** Values can also take `has.<app>` and `with.<app>`, for each app that theirs comes `after`, since they may then use its CRDs. */
 export const tabulateValueFacts = (after: string[]): FactTable<AppCluster> => ({
   ...CLUSTER_FACTS,
+  ...Object.fromEntries(after.map((app) => [`has.${app}`, ({ appNames }: AppCluster) => appNames.includes(app)])),
   ...Object.fromEntries(
-    after.flatMap(
-      (app) =>
-        [
-          [`has.${app}`, ({ appNames }: AppCluster) => appNames.includes(app)],
-          [`with.${app}`, ({ appNames }: AppCluster) => appNames.includes(app) || undefined],
-        ] as const,
-    ),
+    after.map((app) => [`with.${app}`, ({ appNames }: AppCluster) => appNames.includes(app) || undefined]),
   ),
 });
 
