@@ -36,7 +36,6 @@ describe.skipIf(lacks("kustomize"))("the names in the Terraform and in the manif
         tags: { "karpenter.sh/discovery": attribute(hcl, header, "karpenter.sh/discovery") },
       });
       const nodeOnlySubnets = hcl.match(/^resource "aws_subnet" "\w[\w-]*"/gm) ?? [];
-      const subnetTags = ["private_subnet_tags", ...nodeOnlySubnets].map(discovery);
       const nodeClasses = objects.filter(({ kind }) => kind === "EC2NodeClass");
       expect(nodeClasses.length).toBeGreaterThan(0);
       for (const { metadata, spec } of nodeClasses) {
@@ -49,7 +48,7 @@ describe.skipIf(lacks("kustomize"))("the names in the Terraform and in the manif
         if (spec.placementGroupSelector) expect(spec.placementGroupSelector).toEqual(own("aws_placement_group"));
         for (const term of spec.subnetSelectorTerms) {
           if (term.id) expect(hcl).toContain(`= "${term.id}"`);
-          else expect(subnetTags).toContainEqual(term);
+          else expect(["private_subnet_tags", ...nodeOnlySubnets].map(discovery)).toContainEqual(term);
         }
       }
     }
