@@ -9,7 +9,8 @@ const CALLS = {
   diff: ["check"],
   build: [],
   bump: [],
-  bot: ["bump", "check", "diff"],
+  upgrade: ["bump", "check", "generate"],
+  bot: ["bump", "check", "diff", "upgrade"],
 };
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });

@@ -2,6 +2,7 @@
 // Bad input rejects with an InputError. Whatever is exported here keeps working in later releases.
 import type { BotReport } from "./commands/bot";
 import type { BuildResult } from "./commands/build";
+import type { UpgradeReport } from "./commands/upgrade";
 import type { BumpReport } from "./commands/bump";
 import type { CheckResult } from "./commands/check";
 import type { DiffDocument } from "./commands/diff/document";
@@ -13,7 +14,7 @@ export { InputError, type Located } from "./base/located";
 export { VERSION } from "./base/build-version";
 export type { Answers as InitOptions, BotReport, BumpReport, CheckResult, DiffDocument, GenerateResult };
 
-export type { BuildResult };
+export type { BuildResult, UpgradeReport };
 
 export type GenerateOptions = Omit<AllGenerateOptions, "newConfig">;
 
@@ -59,6 +60,12 @@ export interface BumpOptions extends NetworkOptions {
   major?: boolean;
 }
 
+export interface UpgradeOptions extends NetworkOptions {
+  cluster?: string;
+  to?: string;
+  write?: boolean;
+}
+
 export interface PullRequestOptions extends NetworkOptions {
   only?: string[];
   dryRun?: boolean;
@@ -90,6 +97,10 @@ export async function build(root: string, options: BuildOptions = {}): Promise<B
 
 export async function bump(root: string, options: BumpOptions = {}): Promise<BumpReport> {
   return (await import("./commands/bump/bump")).bump(startRun({ ...options, root }), options);
+}
+
+export async function upgrade(root: string, options: UpgradeOptions = {}): Promise<UpgradeReport> {
+  return (await import("./commands/upgrade")).upgrade(startRun({ ...options, root }), options);
 }
 
 /** `bump --pr`. */

@@ -7,6 +7,7 @@ import { examples, repeatable, type Start } from "./command";
 import { defineDiff } from "./diff";
 import { defineGenerate } from "./generate";
 import { defineInit } from "./init";
+import { defineUpgrade } from "./upgrade";
 
 export interface SharedFlags {
   C?: string;
@@ -28,7 +29,7 @@ export function buildProgram(run: RunCommand): Command {
     .addHelpText("after", examples("gitops-init init infra --name research --region us-west-2", "gitops-init check"))
     .exitOverride();
   const start: Start = (action) => run(program.opts<SharedFlags>(), action);
-  for (const define of [defineInit, defineGenerate, defineCheck, defineDiff, defineBuild, defineBump])
+  for (const define of [defineInit, defineGenerate, defineCheck, defineDiff, defineBuild, defineBump, defineUpgrade])
     define(program, start);
   return program;
 }

@@ -45,6 +45,8 @@ export interface Run {
   paths: string[];
   clusters: string[];
   variables: Record<string, string>;
+  /** Every cluster is judged as if it ran this Kubernetes minor. */
+  assumedKubernetes?: string;
   remotes: Remotes;
   env: NodeJS.ProcessEnv;
   now: Date;

@@ -131,7 +131,7 @@ async function readChangeNotes(change: Change, read: ReadReleases): Promise<Chan
 /** The notes of every version that an update crosses. Charts that are released together get them once. */
 export async function readReleaseNotes(changes: Change[], read: ReadReleases): Promise<ChangeNotes[]> {
   const byContent = new Map<string, ChangeNotes>();
-  for (const change of changes) {
+  for (const change of changes.filter(({ type }) => type !== "kubernetes")) {
     const notes = await readChangeNotes(change, read);
     // Two charts may know one project by its old and its new name.
     const texts = notes.versions.map(({ version, markdown }) => [version, markdown]);

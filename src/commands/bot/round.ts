@@ -5,6 +5,7 @@ import { releaseReader, type ReadReleases } from "../../remote/github/releases";
 import { InputError, located, NOWHERE, type Located } from "../../base/located";
 import { makeOutcome, type BotReport, type Outcome } from "./result";
 import { createReviewer, type UpdateReview } from "./review";
+import { addUpgrades } from "./upgrades";
 import type { Run } from "../../model/run";
 
 export interface BotOptions {
@@ -45,6 +46,7 @@ export async function startRound(run: Run, options: BotOptions, base?: string, e
   const { only, second, dryRun = false } = options;
   const { progress, remotes } = run;
   const plan = await planBump(run, { base, only, forPullRequests: true });
+  await addUpgrades(run, plan, Boolean(only?.length), base);
   const report = earlier ?? { ...reportOf(plan), updates: [], obsolete: [], dryRun };
   const known = new Set(report.errors.map(({ message }) => message));
   report.errors.push(...plan.errors.filter(({ message }) => !known.has(message)));

@@ -12,7 +12,7 @@ import {
   promotionObjection,
   sharedObjection,
 } from "./choose/choose";
-import type { Choice, Member } from "./choose/choose";
+import type { Aim, Choice, Member } from "./choose/choose";
 import { describeGroup, type PinGroup } from "./choose/pin-groups";
 import { karpenterNotes, karpenterObjections } from "./choose/karpenter";
 import { promotionOf, type History } from "./choose/promote";
@@ -76,33 +76,48 @@ function listEffects({ pins }: PinGroup, to: Version): Note[] {
   ];
 }
 
-/** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
-export async function assess(written: PinGroup, policy: Policy, setting: LookupContext): Promise<Assessment> {
-  const { config, inventory, catalog, publishers, history, now, forPullRequests, writes } = setting;
-  const members = await Promise.all(
-    written.pins.map(async (pin): Promise<Member> => {
+export function lookUpMembers({ pins }: PinGroup, catalog: Catalog): Promise<Member[]> {
+  return Promise.all(
+    pins.map(async (pin): Promise<Member> => {
       const listing = await catalog(pin.source);
       return { pin: resolveRange(pin, listing.versions), listing };
     }),
   );
+}
+
+/** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
+export async function assess(
+  written: PinGroup,
+  policy: Policy,
+  setting: LookupContext,
+  aim?: Aim,
+): Promise<Assessment> {
+  const { config, inventory, catalog, publishers, history, now, forPullRequests, writes } = setting;
+  const members = await lookUpMembers(written, catalog);
   const pinGroup = describeGroup(members.map(({ pin }) => pin));
 
   const kubernetes = await inventory.listKubernetes(pinGroup.pins);
   const minimumAge = config?.settings.updates?.minimumReleaseAge;
   const { from, after } = config?.clusters.find(({ key }) => key === pinGroup.cluster)?.settings.promote ?? {};
-  const promotion = from ? await promotionOf(pinGroup, { from, after }, inventory, history, now) : undefined;
-  const { offers, held } = await choose(pinGroup, members, [
-    ...ruleObjections(policy),
-    promotionObjection(promotion),
-    ...(kubernetes.length > 0 ? kubernetes : [undefined]).flatMap((minor) =>
-      karpenterObjections(pinGroup, inventory, minor),
-    ),
-    sharedObjection(members),
-    rangeObjection(pinGroup.pins),
-    kubernetesObjection(members, kubernetes),
-    ageObjection(members, minimumAge, now),
-    ...pinGroup.pins.flatMap((pin) => findDatasource(pin).listObjections?.(pin, kubernetes, publishers) ?? []),
-  ]);
+  // An upgrade is promoted as a whole, not pin by pin.
+  const promotion = from && !aim ? await promotionOf(pinGroup, { from, after }, inventory, history, now) : undefined;
+  const { offers, held } = await choose(
+    pinGroup,
+    members,
+    [
+      ...ruleObjections(policy),
+      promotionObjection(promotion),
+      ...(kubernetes.length > 0 ? kubernetes : [undefined]).flatMap((minor) =>
+        karpenterObjections(pinGroup, inventory, minor),
+      ),
+      sharedObjection(members),
+      rangeObjection(pinGroup.pins),
+      kubernetesObjection(members, kubernetes),
+      ageObjection(members, minimumAge, now),
+      ...pinGroup.pins.flatMap((pin) => findDatasource(pin).listObjections?.(pin, kubernetes, publishers) ?? []),
+    ],
+    aim,
+  );
 
   const warnings: Located[] = [];
   for (const member of members) {

@@ -29,7 +29,7 @@ function changedMeanwhile(file: string): Error {
 }
 
 /** The new bytes of each file that these pins are in. `tree` is the one that the plan was made from. */
-export function editsFor(tree: Tree, { pins }: { pins: PinUpdate[] }): Map<string, Buffer> {
+export function editsFor(tree: Tree, { pins }: { pins: Pick<PinUpdate, "edits">[] }): Map<string, Buffer> {
   const byFile = new Map<string, TextEdit[]>();
   for (const edit of pins.flatMap((pin) => pin.edits)) {
     const edits = byFile.get(edit.file) ?? [];

@@ -5,9 +5,9 @@ import { assess, type Assessment, type LookupContext } from "./assess";
 import { branchStem, nameBranch } from "./branch";
 import { createCatalog } from "./choose/catalog";
 import { groupPins, type PinGroup } from "./choose/pin-groups";
-import { gitHistory } from "./choose/promote";
+import { openHistory } from "./choose/promote";
 import { adviceOn, anyMatches, checkRules, namesOf, policyFor, type Policy } from "./choose/rules";
-import { findPins } from "../../repository/pins";
+import { findPins, type Inventory } from "../../repository/pins";
 import type { Move } from "./move";
 import { byPlace, listWithRanges, placeOf, skipAs, skipOf, type Pin, type PinType } from "../../repository/pins/pin";
 import type { Plan } from "./plan";
@@ -78,23 +78,28 @@ function record(plan: Plan, { pins }: PinGroup, { moves, held, warnings, skipped
   }
 }
 
-/** For pull requests, the run's tree is the head of the base branch. */
-export async function planBump(run: Run, options: PlanOptions = {}): Promise<Plan> {
+export function openLookup(run: Run, inventory: Inventory, options: PlanOptions): LookupContext {
   const { config } = run;
-  const { only = [], forPullRequests = false, writes = () => true } = options;
-  const inventory = await findPins(openRepository(run));
-  const branch = config?.settings.github?.branch ?? "main";
+  const { forPullRequests = false, writes = () => true } = options;
   const publishers = openPublishers(run);
-  const setting: LookupContext = {
+  return {
     config,
     inventory,
     forPullRequests,
     now: run.now.getTime(),
-    history: gitHistory(run, options.base ? [options.base] : [`refs/heads/${branch}`, `origin/${branch}`, "HEAD"]),
+    history: openHistory(run, options.base),
     catalog: createCatalog(publishers),
     publishers,
     writes,
   };
+}
+
+/** For pull requests, the run's tree is the head of the base branch. */
+export async function planBump(run: Run, options: PlanOptions = {}): Promise<Plan> {
+  const { config } = run;
+  const { only = [], forPullRequests = false } = options;
+  const inventory = await findPins(openRepository(run));
+  const setting = openLookup(run, inventory, options);
 
   const known = new Set([...inventory.pins, ...inventory.skipped].flatMap(namesOf));
   const warnings = config ? [...config.warnings, ...checkRules(config, known)] : [];

@@ -16,7 +16,7 @@ export function pinsToWrite(updates: Update[], major: boolean): PinUpdate[] {
 }
 
 /** Changes every file of these pins, or none. Modes and symlinks stay. */
-export async function writePins({ root, tree }: Run, pins: PinUpdate[]): Promise<void> {
+export async function writePins({ root, tree }: Run, pins: Pick<PinUpdate, "edits">[]): Promise<void> {
   if (pins.length === 0) return;
   const top = realpathSync.native(root);
   await withWriteLock(top, () => {

@@ -28,6 +28,8 @@ export { type CheckResult, type Finding, type PlacementRow } from "../../judge/f
 export interface CheckOptions {
   /** A git ref. The step from it to the run's files is judged too. */
   base?: string | undefined;
+  /** Judge the files alone, without asking what `generate` would do. */
+  withoutDrift?: boolean;
 }
 
 /** Finds what would merge green and fail on the cluster. Throws an InputError when it cannot run at all. */
@@ -83,7 +85,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
   unusedPatches(tree, built, reportFor(""));
   if (config?.clusters.length) {
     openAccess(config, reportFor);
-    if (!ignored.has("config-drift")) await configDrift(repository, config, reportFor);
+    if (!ignored.has("config-drift") && !options.withoutDrift) await configDrift(repository, config, reportFor);
   }
   for (const rule of RULE_IDS) {
     if (ignored.has(rule)) reportFor("").skip(rule, "listed in check.ignore", "ignored");

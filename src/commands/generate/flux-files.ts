@@ -7,6 +7,7 @@ import type { Cluster, NodePool } from "../../model/cluster/model";
 import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import { stsAudienceOf } from "../../model/facts/regions";
+import { holdsDrift } from "../../model/cluster/disruption";
 import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
 import { bootstrapScript } from "./node-user-data";
@@ -127,11 +128,6 @@ function renderApps(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   ];
 }
 
-const holdsDrift = ({ disruption: { budgets = [] } }: NodePool): boolean =>
-  budgets.some(
-    ({ nodes, schedule, reasons = ["Drifted"] }) => /^0%?$/.test(nodes) && !schedule && reasons.includes("Drifted"),
-  );
-
 function countNatGateways({ terraform, zones }: Cluster): number {
   if (terraform?.vpc.kind !== "new") return 0;
   const { natGateway, nodeOnly } = terraform.vpc;
@@ -153,7 +149,7 @@ function renderRunbook(cluster: Cluster, origin: GitOrigin): GeneratedFile {
     terraformFolder: terraformFolderOf(key),
     edges,
     spot: nodePools.some(({ spot }) => spot),
-    heldPools: nodePools.filter(holdsDrift).map(({ name }) => name),
+    heldPools: nodePools.filter(({ disruption }) => holdsDrift(disruption.budgets ?? [])).map(({ name }) => name),
     blockGroups: nodeGroups.filter(({ capacityType }) => capacityType === "capacity-block").map(({ name }) => name),
     stsAudience: stsAudienceOf(cluster.region),
     elasticIps: countNatGateways(cluster),

@@ -1,6 +1,7 @@
 // What a step between two states of a cluster's Flux objects uninstalls or terminates.
 import { isDeepStrictEqual } from "node:util";
 import { dig, listAt, mapAt, textAt, textsAt, unique } from "../../base/data";
+import { holdsDrift } from "../../model/cluster/disruption";
 import { KARPENTER } from "../../model/apps/catalog";
 import { pairsOf, type Pair } from "../../repository/change/pairs";
 import type { FluxCluster, FluxObject, Release } from "../../repository/flux/model";
@@ -104,14 +105,7 @@ export function findPoolDrift(clusters: Pair<FluxCluster>): PoolDrift[] {
       ...changedKeys(was.fields, is.fields),
       ...changedKeys(was.nodeClass, is.nodeClass),
     ];
-    const held = listAt(now.value, "spec", "disruption", "budgets").some((budget) => {
-      const reasons = textsAt(budget, "reasons");
-      return (
-        /^0%?$/.test(textAt(budget, "nodes") ?? "") &&
-        !dig(budget, "schedule") &&
-        (reasons.length === 0 || reasons.includes("Drifted"))
-      );
-    });
+    const held = holdsDrift(listAt(now.value, "spec", "disruption", "budgets"));
     return fields.length > 0 ? [{ pool: now, fields, held }] : [];
   });
 }

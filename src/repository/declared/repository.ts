@@ -58,7 +58,10 @@ export function openRepository(run: Run, parsed?: ParsedFiles): Repository {
     const isAlone = (): boolean => roots().length === 1;
     const search = lazy(() => findClusterTerraform({ terraform, ownerOf, isAlone }, root, config));
     const runningKubernetes = lazy(async () => kubernetesInFiles(run.tree, root, config, await search()));
-    const kubernetes = lazy(async () => (await runningKubernetes()) ?? kubernetesInConfig(run.config, config));
+    const kubernetes = lazy(async () => {
+      const stated = (await runningKubernetes()) ?? kubernetesInConfig(run.config, config);
+      return stated && { ...stated, value: run.assumedKubernetes ?? stated.value };
+    });
     return { name: root.name, root, config, terraform: search, runningKubernetes, kubernetes };
   }
 

@@ -81,26 +81,52 @@ export function findStep({ pins, oldest }: PinGroup, to: Version): UpdateKind {
   return pins.some((pin) => isOutsideRange(pin, to)) ? "major" : stepBetween(oldest.version, to, oldest.source.type);
 }
 
+/** `upgrade` wants one version, of any major: the first in this order that has no such objection. */
+export interface Aim {
+  prefer: "oldest" | "newest";
+  objection: Objection;
+}
+
+async function findFirst(candidates: Version[], objections: Objection[]): Promise<Choice> {
+  const held = new Map<Objection, Choice["held"][number]>();
+  candidate: for (const version of candidates) {
+    for (const objection of objections) {
+      const reason = await objection(version);
+      if (!reason) continue;
+      if (!held.has(objection)) held.set(objection, { version, reason });
+      continue candidate;
+    }
+    return { offers: [version], held: [...held.values()] };
+  }
+  return { offers: [], held: [...held.values()] };
+}
+
 /** `objections` are asked in order and only until one holds, so those that cost requests go last. */
-export async function choose(pinGroup: PinGroup, members: Member[], objections: Objection[]): Promise<Choice> {
+export async function choose(
+  pinGroup: PinGroup,
+  members: Member[],
+  objections: Objection[],
+  aim?: Aim,
+): Promise<Choice> {
   const { oldest, newest } = pinGroup;
   const usable = members.flatMap(({ pin, listing }) => listing.versions.filter((one) => !(one.short && pin.slot.bare)));
   const candidates = successors(oldest.version, usable).filter((one) => compareVersions(one, newest.version) >= 0);
-  const choice: Choice = { offers: [], held: [] };
-  for (const withinMajor of [true, false]) {
-    const heard = new Set<Objection>();
-    lane: for (const version of candidates) {
-      if ((findStep(pinGroup, version) !== "major") !== withinMajor) continue;
-      for (const objection of objections) {
-        const reason = await objection(version);
-        if (!reason) continue;
-        if (!heard.has(objection)) choice.held.push({ version, reason });
-        heard.add(objection);
-        continue lane;
-      }
-      choice.offers.push(version);
-      break;
-    }
+  if (aim) {
+    const missed = new Set<Version>();
+    const misses: Objection = async (version) => {
+      const reason = await aim.objection(version);
+      if (reason) missed.add(version);
+      return reason;
+    };
+    const ordered = aim.prefer === "oldest" ? candidates.toReversed() : candidates;
+    const { offers, held } = await findFirst(ordered, [misses, ...objections]);
+    return { offers, held: held.filter(({ version }) => !missed.has(version)) };
   }
-  return choice;
+  const isMajor = (version: Version): boolean => findStep(pinGroup, version) === "major";
+  const within = await findFirst(
+    candidates.filter((one) => !isMajor(one)),
+    objections,
+  );
+  const beyond = await findFirst(candidates.filter(isMajor), objections);
+  return { offers: [...within.offers, ...beyond.offers], held: [...within.held, ...beyond.held] };
 }

@@ -20,9 +20,11 @@ export interface History {
   isShallow(): boolean;
 }
 
-/** The history of the first of `refs` that exists. Outside git it is empty. */
-export function gitHistory(run: Run, refs: string[]): History {
-  const { root } = run;
+/** The history up to `base`, or else of the config's branch, or else of HEAD. Outside git it is empty. */
+export function openHistory(run: Run, base?: string): History {
+  const { root, config } = run;
+  const branch = config?.settings.github?.branch ?? "main";
+  const refs = base ? [base] : [`refs/heads/${branch}`, `origin/${branch}`, "HEAD"];
   const answers = oncePerKey<string | undefined>();
   const git = (...args: string[]): string | undefined => answers(args.join(" "), () => gitOutput(root, args));
   const snapshots = oncePerKey<Promise<Pin[]>>();
