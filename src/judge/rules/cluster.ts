@@ -1,5 +1,6 @@
 // Shows the verdicts of the cluster's judges as findings.
 import { dig, type KeyPath } from "../../base/data";
+import { memoizeWeakly } from "../../base/once";
 import { compareReleases } from "../../base/versions";
 import type { DescribedCluster } from "../../model/cluster/node-set";
 import { listNodeClasses } from "../../repository/cluster/node-classes";
@@ -61,13 +62,7 @@ async function listVerdicts(subject: Subject): Promise<Verdict[]> {
   ];
 }
 
-const judged = new WeakMap<Subject, Promise<Verdict[]>>();
-
-function judgeSubject(subject: Subject): Promise<Verdict[]> {
-  const verdicts = judged.get(subject) ?? listVerdicts(subject);
-  judged.set(subject, verdicts);
-  return verdicts;
-}
+const judgeSubject = memoizeWeakly(listVerdicts);
 
 type Author = "generated" | "foreign";
 

@@ -28,8 +28,9 @@ const OLDER_NAMES = new Map([
 /** What an input was called before version 21. */
 export const findOlderName = (name: string): string | undefined => OLDER_NAMES.get(name);
 
-export const findNewerName = (name: string): string | undefined =>
-  [...OLDER_NAMES].find(([, older]) => older === name)?.[0];
+const NEWER_NAMES = new Map([...OLDER_NAMES].map(([name, older]) => [older, name]));
+
+export const findNewerName = (name: string): string | undefined => NEWER_NAMES.get(name);
 
 const ROLE = "description name path permissions_boundary tags use_name_prefix additional_policies";
 

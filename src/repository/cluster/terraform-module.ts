@@ -1,6 +1,7 @@
 // A call of the EKS module or of one of its submodules, read under the names that version 21 has for its inputs.
 import type { KeyPath } from "../../base/data";
 import type { Position, Sourced } from "../../base/located";
+import { memoizeWeakly } from "../../base/once";
 import { isBefore } from "../../base/versions";
 import { all, type Truth } from "../../model/cluster/truth";
 import { findOlderName } from "../../model/facts/eks-module";
@@ -28,7 +29,7 @@ function inferVersion(call: Instance): string {
   return call.argumentNames.some((name) => older.test(name)) ? "20.99999" : "99999";
 }
 
-export function openModule(call: Instance): ModuleInputs {
+export const openModule = memoizeWeakly((call: Instance): ModuleInputs => {
   const spell = (name: string): string => {
     const older = eksModuleOf(call.source) === "eks" && !call.argumentNames.includes(name) && findOlderName(name);
     return older && call.argumentNames.includes(older) ? older : name;
@@ -39,7 +40,7 @@ export function openModule(call: Instance): ModuleInputs {
     get: (name, ...path) => call.get(spell(name), ...path),
     at: (name, ...path) => (name === undefined ? call.at() : call.at(spell(String(name)), ...path)),
   };
-}
+});
 
 export const isVersion21 = ({ version }: Pick<ModuleInputs, "version">): boolean => !isBefore(version, "21");
 
