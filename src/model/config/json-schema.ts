@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isRecord } from "../../base/data";
+import { lazy } from "../../base/once";
 import { configSchema } from "./schema";
 
 /** `null` removes an inherited key, so an editor must allow it for every one. */
@@ -22,9 +23,9 @@ function loosen(schema: unknown): void {
 }
 
 /** The JSON Schema from which editors complete gitops.yaml. */
-export function jsonSchemaText(): string {
+export const jsonSchemaText = lazy((): string => {
   const schema = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
   const copy: unknown = JSON.parse(JSON.stringify({ title: "gitops.yaml", ...schema }));
   loosen(copy);
   return `${JSON.stringify(copy, null, 2)}\n`;
-}
+});

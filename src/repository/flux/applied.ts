@@ -1,6 +1,7 @@
 import { InputError, located, startOf, type Position, orInputError } from "../../base/located";
 import { dig, isDataMap, mergeMaps, type DataMap, type KeyPath } from "../../base/data";
 import { parseYaml } from "../../base/yaml";
+import { readYamlData } from "../../base/yaml-data";
 import type { Reader } from "./build";
 import type { InputFault, Inputs } from "./inputs";
 import type { FluxObject, KubeObject, Kustomization } from "./model";
@@ -10,7 +11,8 @@ import { substitute, type Variables } from "./substitute";
 import { listSubstitutionFaults, type Substitution } from "./substitution-faults";
 import { findText, positionOf, searchOrigin, takeOrigin } from "./trace";
 
-const parseOne = (text: string): DataMap[string] | undefined => parseYaml("", text)[0]?.value;
+/** Only a text that is refused needs the slower parser, which says why. */
+const parseOne = (text: string): DataMap[string] | undefined => readYamlData(text) ?? parseYaml("", text)[0]?.value;
 
 /** `commonMetadata` of a Flux Kustomization or HelmRelease, ready to merge into each of its objects. */
 export function commonMetadataOf(owner: KubeObject | undefined): DataMap | undefined {
