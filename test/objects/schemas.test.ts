@@ -3,9 +3,10 @@ import { judgeFluxApi, judgeKubernetesApi } from "../../src/judge/objects/apis";
 import { checkOffline, checkWith, eksModule, found, prod, release } from "../check/cluster";
 import { chartSpec, configMap, fluxInstance, fluxKustomization, secret, withApps, yaml } from "../flux/manifests";
 import { startChartServer } from "../support/chart-server";
+import { reply, serve } from "../support/http-server";
 import { lacks } from "../support/tools";
 import { describeFindings, testCases, type Case } from "./cases";
-import { budget, deployment, object, podSpec } from "./objects";
+import { budget, deployment, inNamespace, object, podSpec } from "./objects";
 
 const helmRelease = (spec: object, version = "v2") =>
   object(`helm.toolkit.fluxcd.io/${version}`, "HelmRelease", "app", {
@@ -204,6 +205,26 @@ describe.skipIf(lacks("helm", "kustomize"))("a chart's objects", () => {
   };
   const monitored = release("app", { values: { prometheus: { enable: true } } });
   const widget = (spec: object) => release("app", { values: { widget: spec } });
+
+  it.each([
+    ["error", {}],
+    ["warning", { "bootstrap/helmfile.yaml": "releases: []\n" }],
+  ])("gives the severity %s to a resource beside the release of its CRD, given %j", async (severity, more) => {
+    const server = await startChartServer([{ name: "app", version: "1.0.0", files }]);
+    const objects = [release("app"), inNamespace("apps", object("example.com/v1", "Widget", "mine"))];
+    const result = await checkWith(server, prod(objects, more)).finally(() => server.close());
+    expect(found(result)).toEqual([`${severity} resource-before-crd`]);
+  });
+
+  it("takes a schema that helm cannot download for a failed download", async () => {
+    const empty = await serve(reply(404, ""));
+    const schema = JSON.stringify({ $ref: `${empty.url}/values.schema.json` });
+    const server = await startChartServer([{ name: "app", version: "1.0.0", files: { "values.schema.json": schema } }]);
+    const result = await checkWith(server, prod([release("app")])).finally(() =>
+      Promise.all([server.close(), empty.close()]),
+    );
+    expect([found(result), result.downloadFailed]).toEqual([[], true]);
+  });
 
   it.each([
     ["a kind whose CRD nothing installs", ["warning crd-missing"], [monitored]],

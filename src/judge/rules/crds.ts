@@ -5,7 +5,7 @@ import { count } from "../../base/terminal";
 import { textAt, listAt } from "../../base/data";
 import { crdProviders, groupKind, installsCrdsFolder, type Provider } from "../crd/providers";
 import type { Report, Rules, Subject } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects } from "../subject/unread";
+import { hasFailedBuild, hasOutsideObjects, installsObjects } from "../subject/unread";
 import { isRelease, unitId, waitsOf, type Unit, type Waits } from "../subject/waits";
 
 type Providers = Map<string, Provider[]>;
@@ -61,7 +61,13 @@ function hasOwnOrder(waits: Waits, unit: Unit | undefined): boolean {
   return isOrdered || hasOwnOrder(waits, unit.parent);
 }
 
-function appliedTooEarly({ cluster, rendered, declared }: Subject, providers: Providers, report: Report): void {
+/** A helmfile, or Terraform, may install CRDs before Flux starts. */
+const hasBootstrap = ({ repository, terraform }: Subject): boolean =>
+  (terraform !== undefined && installsObjects(terraform)) ||
+  repository.run.tree.paths().some((path) => path.includes("helmfile"));
+
+function appliedTooEarly(subject: Subject, providers: Providers, report: Report): void {
+  const { cluster, rendered, declared } = subject;
   const waits = waitsOf(cluster);
   // Elsewhere a bootstrap script may have installed the CRDs before Flux starts.
   const generated = declared.config !== undefined;
@@ -88,7 +94,7 @@ function appliedTooEarly({ cluster, rendered, declared }: Subject, providers: Pr
       ? `${applies}, whose CRD comes only afterwards from ${unitId(source.unit)}, so on a new cluster neither is ever applied`
       : `${applies} without waiting for its CRD from ${unitId(source.unit)}`;
     // A chart may leave the object out until the CRD exists.
-    const certain = !isRelease(unit) && (stuck || generated);
+    const certain = !isRelease(unit) && (generated || (stuck && !hasBootstrap(subject)));
     report.find(
       "resource-before-crd",
       at(),

@@ -1,5 +1,5 @@
 // Judges each object by its API and its schema: from a CRD in the repository, or else from those that we carry.
-import { dig, listAt, textAt, unique } from "../../base/data";
+import { dig, isRecord, listAt, textAt, unique } from "../../base/data";
 import { count } from "../../base/terminal";
 import { isBefore, minorOf } from "../../base/versions";
 import { OLDEST_KUBERNETES } from "../../model/facts/kubernetes";
@@ -9,12 +9,13 @@ import type { Problem } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
 import { validateResource, validateValue } from "../crd/validate";
-import { spellPath, type NotRun, type Violation } from "../crd/violation";
+import { spellPath, type NotRun, type Validation, type Violation } from "../crd/violation";
 import { isBuiltIn, isFluxKind, judgeFluxApi, judgeKubernetesApi, type ApiFault } from "../objects/apis";
 import { isFullyKnown, listApplied, type AppliedObject } from "../objects/applied";
 import { loadBuiltInJudge, type BuiltInJudge } from "../objects/built-in";
 import { checkFluxSpec, namesOperatorKind } from "../objects/flux-checks";
 import { checkCustomPods } from "../objects/custom-pods";
+import { createVerdictCache } from "../objects/once";
 import { weighViolation } from "../objects/weigh";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { isReported } from "./cluster";
@@ -33,6 +34,9 @@ interface Judging {
   builtIn: BuiltInJudge;
 }
 
+const onceBySchema = createVerdictCache<Violation[] | undefined>();
+const onceByCrd = createVerdictCache<Promise<Validation>>();
+
 function reportApi({ report }: Judging, applied: AppliedObject, { certainty, field, problem, fix }: ApiFault): void {
   const { object, rendering } = applied;
   if (certainty === "unknown") return report.skip(object.id, `it ${problem}`, "schema");
@@ -49,8 +53,8 @@ function judgeBuiltIn(judging: Judging, applied: AppliedObject): SchemaResult | 
   const fault = judgeKubernetesApi(applied.object, version);
   if (fault) return void reportApi(judging, applied, fault);
   if (applied.object.kind === "CustomResourceDefinition" || !isFullyKnown(applied)) return undefined;
-  const violations = builtIn.validate(applied.object);
-  if (!violations) return void report.skip(applied.object.id, `we carry no schema of its API`, "schema");
+  const violations = onceBySchema(subject.repository, applied.object, () => builtIn.validate(applied.object));
+  if (!violations) return void report.skip(applied.object.id, "we carry no schema of its API", "schema");
   const isCovered = version && !isBefore(builtIn.version, version) && !isBefore(version, OLDEST_KUBERNETES);
   return {
     violations,
@@ -70,7 +74,8 @@ async function judgeFluxKind(judging: Judging, applied: AppliedObject): Promise<
   if (!type) judging.report.skip("resource-invalid", `we carry no schema of ${object.apiVersion}`, "schema");
   const minor = version && minorOf(version);
   const later = !minor || isBefore(table.version, minor) ? LATER_FLUX_FIELDS.get(object.kind) : undefined;
-  const violations = type ? validateValue(object.value, table.types[type], true).violations : [];
+  const validate = (): Violation[] => (type ? validateValue(object.value, table.types[type], true).violations : []);
+  const violations = onceBySchema(judging.subject.repository, object, validate) ?? [];
   return {
     violations: violations.filter((one) => !later?.test(one.path.join(".")) && !namesOperatorKind(object, one)),
     novelty: minor === table.version ? undefined : minor && isBefore(NEWEST_FLUX, minor) ? "unchecked" : "warning",
@@ -96,7 +101,7 @@ async function judgeByCrd(
   const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
   const names = served.map((version) => `${groupOf(object.apiVersion)}/${textAt(version, "name")}`);
   const version = served[names.indexOf(object.apiVersion)];
-  if (!version) {
+  if (!isRecord(version)) {
     const message = `${object.id} is ${object.apiVersion}, which the CRD from ${origin} does not serve`;
     return void report.find(
       "resource-invalid",
@@ -105,7 +110,7 @@ async function judgeByCrd(
       `Convert it to ${names.join(" or ")}.`,
     );
   }
-  const { violations, notRun } = await validateResource(object.value, version);
+  const { violations, notRun } = await onceByCrd(version, object, () => validateResource(object.value, version));
   reportNotRun(report, provider, notRun);
   return { violations, origin: `The CRD is from ${origin}.` };
 }

@@ -131,6 +131,9 @@ export async function renderRelease(
     );
   const result = await attempt((values) => values);
   if (typeof result !== "string") return result;
+  // Helm downloads what a chart's schema refers to, and the cluster may well reach it.
+  if (/failing loading "https?:/.test(result))
+    return failure("download", located(release.versionAt(), result, "Let helm reach that address."));
 
   const unknownVariables = listUnknownVariables(release);
   // Whatever comes of invented values, the cluster has others.
