@@ -49,6 +49,9 @@ jobs:
         with:
           version: v4.2.0
 
+      # The newest flux, since it alone can write gotk-components.yaml for the newest Flux.
+      - uses: fluxcd/flux2/action@889be9d6cc8afa8ed639e1e1ba4ab678e3b38d8c # v2.9.4
+
       - name: Install gitops-init
         env:
           TOOL: "."

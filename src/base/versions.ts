@@ -8,7 +8,7 @@ const RELEASE_SCHEMES = {
   commit: /^(\d+\.\d+\.\d+)-[\da-f]{8}$/,
 };
 
-export type VersionScheme = "semver" | keyof typeof RELEASE_SCHEMES;
+export type VersionScheme = "semver" | "tag" | keyof typeof RELEASE_SCHEMES;
 
 /** A version, with the spelling that it was published in. */
 export interface Version {
@@ -16,13 +16,37 @@ export interface Version {
   order: SemVer;
   /** Such as `1.2`, which names one version only where a registry lists exactly that. */
   short: boolean;
+  /** For a tag: what it has in common with the tags that may follow it. */
+  shape?: string;
 }
 
 /** Helm and Flux read `2026.01.05` as 2026.1.5. */
 const dropLeadingZeros = (text: string): string => text.replace(/(?<=\.)0+(?=\d)/g, "");
 
+const TAG = /^(.*?[-_/])??v?(\d+(?:\.\d+){0,3})([-_+].+)?$/;
+
+/** The end of a tag that changes from build to build: a counter, a time, or a commit. */
+const BUILD = /(?<=[-_+](?:r|ls|eksbuild\.))\d+$|(?<=[-_+])(?:\d{7,}|g?[\da-f]{7,})(?=$|-)/;
+
+/** A tag of an image or of git, such as `3.12-alpine` or `vpc/v1.2.0`, is compared only with tags of its own shape. */
+function parseTag(text: string): Version | undefined {
+  const [, prefix = "", numbers, suffix = ""] = TAG.exec(text) ?? [];
+  // A commit may hold only digits.
+  if (!numbers || (/^\d{7,}$/.test(numbers) && !/^20\d{6}/.test(numbers))) return undefined;
+  const parts = numbers.split(".").map(Number);
+  const isPrerelease = parts.length <= 3 && /^-(alpha|beta|rc)[.\d]*$/.test(suffix);
+  const build = /^\d+$/.exec(BUILD.exec(suffix)?.[0] ?? "")?.map(Number) ?? [];
+  const later = isPrerelease ? suffix.slice(1) : [...parts.slice(3), ...build].join(".");
+  const order = parse([...parts, 0, 0].slice(0, 3).join(".") + (later && `-${later}`));
+  // A year or a day in first place is another way of counting.
+  const counting = (parts[0] ?? 0) < 1000 ? "number" : `date ${String(parts[0]).length}`;
+  const shape = [prefix, counting, parts.length, isPrerelease ? "" : suffix.replace(BUILD, "#")].join(" ");
+  return order ? { text, order, short: false, shape } : undefined;
+}
+
 /** Undefined for anything else. A tag is never coerced: `20221116` and `v0-1a2b3c` are not versions. */
 export function parseVersion(text: string, scheme: VersionScheme = "semver"): Version | undefined {
+  if (scheme === "tag") return parseTag(text);
   if (scheme !== "semver") {
     const numbers = RELEASE_SCHEMES[scheme].exec(text)?.[1];
     const order = numbers ? parse(numbers.includes(".") ? numbers : `${numbers}.0.0`) : null;

@@ -28,12 +28,12 @@ async function runBump(context: Context, { write, major = false, pr, dryRun = fa
 export const defineBump: DefineCommand = (program, start) => {
   program
     .command("bump")
-    .description("List newer versions of charts, modules and AMIs; apply them, or open pull requests.")
+    .description("List newer versions of what the repository pins; apply them, or open pull requests.")
     .option("--write", "edit the versions in the work tree")
     .option("--major", "with --write, take new majors too")
     .option("--pr", "open, update and close pull requests on GitHub")
     .option("--dry-run", "write nothing; with --pr, print each pull request")
-    .option("--only <name>", "only this chart, module or release (repeatable)", repeatable)
+    .option("--only <name>", "only the pins of this name (repeatable)", repeatable)
     .addHelpText(
       "after",
       examples("gitops-init bump", "gitops-init bump --write --only karpenter", "gitops-init bump --pr --dry-run"),

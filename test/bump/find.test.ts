@@ -226,7 +226,7 @@ describe("skips", () => {
     ["follows the latest", "x.yaml", nodeClass("al2023@latest")],
     ["only AL2023 and Bottlerocket", "x.yaml", nodeClass("al2@v20250101")],
     ["is a range", "x.tf", moduleCall("x", "a/b/aws", "~> 5.0")],
-    ["comes from git", "x.tf", 'module "x" {\n  source = "git::https://example.com/x.git?ref=v1.0.0"\n}\n'],
+    ["comes from git", "x.tf", 'module "x" {\n  source = "git::https://example.com/x.git"\n}\n'],
   ])("says %j", async (reason, file, text) => {
     const { pins, skipped } = await find({ "source.yaml": source(), [file]: text });
     expect(pins).toEqual([]);

@@ -32,6 +32,7 @@ const PINNING_GROUPS = new Map([
   ["HelmRelease", "helm.toolkit.fluxcd.io"],
   ["HelmChart", "source.toolkit.fluxcd.io"],
   ["OCIRepository", "source.toolkit.fluxcd.io"],
+  ["GitRepository", "source.toolkit.fluxcd.io"],
   ["EC2NodeClass", "karpenter.k8s.aws"],
 ]);
 
@@ -42,7 +43,7 @@ function hasMistypedHead(value: Data): boolean {
   if (!kind || !textAt(value, "metadata", "name")) return true;
   const meant = nearest(kind, PINNING_GROUPS.keys());
   // `nearest` would take Flux's other source kinds for slips.
-  if (!meant || /^(Git|Helm)Repository$/.test(kind)) return false;
+  if (!meant || kind === "HelmRepository") return false;
   return meant !== kind || PINNING_GROUPS.get(meant) !== groupOf(apiVersion);
 }
 

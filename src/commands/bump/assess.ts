@@ -15,9 +15,10 @@ import {
 import type { Aim, Choice, Member } from "./choose/choose";
 import { describeGroup, type PinGroup } from "./choose/pin-groups";
 import { karpenterNotes, karpenterObjections } from "./choose/karpenter";
-import { promotionOf, type History } from "./choose/promote";
+import { listCounterparts, promotionOf, type History } from "./choose/promote";
 import { mayAutomerge, ruleObjections, type Policy } from "./choose/rules";
 import type { Inventory } from "../../repository/pins";
+import { findDigestMove, hasProvenDigest } from "./digests";
 import { spellOut, type Move } from "./move";
 import type { Note } from "./plan";
 import { listPrerequisites } from "./prerequisites";
@@ -43,6 +44,8 @@ export interface LookupContext {
 export interface Assessment {
   moves: Move[];
   held: Choice["held"];
+  /** A new digest for the same tag that is not offered. */
+  heldDigest?: Choice["held"][number];
   warnings: Located[];
   /** Why none of its pins can be bumped. */
   skipped?: Unmovable;
@@ -85,8 +88,7 @@ export function lookUpMembers({ pins }: PinGroup, catalog: Catalog): Promise<Mem
   );
 }
 
-/** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
-export async function assess(
+async function assessVersions(
   written: PinGroup,
   policy: Policy,
   setting: LookupContext,
@@ -150,4 +152,46 @@ export async function assess(
     moves.push({ pinGroup, to, kind, pins, changes, notes, group: policy.group, automerge });
   }
   return { moves, held, warnings, unsure: promotion?.unsure };
+}
+
+async function assessDigest(
+  pinGroup: PinGroup,
+  policy: Policy,
+  setting: LookupContext,
+): Promise<Pick<Assessment, "moves" | "heldDigest">> {
+  const { config, inventory, publishers, history, now } = setting;
+  const found = await findDigestMove(pinGroup, publishers);
+  if (!found) return { moves: [] };
+  const { digest, ...move } = found;
+  const { from, after } = config?.clusters.find(({ key }) => key === pinGroup.cluster)?.settings.promote ?? {};
+  const theirs = listCounterparts(
+    pinGroup,
+    inventory.pins.filter((pin) => pin.cluster === from && pin.digest),
+  );
+  if (from && theirs.length > 0 && !(await hasProvenDigest(pinGroup, digest, { from, after }, history, now))) {
+    const reason = `it is promoted from ${from}, which has not had this digest on the base branch${after ? ` for ${after}` : ""}`;
+    return { moves: [], heldDigest: { version: move.to, reason } };
+  }
+  // A registry does not tell when a tag was pushed again.
+  const automerge = mayAutomerge(policy, "patch") && durationMs(config?.settings.updates?.minimumReleaseAge) === 0;
+  const notes: Note[] = [{ level: "info", text: "The tag stays, and now stands for another image." }];
+  return { moves: [{ ...move, pinGroup, kind: "patch", notes, group: policy.group, automerge }] };
+}
+
+/** Rejects when a lookup fails: no pin of a pin group moves on a partial answer. */
+export async function assess(
+  pinGroup: PinGroup,
+  policy: Policy,
+  setting: LookupContext,
+  aim?: Aim,
+): Promise<Assessment> {
+  const { type, source } = pinGroup.oldest;
+  // A tag such as `latest` has no shape, and no successor.
+  const isFloating = type === "image" && source.shape === undefined;
+  const versions = isFloating
+    ? { moves: [], held: [], warnings: [] }
+    : await assessVersions(pinGroup, policy, setting, aim);
+  if (type !== "image" || versions.moves.some(({ kind }) => kind !== "major")) return versions;
+  const { moves, heldDigest } = await assessDigest(pinGroup, policy, setting);
+  return { ...versions, moves: [...moves, ...versions.moves], heldDigest };
 }

@@ -5,7 +5,7 @@ import type { Plan } from "./plan";
 
 export const BRANCH_PREFIX = "gitops-init/";
 
-const VERSION_PART = new RegExp(`^(-(\\d+\\.x|major|range|${OWN_KINDS.join("|")}))?$`);
+const VERSION_PART = new RegExp(`^(-(\\d+\\.x|major|range|digest|${OWN_KINDS.join("|")}))?$`);
 
 /** Text that git takes as one part of a branch name. */
 function slug(name: string): string {

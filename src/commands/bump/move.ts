@@ -5,7 +5,7 @@ import { publishedAt } from "./choose/age";
 import { spellingFor, type Member } from "./choose/choose";
 import type { Published } from "./choose/catalog";
 import type { PinGroup } from "./choose/pin-groups";
-import { findDatasource } from "./choose/datasources";
+import { findDatasource, readDigest } from "./choose/datasources";
 import { editSlot } from "./choose/datasource";
 import { sealLine, unsealLine } from "../../model/layout/bases";
 import { widenRange } from "../../base/ranges";
@@ -96,7 +96,7 @@ export async function spellOut(
     const text = spellTarget(pin, target);
     const rewritten = detail.rewrites ? await datasource.rewrite?.(pin, target, publishers, all) : undefined;
     const edits = rewritten ?? [editSlot(pin.slot, text)];
-    const digest = pin.digest && (await datasource.readDigest?.(pin.source, text, publishers));
+    const digest = await readDigest(pin, text, publishers);
     if (pin.digest && digest) edits.push(editSlot(pin.digest, digest));
     const { baseLine } = pin;
     if (baseLine) edits.push(editSlot(baseLine, sealLine(unsealLine(baseLine.text).replace(pin.slot.text, text))));

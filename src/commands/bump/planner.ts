@@ -66,12 +66,13 @@ function selected(tasks: Task[], { only = [], forPullRequests }: PlanOptions, kn
 }
 
 /** Adds to the plan whatever is not an update. */
-function record(plan: Plan, { pins }: PinGroup, { moves, held, warnings, skipped }: Assessment): void {
+function record(plan: Plan, { pins }: PinGroup, { moves, held, heldDigest, warnings, skipped }: Assessment): void {
   plan.warnings.push(...warnings);
   for (const pin of pins) {
     const place = placeOf(pin);
     const isMoved = moves.some((move) => move.pins.some((one) => byPlace(one, pin) === 0 && one.name === pin.name));
     const newer = held.filter(({ version }) => version.order.compare(pin.version.order) > 0);
+    if (heldDigest) newer.push(heldDigest);
     plan.held.push(...newer.map(({ version, reason }) => ({ ...place, version: version.text, reason })));
     if (skipped) plan.skipped.push({ ...place, ...skipped });
     else if (!isMoved && newer.length === 0) plan.current.push({ ...place, version: pin.slot.text });

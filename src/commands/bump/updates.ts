@@ -12,6 +12,7 @@ function branchOf({ pinGroup, group, kind, to }: Move): string {
   const stem = branchStem(pinGroup.cluster, group ?? nameBranch(pinGroup.name, pinGroup.oldest));
   if (OWN_KINDS.includes(kind)) return `${stem}-${kind}`;
   if (group) return kind === "major" ? `${stem}-major` : stem;
+  if (kind === "patch" && compareVersions(to, pinGroup.oldest.version) === 0) return `${stem}-digest`;
   // A wider range must not share the branch of an update within it.
   if (kind === "major" && to.order.major === pinGroup.oldest.version.order.major) return `${stem}-range`;
   return `${stem}-${to.order.major}.x`;

@@ -25,9 +25,10 @@ export interface GitRef {
   commit?: string | undefined;
 }
 
-/** Both functions reject with a DownloadError. Call them freely and in parallel: they share their requests. */
+/** Each function rejects with a DownloadError. Call them freely and in parallel: they share their requests. */
 export interface GitRemotes {
   listTags(url: string): Promise<string[]>;
+  findCommit(url: string, ref: GitRef): Promise<string>;
   readTree(url: string, ref: GitRef): Promise<CommitTree>;
 }
 
@@ -114,5 +115,5 @@ export function createGitRemotes({ mirrors, env }: { mirrors: Mirrors; env: Node
     });
   }
 
-  return { listTags, readTree };
+  return { listTags, findCommit: async (url, ref) => (await findRef(url, ref)).commit, readTree };
 }

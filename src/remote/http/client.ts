@@ -18,6 +18,8 @@ export interface HttpOptions {
 /** What proves who we are to one origin. */
 export interface Access {
   authorization?: string;
+  /** Further headers that are part of the proof, in lower case. */
+  headers?: Record<string, string>;
   tls?: Tls;
 }
 
@@ -59,8 +61,8 @@ export function createHttp({ mirrors = {}, env = process.env, backoff = 250 }: H
     for (let hops = 0, next = first; hops <= MOST_REDIRECTS; hops++) {
       const url = target(next);
       logins.set(url.origin, basicOf(url) ?? logins.get(url.origin));
-      const { authorization = logins.get(url.origin), tls } = access?.(url.origin) ?? {};
-      const headers = { "user-agent": `gitops-init/${VERSION}`, ...request.headers };
+      const { authorization = logins.get(url.origin), headers: proof, tls } = access?.(url.origin) ?? {};
+      const headers = { "user-agent": `gitops-init/${VERSION}`, ...request.headers, ...proof };
       const exchange: Exchange = {
         ...request,
         url,

@@ -1,5 +1,6 @@
 import { openCache } from "./cache";
 import { isOci, type Chart, type ChartArchive, type ChartSource } from "./chart";
+import { listAddonVersions, type Addon } from "./eks-addons";
 import { helmRepositories } from "./helm-repository";
 import { createHttp, type HttpOptions } from "../http/client";
 import { ociRegistries, type OciSource } from "./oci";
@@ -18,6 +19,7 @@ export type RegistryOptions = HttpOptions;
 export interface Registry extends OciSource, ProviderSource {
   /** The versions of a Terraform registry module, by its `source`. */
   moduleVersions(source: string): Promise<string[]>;
+  addonVersions(addon: Addon): Promise<string[]>;
 }
 
 /** Make one for each run: it fetches each index, tag list and archive once. */
@@ -37,6 +39,7 @@ export function createRegistry(options: RegistryOptions = {}): Registry {
       archives(JSON.stringify([chart.repository, chart.name, version]), () => sourceOf(chart).archive(chart, version)),
     digest: (chart, tag) => oci.digest(chart, tag),
     moduleVersions: moduleRegistries(terraform),
+    addonVersions: (addon) => listAddonVersions(http, env, addon),
     ...providerRegistries(terraform, cache),
   };
 }

@@ -1,6 +1,6 @@
 // The versions among the arguments of Terraform's resources and module calls.
 import { posix } from "node:path";
-import type { KeyPath } from "../../base/data";
+import { unique, type KeyPath } from "../../base/data";
 import { isBefore, minorOf } from "../../base/versions";
 import { ociChart } from "../../remote/registry";
 import { readAmiFamily } from "../cluster/ami-family";
@@ -10,7 +10,7 @@ import type { Instance, RootModule } from "../terraform";
 import { readAmiRelease } from "./ami";
 import { isUnmovable, skipAs, type PinSource, type PinType, type Unmovable } from "./pin";
 import type { Reading } from "./reading";
-import { findQuotedSlot, readVersionOrRange } from "./slots";
+import { findQuotedSlot, readExactVersion, readVersionOrRange } from "./slots";
 
 export interface ArgumentReading extends Reading {
   /** The node group, add-on or resource. */
@@ -115,9 +115,57 @@ function readHelmRelease(release: Instance): ArgumentReading {
   });
 }
 
-export function readArguments(root: RootModule): ArgumentReading[] {
+/** The module's two names for its add-ons, and that of aws-ia/eks-blueprints-addons. */
+const ADDON_MAPS = ["addons", "cluster_addons", "eks_addons"];
+
+function readAddons(root: RootModule, defaultRegion: string | undefined): ArgumentReading[] {
+  const provider = root.others.find((one) => one.type === "provider" && one.name === "aws" && !one.get("alias"));
+  const region = textOf(provider?.get("region")) ?? defaultRegion;
+  const clusters = eksCalls(root);
+  const inModules = root.instances
+    .filter((call) => clusters.includes(call) || call.source?.includes("eks-blueprints-addons"))
+    .flatMap((call) =>
+      ADDON_MAPS.flatMap((map) =>
+        knownEntries(call.get(map)).map(([key, addon]) => ({
+          call,
+          name: textOf(valueAt(addon, "name")) ?? key,
+          path: [map, key],
+        })),
+      ),
+    );
+  const resources = root.instances
+    .filter(({ type }) => type === "aws_eks_addon")
+    .map((call) => ({ call, name: textOf(call.get("addon_name")), path: [] }));
+  const plain = root.instances
+    .filter(({ type }) => type === "aws_eks_cluster")
+    .map((one) => textOf(one.get("version")));
+  const [sole, other] = unique([...clusters.map(kubernetesVersionOf), ...plain]);
+  return [...inModules, ...resources]
+    .filter(({ call, path }) => (call.get(...path, "addon_version") ?? "") !== "")
+    .map(({ call, name, path }) =>
+      readArgument(
+        { type: "addon", name: name ?? call.name, user: name ?? call.name },
+        call,
+        [...path, "addon_version"],
+        (slot) => {
+          const kubernetes = clusters.includes(call) ? kubernetesVersionOf(call) : other ? undefined : sole;
+          if (!name || !kubernetes)
+            return skipAs("variable", "the add-on's name or its cluster's Kubernetes version is not known");
+          if (!region) return skipAs("variable", "the cluster's region is not known; set AWS_REGION");
+          const exact = readExactVersion(slot);
+          return isUnmovable(exact)
+            ? exact
+            : { ...exact, source: { type: "addon", repository: "eks", name, kubernetes, region } };
+        },
+      ),
+    );
+}
+
+/** `defaultRegion` is the one that the AWS provider takes when the files name none. */
+export function readArguments(root: RootModule, defaultRegion: string | undefined): ArgumentReading[] {
   return [
     ...listGroupCalls(root).flatMap((group) => readGroupRelease(group) ?? []),
+    ...readAddons(root, defaultRegion),
     ...root.instances.filter(({ type }) => type === "helm_release").map(readHelmRelease),
   ];
 }

@@ -31,6 +31,10 @@ function listVersionSettings({ settings }: ClusterConfig): VersionSetting[] {
       const read: VersionSetting["read"] = (slot) => ({ ...readExactVersion(slot), source });
       return { type: "chart", name, user, path: ["apps", user, "version"], read };
     }),
+    ...enabled(settings.apps).map(([user]): VersionSetting => {
+      const path = ["apps", user, "git", "tag"];
+      return { type: "git", name: user, user, path, read: (slot) => readExactVersion(slot, "tag") };
+    }),
     ...enabled(settings.nodePools).map(([user, { amiFamily: name = "al2023" }]): VersionSetting => {
       const path = ["nodePools", user, "amiVersion"];
       return { type: "ami", name, user, path, read: (slot) => readAmiRelease(name, "pool", slot) };
@@ -81,7 +85,9 @@ export function withConfigPins(inFiles: FoundPins, config: Config, tree: Tree): 
     }
     const isShared = unique(bySlot.get(slotId(slot))?.map((one) => one.cluster) ?? []).length > 1;
     const exact = isShared ? SHARED : read(slot);
-    const stuck = generated ? undefined : counterparts.find((one): one is Skip => "reason" in one && one.name === name);
+    const stuck = generated
+      ? undefined
+      : counterparts.find((one): one is Skip => "reason" in one && (type === "git" || one.name === name));
     if (stuck && !isUnmovable(exact)) {
       const { code, inert, isTemporary } = stuck;
       const reason = `it sets ${stuck.file}:${stuck.line}, which is skipped: ${stuck.reason}`;

@@ -1,12 +1,17 @@
-// The pins in Flux's objects and in EC2NodeClasses. A version is a pin only where an edit would change what is built.
+// The pins in the manifests. A version is a pin only where an edit would change what is built.
 import { groupBy, textAt, unique } from "../../base/data";
-import type { Position } from "../../base/located";
+import { InputError, type Position } from "../../base/located";
+import { typeWholeFile } from "../declared/kustomize/documents";
 import { describeDoubt, findDoubt, listIdentities, type Manifest } from "../declared/kustomize/manifest";
 import { findSlot, findTyped, type Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster, Repository } from "../declared/repository";
+import type { Artifact } from "../flux/artifact";
+import { isKustomizationFile } from "../flux/inputs";
+import { createReplacementFinder, type FileImage } from "./file-images";
 import { listUsedApis, readFluxExport } from "./flux-itself";
+import { MENTIONS_REF, readRemoteBases } from "./git";
 import { listPatchedVersions } from "./idle-patches";
-import { explainUnversioned, PINNING_KINDS, type PinningKind } from "./objects";
+import { explainUnversioned, listPinningKinds, type PinningKind } from "./objects";
 import { isUnmovable, skipAs, slotId, type Pin, type Skip } from "./pin";
 import { placeManifests, type Batch, type Placement, type Placements } from "./placements";
 import type { Reading } from "./reading";
@@ -90,14 +95,34 @@ function sightObject(placement: Placement, kind: PinningKind, users: string[], f
 }
 
 /** For what is read from a file, not from a built object. Each batch that is built from the file sees it. */
-function sightFiles(readings: Omit<Sighting, "batch">[], { inputs }: Placements): Sighting[] {
+function sightFiles(readings: FileImage[], { inputs }: Placements, artifact: Artifact): Sighting[] {
   if (readings.length === 0) return [];
-  const uses = [...inputs].flatMap(([batch, files]) => files.map((file) => ({ batch, file })));
+  const findReplacement = createReplacementFinder(artifact);
+  const wanted = new Set(readings.map(({ at }) => at.file));
+  const uses = [...inputs].flatMap(([batch, own]) =>
+    own.files.flatMap((file) => (wanted.has(file) ? { batch, own, file } : [])),
+  );
   const usesByFile = groupBy(uses, ({ file }) => file);
   return readings.flatMap(
     (reading) =>
-      usesByFile.get(reading.at.file)?.map(({ batch }) => judgeInBatch({ ...reading, batch }, batch)) ?? reading,
+      usesByFile.get(reading.at.file)?.map(({ batch, own }) => {
+        const replaced = findReplacement(reading, own);
+        return replaced
+          ? { ...reading, batch, outcome: replaced, inert: true }
+          : judgeInBatch({ ...reading, batch }, batch);
+      }) ?? reading,
   );
+}
+
+function listRemoteBases(artifact: Artifact, files: string[]): Reading[] {
+  return files
+    .filter((file) => isKustomizationFile(file) && MENTIONS_REF.test(artifact.text(file)))
+    .flatMap((file) => {
+      const documents = artifact.documents(file);
+      return documents instanceof InputError
+        ? []
+        : documents.flatMap((one) => readRemoteBases(typeWholeFile(one, artifact.text(file))));
+    });
 }
 
 /** What a real cluster makes of a place counts first, and among equals a pin counts before a skip. */
@@ -143,19 +168,26 @@ export async function findFluxPins(
   clusters: DeclaredCluster[],
   paths: string[],
 ): Promise<(Pin | Skip)[]> {
-  const { files, unread, exports } = surveyFiles(repository, paths);
+  const { files, unread, exports, images } = surveyFiles(repository, paths);
   const placements = await placeManifests(repository, clusters, files);
   const findSource = createSourceFinder(placements.placed, unread);
   const [releases, lost] = followChartRefs(placements.placed, findSource);
   const inObjects = placements.placed.flatMap((placement) => {
     const { manifest } = placement;
     const users = [...(releases.get(identifyManifest(manifest)) ?? listUsers(manifest))];
-    const kinds = PINNING_KINDS.filter(({ kind }) => kind === manifest.kind);
-    return kinds.flatMap((kind) => sightObject(placement, kind, users, findSource));
+    return listPinningKinds(manifest).flatMap((kind) => sightObject(placement, kind, users, findSource));
   });
+  // An image in a patch may have been read already, as part of the release that it changes.
+  const built = new Set(images.length > 0 ? inObjects.map(({ at }) => identifyPlace(at)) : []);
+  const artifact = repository.files();
   const inFiles = sightFiles(
-    exports.map((file) => ({ ...readFluxExport(repository.files(), file), users: ["flux-system"] })),
+    [
+      ...exports.map((file) => ({ ...readFluxExport(artifact, file), users: ["flux-system"] })),
+      ...listRemoteBases(artifact, files).map((reading) => ({ ...reading, users: [reading.name] })),
+      ...images.filter(({ at }) => !built.has(identifyPlace(at))),
+    ],
     placements,
+    artifact,
   );
   const inPatches = listPatchedVersions(placements).map(({ type, name, slot, reason, isDoubted }): Sighting => {
     const outcome = skipAs(isDoubted ? "unsupported" : "not-applied", reason);

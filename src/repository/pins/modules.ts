@@ -1,8 +1,11 @@
 // The versions of module calls.
 import { moduleAddress } from "../../remote/registry";
 import type { ModuleCall } from "../terraform";
+import { readGitAddress } from "./git";
 import { isUnmovable, skipAs, type ClusterOf, type Pin, type Skip } from "./pin";
 import { findQuotedSlot, readVersionOrRange } from "./slots";
+
+const findSubmodule = (source: string): string => /[^:]\/\/([^?]*?)\/?(\?|$)/.exec(source)?.[1] ?? "";
 
 export function readModuleCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Skip | undefined {
   const written = call.source?.value;
@@ -14,13 +17,14 @@ export function readModuleCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Sk
   const users = [`module.${call.name}`];
   const place = { type: "module" as const, name, cluster: clusterOf(file), file, line, users, roots: [call.folder] };
   if (!written) return { ...place, ...skipAs("variable", "its source is not plain text") };
-  if (!address) {
-    const isGit = /^git(::|@)|^(github\.com|bitbucket\.org)\//.test(written);
-    return {
-      ...place,
-      ...skipAs("unsupported", `the module ${isGit ? "comes from git" : "does not come from a registry"}`),
-    };
+  if (call.source && /^git(::|@)|^(github\.com|bitbucket\.org)\//.test(written)) {
+    const { type, name: repository, outcome } = readGitAddress(findQuotedSlot(call.source));
+    const inGit = { ...place, type, name: repository };
+    return isUnmovable(outcome)
+      ? { ...inGit, ...outcome }
+      : { ...inGit, ...outcome, submodule: findSubmodule(written), clusters: [] };
   }
+  if (!address) return { ...place, ...skipAs("unsupported", "the module comes neither from a registry nor from git") };
   if (!attribute) return { ...place, ...skipAs("unpinned", "it sets no version, so Terraform takes the newest") };
   if (!call.version) return { ...place, ...skipAs("variable", "the version comes from an expression") };
   const read = readVersionOrRange(findQuotedSlot(call.version), "terraform");
@@ -29,7 +33,7 @@ export function readModuleCall(call: ModuleCall, clusterOf: ClusterOf): Pin | Sk
     ...place,
     ...read,
     source: { type: "module", repository: address.host, name },
-    submodule: address.subdirectory.replace(/\/$/, ""),
+    submodule: findSubmodule(written),
     clusters: [],
   };
 }

@@ -7,11 +7,13 @@ import { describeDoubt, findDoubt, type Manifest } from "../declared/kustomize/m
 import { findSlot, findTyped, locateTyped, type Typed } from "../declared/kustomize/typed";
 import { readAmiRelease } from "./ami";
 import { FLUX_SOURCE } from "./flux-itself";
+import { readGitRef } from "./git";
+import { listImageFields, readImage } from "./images";
 import { isUnmovable, skipAs, sliceSlot, type PinSource, type PinType, type Unmovable } from "./pin";
 import type { Placement } from "./placements";
 import type { Reading } from "./reading";
 import { readSourceName, readUrl, showSource, type FindSource, type SourceName } from "./references";
-import { explainUneditable, explainUnresolved, readExactVersion, readVersionOrRange } from "./slots";
+import { explainUneditable, explainUnresolved, explainUrlFault, readExactVersion, readVersionOrRange } from "./slots";
 
 /** An object with the content to read, which may be what it held before a patch. */
 interface PinSubject {
@@ -35,14 +37,6 @@ export interface PinningKind {
 const locateKind = ({ typed, file }: Manifest): Position => locateTyped(typed, ["kind"]) ?? startOf(file);
 const isInsecure = ({ value }: Typed): boolean => dig(value, "spec", "insecure") === true;
 
-function findUrlFault(url: string | undefined, scheme: RegExp): Unmovable | undefined {
-  if (!url) return skipAs("no-source", "its source has no URL");
-  // The URL is not repeated, since it may hold a password.
-  const isValid = scheme.test(url) && URL.canParse(url);
-  const unresolved = explainUnresolved("source's URL", url.replace(/\/\/[^/]*@/, "//"));
-  return unresolved ?? (isValid ? undefined : skipAs("no-source", "its source's URL is not valid"));
-}
-
 export const explainUnversioned = (source: SourceName): Unmovable =>
   skipAs("unsupported", `the chart comes from ${showSource(source)}, which lists no versions`);
 
@@ -62,7 +56,7 @@ function findChartSource(
   const doubt = findDoubt(repository, ["spec", "url"]);
   if (doubt) return skipAs("unsupported", `its source's URL is not known: ${describeDoubt(doubt)}`);
   const url = readUrl(repository.typed);
-  const fault = findUrlFault(url, /^(https?|oci):\/\//) ?? explainUnresolved("chart's name", chart);
+  const fault = explainUrlFault(url, /^(https?|oci):\/\//) ?? explainUnresolved("chart's name", chart);
   return fault ?? { type: "chart", repository: url ?? "", name: chart, insecure: isInsecure(repository.typed) };
 }
 
@@ -108,7 +102,7 @@ function readArtifact({ placement: { manifest }, typed }: PinSubject): ObjectRea
   if ((read.range ?? read.version.short) && (digest ?? findSlot(typed, "spec", "ref", "semverFilter")))
     return skip(skipAs("range", `"${slot.text}" is a range`));
   const digestFault = digest && (explainUnresolved("digest", digest.text) ?? explainUneditable("digest", digest));
-  const fault = findUrlFault(address, /^oci:\/\/.+\/[^/]+$/) ?? digestFault;
+  const fault = explainUrlFault(address, /^oci:\/\/.+\/[^/]+$/) ?? digestFault;
   if (fault) return skip(fault);
   const repository = address.slice(0, address.lastIndexOf("/"));
   const source: PinSource = { type: "chart", repository, name, insecure: isInsecure(typed) };
@@ -172,7 +166,32 @@ export const PINNING_KINDS: PinningKind[] = [
     decidedBy: CHART_FIELDS,
     read: readArtifact,
   },
+  {
+    kind: "GitRepository",
+    type: "git",
+    versions: ["semver", "tag", "name", "commit"].map((key) => ["spec", "ref", key]),
+    decidedBy: CHART_FIELDS,
+    read: ({ typed, placement }) => readGitRef(findTyped(typed, "spec", "ref"), readUrl(placement.manifest.typed)),
+  },
   { kind: "EC2NodeClass", type: "ami", versions: [ALIAS], decidedBy: [ALIAS], read: readAmi },
   describeInstance("FluxInstance", ["spec"]),
   describeInstance("HelmRelease", ["spec", "values", "instance"]),
 ];
+
+/** The kinds of pin that an object may hold. Each image in a release is one of its own. */
+export function listPinningKinds({ kind, typed }: Manifest): PinningKind[] {
+  const images = kind === "HelmRelease" ? listImageFields(dig(typed.value, "spec"), ["spec"]) : [];
+  return [
+    ...PINNING_KINDS.filter((one) => one.kind === kind),
+    ...images.map((fields): PinningKind => {
+      const { path } = fields;
+      return {
+        kind,
+        type: "image",
+        versions: [path],
+        decidedBy: [path.slice(0, -1)],
+        read: (subject) => readImage(subject.typed, fields),
+      };
+    }),
+  ];
+}

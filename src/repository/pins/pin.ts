@@ -7,7 +7,7 @@ import type { Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster } from "../declared/repository";
 
 /** Kubernetes itself is not among these, since only `upgrade` moves it. */
-export type SourceType = Exclude<PinType, "kubernetes" | "git" | "image" | "addon">;
+export type SourceType = Exclude<PinType, "kubernetes">;
 
 export type PinType = (typeof PIN_TYPES)[number];
 
@@ -70,6 +70,10 @@ export interface PinSource {
   scheme?: VersionScheme;
   /** The Kubernetes minor that the versions must be for. */
   kubernetes?: string;
+  /** For tags: only those of this shape count. */
+  shape?: string;
+  /** For an add-on: the cluster's AWS region. */
+  region?: string;
   /** The registry speaks plain HTTP. */
   insecure?: boolean;
 }
@@ -106,6 +110,7 @@ export interface Pin extends PinPlace {
   range?: RangeDialect;
   /** An OCI tag, which spells `+` as `_`. */
   isTag?: boolean;
+  /** The digest or commit that moves with the tag. */
   digest?: Slot;
   /** The releases, module calls or node classes that take this version. */
   users: string[];

@@ -9,7 +9,7 @@ import { findTyped } from "../declared/kustomize/typed";
 import type { DeclaredCluster, Repository } from "../declared/repository";
 import { cleanPath, listFoldersAbove } from "../flux/artifact";
 import { inputsOf, isKustomizationFile } from "../flux/inputs";
-import type { Reference } from "../flux/model";
+import type { Kustomization, Reference } from "../flux/model";
 import { isFlux, kubeObject } from "../flux/object";
 import type { Root } from "../flux/roots";
 import { KustomizationSpec } from "../flux/schema";
@@ -38,10 +38,12 @@ export interface Placement {
   droppedBy?: Position;
 }
 
+/** The files that a batch is built from, and the Flux Kustomization that names them. */
+export type BatchInputs = Pick<Kustomization, "files" | "object">;
+
 export interface Placements {
   placed: Placement[];
-  /** The files that each batch is built from. */
-  inputs: Map<Batch, string[]>;
+  inputs: Map<Batch, BatchInputs>;
   builds: OverlayBuild[];
   /** The Flux Kustomizations that apply another repository. */
   external: Manifest[];
@@ -127,7 +129,7 @@ export async function placeManifests(
     };
     for (const [kustomization, build] of walk.builds) {
       const batch = { ...origin, id: batches++, find, failure: origin.isProven ? build.failures[0] : origin.failure };
-      result.inputs.set(batch, kustomization.files);
+      result.inputs.set(batch, kustomization);
       for (const file of kustomization.files) reached.add(file);
       for (const manifest of kustomization.objects.flatMap((object) => walk.manifests.get(object) ?? [])) {
         result.placed.push({ manifest, batch });
@@ -176,7 +178,7 @@ export async function placeManifests(
       leftOut,
       find: () => undefined,
     };
-    result.inputs.set(batch, [file]);
+    result.inputs.set(batch, { files: [file], object: undefined });
     for (const manifest of repository.manifestFiles.readManifests(artifact, file).manifests)
       result.placed.push({ manifest, batch });
   }

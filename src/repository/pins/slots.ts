@@ -20,7 +20,15 @@ export function explainUneditable(what: string, { offset, locked }: Slot): Unmov
   return locked === undefined ? undefined : skipAs("not-editable", locked);
 }
 
-export const describeNonVersion = (text: string): Unmovable => skipAs("not-a-version", `"${text}" is not a version`);
+export function explainUrlFault(url: string | undefined, scheme: RegExp): Unmovable | undefined {
+  if (!url) return skipAs("no-source", "its source has no URL");
+  // The URL is not repeated, since it may hold a password.
+  const isValid = scheme.test(url) && URL.canParse(url);
+  const unresolved = explainUnresolved("source's URL", url.replace(/\/\/[^/]*@/, "//"));
+  return unresolved ?? (isValid ? undefined : skipAs("no-source", "its source's URL is not valid"));
+}
+
+const describeNonVersion = (text: string): Unmovable => skipAs("not-a-version", `"${text}" is not a version`);
 
 /** The exact version in a slot and the text that holds it, or the reason why there is none to bump. */
 export function readExactVersion(whole: Slot, scheme?: VersionScheme): SlotVersion | Unmovable {

@@ -9,8 +9,10 @@ import { findProviderPins } from "./providers";
 import { isUnmovable, type ClusterOf, type Pin, type Skip } from "./pin";
 
 /** Many instances may take their version from one piece of text. */
-function findArgumentPins(roots: RootModule[], clusterOf: ClusterOf): (Pin | Skip)[] {
-  const readings = roots.flatMap((root) => readArguments(root).map((reading) => ({ ...reading, root: root.folder })));
+function findArgumentPins(roots: RootModule[], clusterOf: ClusterOf, env: NodeJS.ProcessEnv): (Pin | Skip)[] {
+  const readings = roots.flatMap((root) =>
+    readArguments(root, env.AWS_REGION || env.AWS_DEFAULT_REGION).map((reading) => ({ ...reading, root: root.folder })),
+  );
   const byPlace = groupBy(readings, ({ name, at, outcome }) =>
     JSON.stringify([name, at, isUnmovable(outcome) ? outcome.code : outcome.source]),
   );
@@ -46,7 +48,7 @@ export async function findTerraformPins(repository: Repository, paths: string[])
   return [
     ...folders.flatMap(moduleCalls).flatMap((call) => readModuleCall(call, clusterOf) ?? []),
     ...(await findProviderPins(repository.run.tree, paths, folders, clusterOf)),
-    ...findArgumentPins(roots, clusterOf),
+    ...findArgumentPins(roots, clusterOf, repository.run.env),
     ...folders.flatMap((folder) => listUnread(folder, clusterOf)),
   ];
 }

@@ -6,7 +6,8 @@ import { cutPieces, type Piece } from "../declared/kustomize/documents";
 import { peekKind } from "../declared/kustomize/files";
 import type { Repository } from "../declared/repository";
 import { listFoldersAbove } from "../flux/artifact";
-import { isKustomizationFile } from "../flux/inputs";
+import { isKustomizationFile, looksLikeManifest } from "../flux/inputs";
+import { listImagePieces, listUnreadImages, readFileImages, type FileImage } from "./file-images";
 import { isFluxExport } from "./flux-itself";
 import type { PinType } from "./pin";
 
@@ -25,12 +26,14 @@ export interface Survey {
   unread: UnreadPart[];
   /** The files that `flux install --export` wrote. */
   exports: string[];
+  /** The images outside HelmReleases, and those in templates. */
+  images: FileImage[];
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
 const TEMPLATE = /\.ya?ml\.(j2|jinja2?|tmpl|tpl|gotmpl|tftpl|ejs|template)$/;
 const MENTIONS_KIND =
-  /\b(HelmRe(lease|pository)|HelmChart|OCIRepository|EC2NodeClass|FluxInstance)\b|kustomize\.toolkit\.fluxcd/;
+  /\b(HelmRe(lease|pository)|HelmChart|(OCI|Git)Repository|EC2NodeClass|FluxInstance)\b|kustomize\.toolkit\.fluxcd/;
 const PINNING_KIND = /^[ \t-]*"?kind"?: *["']?(HelmRelease|HelmChart|OCIRepository|EC2NodeClass)\b/m;
 const PINNING_KEY = /\b(version|tag|semver|digest|alias|chart)"?:/;
 
@@ -68,7 +71,7 @@ function findResourceSets(file: string, text: string): UnreadPart[] {
 
 export function surveyFiles({ run, files, manifestFiles }: Repository, paths: string[]): Survey {
   const artifact = files();
-  const survey: Survey = { files: [], unread: [], exports: [] };
+  const survey: Survey = { files: [], unread: [], exports: [], images: [] };
   const charts = new Set(paths.filter((path) => /(^|\/)Chart\.yaml$/.test(path)).map((path) => posix.dirname(path)));
   const isInChart = (file: string): boolean =>
     listFoldersAbove(file).some((up) => posix.basename(up) === "templates" && charts.has(posix.dirname(up)));
@@ -85,16 +88,29 @@ export function surveyFiles({ run, files, manifestFiles }: Repository, paths: st
         type: "chart",
       });
     const text = artifact.text(file);
-    if (isFluxExport(file, text)) survey.exports.push(file);
-    if (!isKustomizationFile(file) && !MENTIONS_KIND.test(text)) continue;
+    const isExport = isFluxExport(file, text);
+    if (isExport) survey.exports.push(file);
+    const mayBeValues = /values[^/]*$/.test(file);
+    const pictured = isExport
+      ? []
+      : listImagePieces(text).filter(
+          (piece) => mayBeValues || isKustomizationFile(file) || looksLikeManifest(piece.text),
+        );
+    if (!isKustomizationFile(file) && pictured.length === 0 && !MENTIONS_KIND.test(text)) continue;
     if (TEMPLATE.test(file) || (charts.size > 0 && isInChart(file))) {
       const reason = TEMPLATE.test(file) ? "the file is a template" : "the file is a template in a Helm chart";
+      survey.images.push(...cutPieces(text).flatMap((piece) => listUnreadImages(file, piece, reason)));
       survey.unread.push(...cutPieces(text).map((piece) => describePart(file, piece, reason)));
       continue;
     }
+    survey.images.push(...readFileImages(file, pictured));
+    // No kustomization needs to lead to a chart's own values.
+    if (!isKustomizationFile(file) && !looksLikeManifest(text) && !MENTIONS_KIND.test(text)) continue;
     survey.files.push(file);
     survey.unread.push(...findResourceSets(file, text));
     for (const { piece, error } of manifestFiles.readManifests(artifact, file).broken) {
+      if (peekKind(piece.text) === "HelmRelease")
+        survey.images.push(...listUnreadImages(file, piece, explainFault(error, piece)));
       if (peekKind(piece.text) !== "ResourceSet")
         survey.unread.push(describePart(file, piece, explainFault(error, piece)));
     }

@@ -21,8 +21,8 @@ export interface Listing {
 
 export type Catalog = (source: PinSource) => Promise<Listing>;
 
-export const sourceId = ({ type, repository, name, scheme, kubernetes }: PinSource): string =>
-  `${type} ${repository} ${name} ${scheme} ${kubernetes}`;
+const sourceId = ({ type, repository, name, scheme, shape, kubernetes, region }: PinSource): string =>
+  `${type} ${repository} ${name} ${scheme} ${shape} ${kubernetes} ${region}`;
 
 export function createCatalog(publishers: Publishers): Catalog {
   const pending = new Map<string, Promise<Listing>>();
@@ -33,7 +33,9 @@ export function createCatalog(publishers: Publishers): Catalog {
     const datasource = DATASOURCES[source.type];
     const versions = (await datasource.listVersions(source, publishers)).flatMap((listed) => {
       const version = parsed(`${source.scheme} ${listed.version}`, () => parseVersion(listed.version, source.scheme));
-      return version ? { text: version.text, order: version.order, short: version.short, listed } : [];
+      return version && version.shape === source.shape
+        ? { text: version.text, order: version.order, short: version.short, listed }
+        : [];
     });
     if (versions.length === 0) throw invalid(`${shown(source.repository)} lists no version of ${source.name}`);
     const details: Listing["details"] = async ({ text }) =>

@@ -58,7 +58,8 @@ function fromFacts(members: Member[], judge: (facts: Published["listed"]) => str
 /** A cluster's minor is known only from the EKS module or from our config, so these are minors of EKS. */
 export function kubernetesObjection(members: Member[], minors: string[]): Objection {
   if (minors.length === 0) return () => undefined;
-  return fromFacts(members, ({ kubeVersion }) => {
+  const charts = members.filter(({ pin }) => pin.type === "chart");
+  return fromFacts(charts, ({ kubeVersion }) => {
     if (!kubeVersion) return undefined;
     const minor = minors.find((one) => !allowsKubernetes(kubeVersion, one, true));
     if (!minor) return undefined;

@@ -13,7 +13,7 @@ export interface PinGroup {
   newest: Pin;
 }
 
-const EKS_MODULE = "terraform-aws-modules/eks/aws";
+const EKS_MODULE = ["terraform-aws-modules/eks/aws", "github.com/terraform-aws-modules/terraform-aws-eks"];
 
 /** Pins that share a bond move together. */
 function bondsOf(pin: Pin): string[] {
@@ -22,7 +22,7 @@ function bondsOf(pin: Pin): string[] {
   if (pin.digest) bonds.push(slotId(pin.digest));
   // One root runs one version of a provider.
   if (pin.type === "provider") bonds.push(...pin.roots.map((root) => `${pin.name} in ${root}`));
-  if (pin.name === EKS_MODULE || isKarpenter(pin)) {
+  if (EKS_MODULE.includes(pin.name) || isKarpenter(pin)) {
     const scopes = pin.cluster === null ? pin.roots : [...pin.roots, `cluster ${pin.cluster}`];
     bonds.push(...scopes.map((scope) => `${pin.source.type} in ${scope}`));
   }

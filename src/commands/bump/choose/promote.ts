@@ -55,7 +55,7 @@ export interface Promotion {
 }
 
 /** The same releases where the predecessor has them, else whichever use the chart. */
-function counterparts<T extends Pin | Skip>({ pins }: PinGroup, theirs: T[]): T[] {
+export function listCounterparts<T extends Pin | Skip>({ pins }: PinGroup, theirs: T[]): T[] {
   const named = theirs.filter(({ type, name }) => pins.some((pin) => pin.type === type && pin.name === name));
   const same = named.filter(({ users }) => pins.some((pin) => pin.users.some((user) => users.includes(user))));
   return same.length > 0 ? same : named;
@@ -77,11 +77,11 @@ export async function promotionOf(
   // A range does not tell which version the predecessor has run, so it can vouch only for another range.
   const vouches = ({ cluster, range }: Pin): boolean =>
     cluster === from && (!range || pinGroup.oldest.range !== undefined);
-  if (counterparts(pinGroup, listWithRanges(found).filter(vouches)).length === 0) {
+  if (listCounterparts(pinGroup, listWithRanges(found).filter(vouches)).length === 0) {
     const theirs = found.skipped.filter(({ cluster }) => cluster === from);
     const hides = (one: Skip): boolean =>
       isUnread(one) && isTerraformFile(one.file) && pinGroup.pins.some(({ file }) => isTerraformFile(file));
-    const skip = counterparts(pinGroup, theirs)[0] ?? theirs.find(hides);
+    const skip = listCounterparts(pinGroup, theirs)[0] ?? theirs.find(hides);
     if (!skip) return undefined;
     const reason = `it is promoted from ${from}, whose version in ${skip.file} is not known: ${skip.reason}`;
     return { reason, unsure: isUnread(skip) || skip.isTemporary };
@@ -95,7 +95,7 @@ export async function promotionOf(
   let [ceiling, later]: [Version | undefined, number] = [undefined, now];
   let waiting = "";
   for (const { commit, time } of history.changes(from)) {
-    const theirs = counterparts(pinGroup, (await history.pinsAt(from, commit)).filter(vouches));
+    const theirs = listCounterparts(pinGroup, (await history.pinsAt(from, commit)).filter(vouches));
     const [proven] = theirs.sort((a, b) => compareVersions(a.version, b.version));
     if (!proven) break;
     const { version } = proven;

@@ -7,6 +7,7 @@ import { openFluxProgram, type FluxProgram } from "./flux-program";
 
 export interface Publishers {
   registry: Registry;
+  git: Run["remotes"]["git"];
   projects: { [Name in keyof typeof Projects]: () => ReturnType<(typeof Projects)[Name]> };
   flux: FluxProgram;
 }
@@ -15,9 +16,10 @@ export interface Publishers {
 const loadProjects = (): Promise<typeof Projects> => import("../../../remote/github/projects");
 
 export function openPublishers(run: Run): Publishers {
-  const { registry, publicGitHub } = run.remotes;
+  const { registry, git, publicGitHub } = run.remotes;
   return {
     registry: registry(),
+    git,
     projects: {
       listAl2023Releases: lazy(async () => (await loadProjects()).listAl2023Releases(publicGitHub)),
       listAl2023GroupReleases: lazy(async () => (await loadProjects()).listAl2023GroupReleases(publicGitHub)),
