@@ -39,6 +39,11 @@ module "eks" {
   source             = "terraform-aws-modules/eks/aws"
   name               = "lab"
   kubernetes_version = var.kubernetes
+  addons             = { coredns = { preserve = true } }
+  access_entries     = { ops = { principal_arn = "arn:ops", policy_associations = { view = { policy_arn = "arn:view" } } } }
+  node_security_group_additional_rules = {
+    ssh = { description = "Shell", from_port = 22, to_port = 22, self = true }
+  }
   eks_managed_node_groups = {
     gpu = { instance_types = ["g5.xlarge"], max_size = 2 }
   }
@@ -106,6 +111,19 @@ describe("Terraform in a diff", () => {
     ["the lock file", "6.1.0", "6.2.0", "provider.registry.terraform.io/hashicorp/aws.version"],
   ])("names an edit of %s as unknown", async (_what, from, to, address) => {
     expect((await review([from, to])).terraform).toMatchObject([{ address, effect: "unknown" }]);
+  });
+
+  it.each([
+    ["a rule's port", "to_port = 22", "to_port = 23", "destroys"],
+    ["a rule's description", '"Shell"', '"SSH"', "updates"],
+    ["a default that is written out", "self = true", 'self = true, protocol = "tcp"', "updates"],
+    ["a removed rule", "ssh = {", "# {", "destroys"],
+    ["an entry's principal", "arn:ops", "arn:dev", "destroys"],
+    ["an entry's policy", "arn:view", "arn:edit", "destroys"],
+    ["a further policy", "{ view =", '{ edit = { policy_arn = "arn:edit" }, view =', "updates"],
+    ["an add-on that moves before the nodes", "preserve = true", "preserve = true, before_compute = true", "destroys"],
+  ])("tells whether the EKS module deletes a resource for %s", async (_what, from, to, effect) => {
+    expect((await review([from, to])).terraform).toMatchObject([{ effect }]);
   });
 
   it("sees no change in comments, layout, or a value that moves into a local", async () => {

@@ -14,10 +14,14 @@ const ROOT = "terraform/research";
 const CLUSTER = {
   region: "us-west-2",
   kubernetesVersion: "1.34",
+  admins: ["arn:aws:iam::111122223333:role/platform"],
   vpc: { cidr: "10.20.0.0/16", natGateway: "per-zone" },
   nodeGroups: { batch: { instanceTypes: ["c6i.large"], maxSize: 7, labels: { team: "red" } } },
   apps: { karpenter: false },
 };
+
+/** The zones, the private subnets and the public ones, each up to its closing bracket. */
+const FIRST_LISTS = /(azs +=[^\]]*)(\][^\]]*)(\][^\]]*)/;
 
 /** Each kind of change is a hand edit of the first match in a file. `batch` is the first group there. */
 const EDITS: [kind: string, file: string, from: string | RegExp, to: string][] = [
@@ -35,6 +39,16 @@ const EDITS: [kind: string, file: string, from: string | RegExp, to: string][] =
   ["a removed add-on", "eks.tf", /^ {4}kube-proxy = \{$.*?^ {4}\}$/ms, ""],
   ["fewer NAT gateways", "vpc.tf", /single_nat_gateway += false/, "single_nat_gateway = true"],
   ["the log types", "eks.tf", '"audit", ', ""],
+  ["a rule's port", "eks.tf", /to_port += 443/, "to_port = 444"],
+  ["a rule's description", "eks.tf", '"Node to node"', '"Between nodes"'],
+  ["a removed rule", "eks.tf", /^ {4}ingress_cluster_all = \{$.*?^ {4}\}$/ms, ""],
+  ["an admin's role", "eks.tf", /(principal_arn = ".*)platform/, "$1other"],
+  ["an admin's policy", "eks.tf", "policy/AmazonEKSClusterAdminPolicy", "policy/AmazonEKSViewPolicy"],
+  ["an admin's scope", "eks.tf", 'type = "cluster"', 'type = "namespace"\n namespaces = ["ml"]'],
+  ["an add-on's place in the order", "eks.tf", /before_compute += true/, "before_compute = false"],
+  ["an add-on's version", "eks.tf", "kube-proxy = {", 'kube-proxy = {\n addon_version = "v1.34.0-eksbuild.2"'],
+  ["an attached policy", "eks.tf", "attach_cni_policy = false", "attach_cni_policy = true"],
+  ["a further zone", "vpc.tf", FIRST_LISTS, '$1, "us-west-2d"$2, "10.20.96.0/19"$3, "10.20.230.0/23"'],
 ];
 
 const isReplaced = ({ actions }: PlannedChange) => actions.includes("delete") && actions.includes("create");

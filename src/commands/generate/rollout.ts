@@ -165,7 +165,7 @@ function* cautionsOfTerraform(cluster: Cluster, changes: TerraformEffect[]): Gen
     ];
   }
   const dropped = (argument: string): TerraformEffect[] =>
-    changes.filter((change) => isOfCluster(change, argument) && change.effect === "destroys");
+    changes.filter((change) => isOfCluster(change, argument) && change.path.length === 2 && change.to === undefined);
   const principals = dropped("access_entries").flatMap(({ from }) => textOf(valueAt(from, "principal_arn")) ?? []);
   const remaining = [
     ...(cluster.terraform?.admins ?? []),

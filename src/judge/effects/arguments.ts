@@ -34,6 +34,28 @@ export const CLUSTER_ARGUMENTS: ArgumentRow[] = [
   ],
 ];
 
+const RULE_IDENTITY = {
+  type: "ingress",
+  protocol: "tcp",
+  from_port: null,
+  to_port: null,
+  cidr_blocks: null,
+  ipv6_cidr_blocks: null,
+  prefix_list_ids: null,
+  self: false,
+  source_security_group_id: null,
+  source_cluster_security_group: false,
+  source_node_security_group: false,
+};
+
+/** The EKS module makes a resource of each entry of these maps. A change of these keys, with these defaults, replaces it. */
+export const ENTRY_IDENTITIES: Record<string, Record<string, string | boolean | null>> = {
+  addons: { name: null, before_compute: false },
+  access_entries: { principal_arn: null, type: "STANDARD", policy_associations: null },
+  security_group_additional_rules: RULE_IDENTITY,
+  node_security_group_additional_rules: RULE_IDENTITY,
+};
+
 /** Of an entry of `eks_managed_node_groups`, of that submodule, and of `aws_eks_node_group`. */
 export const GROUP_ARGUMENTS: ArgumentRow[] = [
   ["name use_name_prefix node_group_name node_group_name_prefix", "replaces-nodes", "name"],

@@ -13,6 +13,7 @@ import {
 import type { Instance, Value } from "../../repository/terraform";
 import {
   CLUSTER_ARGUMENTS,
+  ENTRY_IDENTITIES,
   findRow,
   GROUP_ARGUMENTS,
   NAT_ARGUMENTS,
@@ -87,6 +88,16 @@ function inheritsSubnets(eks: Instance): boolean {
   return isMap(groups) && Object.values(groups).some((group) => valueAt(group, "subnet_ids") === undefined);
 }
 
+/** Whether the resource behind an entry of one of the module's maps is deleted, for good or to be made again. */
+function destroysEntry(argument: string, { path: [, entry, key, ...inside], from, to }: ArgumentChange): boolean {
+  const identity = ENTRY_IDENTITIES[argument];
+  if (!identity || entry === undefined) return false;
+  if (key === undefined) return to === undefined;
+  const fallback = identity[key];
+  const addsPolicy = key === "policy_associations" && inside.length <= 1 && from === undefined;
+  return fallback !== undefined && !addsPolicy && formulaOf(from ?? fallback) !== formulaOf(to ?? fallback);
+}
+
 function judgeCluster(change: ArgumentChange, cluster: string): ArgumentEffect {
   const [written = "", name, ...rest] = change.path;
   const isModule = blockOf(change).type === "module";
@@ -105,14 +116,7 @@ function judgeCluster(change: ArgumentChange, cluster: string): ArgumentEffect {
       loss: replacement("cluster", cluster, { fact: "subnets", from, to }, "the groups that take them are replaced"),
     };
   }
-  if (
-    /^(addons|access_entries)$/.test(argument) &&
-    name !== undefined &&
-    rest.length === 0 &&
-    change.to === undefined
-  ) {
-    return { effect: "destroys" };
-  }
+  if (destroysEntry(argument, change)) return { effect: "destroys" };
   const verdict = judgeByRow(CLUSTER_ARGUMENTS, [argument, ...change.path.slice(1)], change, "cluster", cluster);
   const known =
     argument === "kubernetes_version" && textOf(change.from) !== undefined && textOf(change.to) !== undefined;
