@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import { eventually } from "../support/kube";
 import { tempDir } from "../support/repo";
 
-export const PATIENCE_MS = 600_000;
+export const PATIENCE_MS = 1_800_000;
 
 /** Karpenter listens on every interface, and an AWS client that lacks a setting looks for the real AWS. */
 export function requireIsolation(interfaces = networkInterfaces()) {

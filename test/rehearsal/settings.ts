@@ -3,8 +3,8 @@ import { lacksTofu, realModules } from "../support/tofu";
 import { lacks, setting } from "../support/tools";
 import { KUBE_TOOLS } from "../support/kube";
 
-/** This only catches a hang. */
-export const SCENARIO_MS = 3_600_000;
+/** This only catches a hang. It includes the time that a cluster of `life` waits for its turn. */
+export const SCENARIO_MS = 6 * 3_600_000;
 
 /** For `describe.skipIf` around scenarios that need only Flux. */
 export function lacksFlux() {

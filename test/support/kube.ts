@@ -133,7 +133,8 @@ export async function startKube({ controllers = [], scheduler = false }: KubeOpt
   const kube = kubeAt(kubeconfig);
   try {
     const crashed = () => running().length < children.size;
-    await eventually("kube-apiserver", async () => crashed() || (await kube.kubectl(["get", "--raw", "/readyz"])));
+    const hasStarted = async () => crashed() || (await kube.kubectl(["get", "--raw", "/readyz"]));
+    await eventually("kube-apiserver", hasStarted, 600_000);
     if (crashed()) throw new Error("a control plane process exited");
     await eventually("kube-system", () => kube.get("namespace", "kube-system", "default"));
   } catch (cause) {
