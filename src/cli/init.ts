@@ -73,7 +73,10 @@ export const defineInit: DefineCommand = (program, start) => {
     .argument("[dir]", "the repository's folder, created if need be (default: the current one)")
     .option("--name <name>", "the cluster's name")
     .option("--region <region>", "its AWS region")
-    .option("--preset <gpu|cpu>", "gpu (the default) adds GPU and EFA nodes, at size zero")
+    .option(
+      "--preset <gpu|cpu|training>",
+      "gpu (the default) adds GPU and EFA nodes, at size zero; training also storage and a queue",
+    )
     .option("--github <owner/repo>", "the GitHub repository (default: the git remote's)")
     .option("--admin <arn>", "an IAM role or user with full access (repeatable)", repeatable)
     .option("--from-eksctl <file>", "take the cluster from an eksctl ClusterConfig")

@@ -25,6 +25,8 @@ import { resolveTerraform, warnOfUnusedSettings } from "./cluster/terraform";
 import { LONGEST_NAMES } from "./facts/aws-names";
 import { DEFAULT_KUBERNETES } from "./facts/kubernetes";
 import { resolveLocation } from "./cluster/zones";
+import { resolveTraining } from "./training/resolve";
+import { addNeededSettings } from "./training/needs";
 
 function resolveNodePools(scope: ConfigLocation, cluster: PoolCluster): NodePool[] {
   const pools = enabled(cluster.settings.nodePools);
@@ -40,7 +42,9 @@ function resolveNodePools(scope: ConfigLocation, cluster: PoolCluster): NodePool
   return [];
 }
 
-function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig, running: RunningVersions): Cluster {
+function resolveCluster(scope: ConfigLocation, written: ClusterConfig, running: RunningVersions): Cluster {
+  const { key } = written;
+  const settings = addNeededSettings(scope, written.settings);
   const name = settings.name ?? key;
   const builds = settings.terraform !== false;
   if (name !== key && key.length > LONGEST_NAMES.cluster) {
@@ -77,7 +81,8 @@ function resolveCluster(scope: ConfigLocation, { key, settings }: ClusterConfig,
     at: scope.at,
   };
   if (!terraform) warnOfMissingRoles(scope, appRoles);
-  return { ...cluster, apps: resolveApps(scope, wanted, cluster, running) };
+  const apps = resolveApps(scope, wanted, cluster, running);
+  return { ...cluster, apps, ...resolveTraining(scope, surroundings, cluster, apps) };
 }
 
 function checkApart(clusters: [ConfigLocation, Cluster][]): void {

@@ -5,6 +5,7 @@ import { parse, parseDocument, stringify } from "yaml";
 import { check } from "../../src/commands/check";
 import { generate } from "../../src/commands/generate";
 import { workTree } from "../../src/base/tree";
+import { TRAINING_SAMPLES } from "../manifests/samples";
 import { lacksRealCharts, realChartFlags } from "../support/real-charts";
 import { tempRepo } from "../support/repo";
 import { PROJECT } from "../support/run";
@@ -13,7 +14,7 @@ import { lineOf, found, TODAY } from "./cluster";
 import { runOver } from "../support/runs";
 
 const example = (name: string) => readFileSync(join(PROJECT, "examples", name), "utf8");
-const EXAMPLES = readdirSync(join(PROJECT, "examples")).filter((name) => name.endsWith(".yaml"));
+const EXAMPLES = readdirSync(join(PROJECT, "examples")).filter((name) => !TRAINING_SAMPLES.includes(name));
 const CLOSED = { admins: ["arn:aws:iam::111122223333:role/platform"], endpoint: { publicCidrs: ["203.0.113.0/24"] } };
 const configOf = (settings: object) =>
   stringify({ apiVersion: "gitops-init/v1", clusters: { lab: { region: "us-east-2", ...settings } } });

@@ -1,10 +1,10 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { resolve } from "../support/config";
 import { folderAt, tempDir, tempRepo } from "../support/repo";
-import { BIN } from "../support/run";
+import { BIN, PROJECT } from "../support/run";
 import { answerOnTerminal, lacksTerminal } from "./terminal";
 
 const FLAGS = ["--name", "research", "--region", "us-west-2"];
@@ -50,6 +50,24 @@ describe("init", () => {
     expect(withGpus(cpu)).toEqual([]);
   });
 
+  test("the training preset has storage, a queue and an NCCL test, and only a pool with GPUs", async () => {
+    const folder = emptyFolder();
+    const { stdout, stderr } = await folder.cli([...FLAGS, "--preset", "training"]);
+    const { cluster, warnings } = resolve(folder.read("gitops.yaml"));
+    expect(warnings).toEqual([]);
+    expect(cluster.nodeGroups.filter(({ accelerator }) => accelerator)).toEqual([]);
+    expect(cluster).toMatchObject({
+      storage: [{ type: "ebs" }, { type: "fsx-lustre" }],
+      queues: [{ name: "training" }],
+    });
+    expect(stdout + stderr).toContain("output -raw flux_config_maps | kubectl apply -f -");
+
+    const guide = readFileSync(join(PROJECT, "docs/getting-started.md"), "utf8");
+    const commands = /^kubectl apply -f (\S+)\n[^`]*/m.exec(guide)!;
+    expect(folder.has(commands[1])).toBe(true);
+    expect(folder.read("kubernetes/research/README.md")).toContain(commands[0]);
+  });
+
   test("the same flags give the same bytes, and a pinned build under 4 MB with its licences", async () => {
     const folders = [emptyFolder(), emptyFolder()];
     await Promise.all(
@@ -74,7 +92,7 @@ describe("init", () => {
     [[], "--name is missing"],
     [["--name", "../x", "--region", "us-west-2"], "not valid for --name"],
     [["--name", "x", "--region", "oregon"], "not valid for --region"],
-    [[...FLAGS, "--preset", "tpu"], "gpu or cpu"],
+    [[...FLAGS, "--preset", "tpu"], "one of gpu, cpu, training"],
     [[...FLAGS, "--github", "acme"], "OWNER/REPO"],
     [[...FLAGS, "--admin", "me"], "an ARN"],
     [["--name", "n".repeat(60), "--region", "us-west-2"], "Shorten the cluster's name"],

@@ -10,6 +10,8 @@ import { lacks } from "../support/tools";
 import { buildCluster, chartOf, clustersOf, generateSample, manifestsIn, type Manifest } from "./samples";
 
 const DATA = process.env.GITOPS_TEST_DATA;
+/** The training samples' own test installs these CRDs. */
+const OF_OPTIONAL_APPS = /^(kueue\.x-k8s|external-secrets)\.io\//;
 const skip = lacks("kustomize", "flux", "helm", ...KUBE_TOOLS) || (!DATA && lacksRealCharts());
 
 /** Karpenter's and NFD's CRDs: saved ones, which need no network, or else those of the charts that we install. */
@@ -38,7 +40,8 @@ describe.skipIf(skip)("a strict dry run on a real API server", () => {
     const { repo } = await terraformRoots(sample);
     // The cluster `bare` has every app off, and so no objects.
     for (const cluster of clustersOf(repo).filter((key) => key !== "bare")) {
-      const objects = await buildCluster(repo, cluster);
+      const built = JSON.stringify(await buildCluster(repo, cluster)).replaceAll("${FILE_SYSTEM_ID}", "fs-0123");
+      const objects = JSON.parse(built).filter(({ apiVersion }: Manifest) => !OF_OPTIONAL_APPS.test(apiVersion));
       const namespaces = objects.filter(({ kind }) => kind === "Namespace");
       if (namespaces.length > 0) await kube.apply(namespaces);
       expect((await dryRun(objects)).trim().split("\n")).toHaveLength(objects.length);

@@ -4,7 +4,16 @@ import { joinSharedKube } from "../support/kube-shared";
 import { lacksRealCharts, mirrorLacks, realChart } from "../support/real-charts";
 import { lacks } from "../support/tools";
 import { ignoredValues, template } from "./chart-values";
-import { buildCluster, chartOf, clustersOf, generateFrom, generateSample, manifestsIn, SAMPLES } from "./samples";
+import {
+  buildCluster,
+  chartOf,
+  clustersOf,
+  generateFrom,
+  generateSample,
+  manifestsIn,
+  SAMPLES,
+  TRAINING_SAMPLES,
+} from "./samples";
 
 const OLDEST = `
 apiVersion: gitops-init/v1
@@ -27,7 +36,8 @@ describe.skipIf(lacksRealCharts() || lacks("helm", "kustomize", ...KUBE_TOOLS))(
   let kube: Kube;
   beforeAll(async () => void (kube = await joinSharedKube()));
 
-  test.each([...SAMPLES, "old chart versions"])("use each value of %s, and give valid objects", async (sample) => {
+  const samples = SAMPLES.filter((sample) => !TRAINING_SAMPLES.includes(sample));
+  test.each([...samples, "old chart versions"])("use each value of %s, and give valid objects", async (sample) => {
     const repo = await (SAMPLES.includes(sample) ? generateSample(sample) : generateFrom(OLDEST));
     for (const cluster of clustersOf(repo)) {
       const objects = await buildCluster(repo, cluster);

@@ -13,11 +13,12 @@ describe.skipIf(lacks("kustomize", "flux")).each(SAMPLES)("%s, built with kustom
     for (const cluster of clustersOf(repo)) clusters.set(cluster, await buildCluster(repo, cluster));
   });
 
-  test("gives each object that is written, exactly once", () => {
+  test("gives each object that is written exactly once, and no NCCL test", () => {
     for (const [cluster, objects] of clusters) {
       const written = repo
         .paths()
         .filter((path) => path.startsWith(`kubernetes/${cluster}/`) && /(?<!\/kustomization)\.yaml$/.test(path))
+        .filter((path) => !path.startsWith(`kubernetes/${cluster}/tests/`))
         .flatMap((path) => manifestsIn(repo.read(path)));
       const built = objects.map(idOf).sort();
       expect(built).toContainEqual(expect.stringMatching(/^HelmRelease\/.*\/karpenter$/));

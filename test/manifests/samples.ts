@@ -6,10 +6,13 @@ import { BIN, must, PROJECT } from "../support/run";
 
 export type Manifest = ReturnType<typeof JSON.parse>;
 
-const PRESETS = ["gpu", "cpu"].map((preset) => `${preset} preset`);
+const PRESETS = ["gpu", "cpu", "training"].map((preset) => `${preset} preset`);
 
 /** Each example's file name, and each preset. */
 export const SAMPLES = [...readdirSync(join(PROJECT, "examples")), ...PRESETS];
+
+/** These have optional apps, and so a test file of their own for what needs the charts. */
+export const TRAINING_SAMPLES = SAMPLES.filter((sample) => sample.startsWith("training"));
 
 export function example(name: string) {
   return readFileSync(join(PROJECT, "examples", name), "utf8");
@@ -52,12 +55,19 @@ export async function kustomize(repo: Repo, path: string) {
   return manifestsIn(await must("kustomize", ["build", path], { cwd: repo.dir }));
 }
 
+/** Without a kustomization.yaml, Flux takes every YAML file. */
+export async function buildFolder(repo: Repo, folder: string) {
+  if (repo.has(`${folder}/kustomization.yaml`)) return kustomize(repo, folder);
+  const files = readdirSync(join(repo.dir, folder)).filter((name) => name.endsWith(".yaml"));
+  return files.flatMap((name) => manifestsIn(repo.read(`${folder}/${name}`)));
+}
+
 /** Every object that Flux would apply from this repository: the bootstrap path, and the path of each Flux Kustomization that it leads to. */
 export async function buildCluster(repo: Repo, cluster: string) {
   const objects = await kustomize(repo, `kubernetes/${cluster}/flux`);
   for (const { kind, spec } of objects) {
     if (kind !== "Kustomization" || spec.sourceRef.name !== "flux-system") continue;
-    objects.push(...(await kustomize(repo, spec.path)));
+    objects.push(...(await buildFolder(repo, spec.path)));
   }
   return objects;
 }

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { clustersOf, idOf, kustomize, type Manifest } from "../manifests/samples";
 import { eventually } from "../support/kube";
-import { realRepository } from "../support/real-charts";
+import { PRIVATE_REGISTRY, realRepository } from "../support/real-charts";
 import type { Repo } from "../support/repo";
 import { serveGit } from "../support/git-server";
 import type { TestCluster } from "./test-cluster";
@@ -17,15 +17,25 @@ export function readiness(object: Manifest) {
 }
 
 /** What `flux bootstrap` commits, with patches that send Flux to the chart mirrors. The generated files stay as they are. */
-async function syncObjects(repo: Repo, path: string, url: string) {
-  const patches = (await kustomize(repo, path))
-    .filter(({ kind }) => kind === "HelmRepository")
+async function syncObjects(repo: Repo, path: string, url: string, suspended: string[]) {
+  const objects = await kustomize(repo, path);
+  const patches = objects
+    .filter(({ kind, spec }) => /^(Helm|Git)Repository$/.test(kind) && !spec.url.includes(PRIVATE_REGISTRY))
     .map(({ apiVersion, kind, metadata, spec }) => {
       const { url, plainHttp } = realRepository(spec.url);
-      const patch = stringify({ apiVersion, kind, metadata, spec: { url, insecure: plainHttp } });
+      const patch = stringify({
+        apiVersion,
+        kind,
+        metadata,
+        spec: { url, ...(kind === "HelmRepository" && { insecure: plainHttp }) },
+      });
       // Without a target, the patch would fail the build once its source is removed.
       return { target: { kind, name: metadata.name }, patch };
     });
+  for (const { apiVersion, kind, metadata } of objects.filter((object) => suspended.includes(idOf(object)))) {
+    const patch = stringify({ apiVersion, kind, metadata, spec: { suspend: true } });
+    patches.push({ target: { kind, name: metadata.name }, patch });
+  }
   const metadata = { name: "flux-system", namespace: "flux-system" };
   const sourceRef = { kind: "GitRepository", name: metadata.name };
   return [
@@ -44,11 +54,11 @@ async function syncObjects(repo: Repo, path: string, url: string) {
   ];
 }
 
-/** Has the cluster's Flux follow `main` of a repository that holds one cluster. */
-export async function bootstrap({ kube, standIn: { api } }: TestCluster, repo: Repo) {
+/** Has the cluster's Flux follow `main` of a repository that holds one cluster. `suspended` are ids of Kustomizations. */
+export async function bootstrap({ kube, standIn: { api } }: TestCluster, repo: Repo, suspended: string[] = []) {
   const git = await serveGit(repo.dir, process.env.GITOPS_TEST_HOST ?? "127.0.0.1");
   const path = `./kubernetes/${clustersOf(repo)[0]}/flux`;
-  const sync = await syncObjects(repo, path, git.url);
+  const sync = await syncObjects(repo, path, git.url, suspended);
   repo.write({ [`${path}/flux-system/gotk-sync.yaml`]: sync.map((object) => stringify(object)).join("---\n") });
   repo.commit("Bootstrap Flux");
   await kube.apply(sync);

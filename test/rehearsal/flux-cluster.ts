@@ -4,7 +4,7 @@ import { bootstrap, readiness } from "../real-flux/flux";
 import type { TestCluster } from "../real-flux/test-cluster";
 import { freePorts, startKube, type Kube } from "../support/kube";
 import { openApi } from "../support/kube-api";
-import { mirrorLacks } from "../support/real-charts";
+import { mirrorLacks, PRIVATE_REGISTRY } from "../support/real-charts";
 import { tempDir, type Repo } from "../support/repo";
 import { must } from "../support/run";
 import { locateController, requireIsolation, startDaemon } from "./daemon";
@@ -15,7 +15,7 @@ export type Defer = (cleanUp: () => unknown) => void;
 
 // The node lifecycle controller stays off, so that nodes need no heartbeat.
 const CONTROLLERS =
-  "deployment replicaset daemonset statefulset job namespace garbagecollector clusterrole-aggregation";
+  "deployment replicaset daemonset statefulset job namespace garbagecollector clusterrole-aggregation persistentvolume-binder";
 
 export function isReady(object: Manifest) {
   const { status, observedGeneration } = readiness(object);
@@ -40,7 +40,9 @@ async function listUnreachable(repo: Repo, cluster: string) {
   const unreachable = new Set<string>();
   const blocked = new Set<string>();
   for (const release of objects.filter(({ kind, spec }) => kind === "HelmRelease" && spec.chart)) {
-    if (!(await mirrorLacks(...chartOf(release, objects)))) continue;
+    const chart = chartOf(release, objects);
+    if (chart[0].includes(PRIVATE_REGISTRY)) console.warn(`Skipping ${chart[1]}: it is in a private registry`);
+    else if (!(await mirrorLacks(...chart))) continue;
     unreachable.add(idOf(release));
     blocked.add(release.metadata.name);
   }
@@ -56,7 +58,7 @@ async function listUnreachable(repo: Repo, cluster: string) {
 
 export async function startFluxCluster(logs: string, defer: Defer) {
   requireIsolation();
-  const kube = await startKube({ controllers: CONTROLLERS.split(" "), scheduler: true });
+  const kube = await startKube({ controllers: CONTROLLERS.split(" "), scheduler: true, withoutWebhooks: true });
   defer(kube.stop);
   const api = await openApi(kube);
   defer(api.close);
@@ -71,7 +73,8 @@ export async function startFluxCluster(logs: string, defer: Defer) {
     const unreachable = await listUnreachable(repo, cluster);
     // `bootstrap` takes a repository's first cluster, so it is shown only this one.
     const view = { ...repo, has: (path: string) => path.startsWith(`kubernetes/${cluster}/`) };
-    const flux = await bootstrap({ kube, standIn: { api } } as TestCluster, view);
+    // What cannot be had is suspended, or Flux would look for AWS credentials to open a private registry.
+    const flux = await bootstrap({ kube, standIn: { api } } as TestCluster, view, [...unreachable]);
     defer(flux.close);
     return {
       ...flux,

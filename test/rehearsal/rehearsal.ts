@@ -47,6 +47,9 @@ export async function bringUp(title: string, repo: Repo, key: string, defer: Def
   note("applied");
   for (const machine of await listGroupMachines(aws)) await cluster.kubelet.register(machine);
   const flux = await cluster.follow(repo, key);
+  if (terraform && repo.has(`${root}/storage.tf`)) {
+    await cluster.kube.kubectl(["apply", "-f", "-"], await terraform.readOutput("flux_config_maps"));
+  }
   const karpenter = openKarpenter(cluster, aws, logs);
   defer(karpenter.stop);
   // An app that does not tolerate the system group's taint waits for a node of Karpenter's.

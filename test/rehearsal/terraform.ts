@@ -42,6 +42,7 @@ export function openRoot(dir: string, aws: Emulator, logs: string) {
   const flags = ["-input=false", "-parallelism=50"];
   return {
     apply: async () => void (await (await prepare())("apply", "-auto-approve", ...flags)),
+    readOutput: async (name: string) => (await prepare())("output", "-raw", name),
     destroy: async () => void (await (await prepare())("destroy", "-auto-approve", ...flags)),
     /** Each resource that an apply would touch. */
     async plan(...options: string[]): Promise<PlannedChange[]> {

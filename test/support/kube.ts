@@ -69,15 +69,19 @@ export async function freePorts(count: number) {
   return ports;
 }
 
+const WEBHOOK_PLUGINS = ["MutatingAdmissionWebhook", "ValidatingAdmissionWebhook"];
+
 export interface KubeOptions {
   /** Controllers for kube-controller-manager to run, such as `["daemonset"]`, or `["*"]`. None by default. */
   controllers?: string[];
   /** Also runs kube-scheduler, which comes in the same package as kube-apiserver. */
   scheduler?: boolean;
+  /** Skips the admission webhooks that charts install, which no pod is there to serve. */
+  withoutWebhooks?: boolean;
 }
 
 /** A real etcd and kube-apiserver on loopback, with no node. */
-export async function startKube({ controllers = [], scheduler = false }: KubeOptions = {}) {
+export async function startKube({ controllers = [], scheduler = false, withoutWebhooks = false }: KubeOptions = {}) {
   const dir = tempDir("kube");
   const children = new Map<string, ChildProcess>();
   const start = (program: string, flags: Record<string, unknown>) => {
@@ -127,7 +131,11 @@ export async function startKube({ controllers = [], scheduler = false }: KubeOpt
     // Without this, a chart's webhook would be dialled at its cluster IP, which is some other machine's address.
     "enable-aggregator-routing": true,
     // These two wait for a controller or a kubelet, which may not be running.
-    "disable-admission-plugins": "ServiceAccount,TaintNodesByCondition",
+    "disable-admission-plugins": [
+      "ServiceAccount",
+      "TaintNodesByCondition",
+      ...(withoutWebhooks ? WEBHOOK_PLUGINS : []),
+    ],
   });
 
   const kube = kubeAt(kubeconfig);

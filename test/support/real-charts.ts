@@ -6,6 +6,9 @@ import { setting } from "./tools";
 
 const SETTING = "GITOPS_TEST_CHARTS";
 
+/** An example's own chart is here, and so on no mirror. */
+export const PRIVATE_REGISTRY = "111122223333.dkr.ecr.us-east-2.amazonaws.com";
+
 /** `describe.skipIf(lacksRealCharts())`. The setting is `public`, or `HOST=URL` mirrors separated by spaces. */
 export function lacksRealCharts() {
   return setting(SETTING, "the real upstream charts") === undefined;

@@ -11,6 +11,7 @@ import { holdsDrift } from "../../model/cluster/disruption";
 import { fileFrom } from "./blueprint";
 import type { GeneratedFile } from "./file";
 import { bootstrapScript } from "./node-user-data";
+import { writeRunbookSections } from "./runbook-sections";
 import { Commented, yamlScalar } from "./text/yaml-text";
 import type { AppView, RunbookView } from "./views/flux";
 import { posix } from "node:path";
@@ -33,7 +34,7 @@ const EACH_POOL = "each-pool.yaml";
 
 const locateApp = ({ namespace, name }: App): string => `${namespace}/${name}`;
 
-const renderIndex = (folder: string, resources: string[]): GeneratedFile =>
+export const renderIndex = (folder: string, resources: string[]): GeneratedFile =>
   fileFrom(`${folder}/kustomization.yaml`, "kubernetes/kustomization.yaml", { resources });
 
 /** The folder is written even when it is empty, so that removing the last object prunes it. */
@@ -56,7 +57,7 @@ function renderAppConfig(cluster: Cluster, app: App, folder: string): GeneratedF
   return [renderIndex(folder, names), ...objects];
 }
 
-function writeSourcePath(...steps: string[]): string {
+export function writeSourcePath(...steps: string[]): string {
   const path = `./${posix.join(...steps)}`.replace(/^\.\/\.$/, "./");
   return /^[\w./-]+$/.test(path) ? path : yamlScalar(path);
 }
@@ -110,7 +111,7 @@ const listAppEntries = (app: App): string[] =>
 
 function renderApps(cluster: Cluster, origin: GitOrigin): GeneratedFile[] {
   const folder = `${kubernetesFolderOf(cluster.key)}/apps`;
-  const namespaces = unique(cluster.apps.map(({ namespace }) => namespace)).filter(
+  const namespaces = unique([...cluster.apps.map(({ namespace }) => namespace), ...cluster.jobNamespaces]).filter(
     (name) => !GIVEN_NAMESPACES.includes(name),
   );
   return [
@@ -152,6 +153,7 @@ function renderRunbook(cluster: Cluster, origin: GitOrigin): GeneratedFile {
     heldPools: nodePools.filter(({ disruption }) => holdsDrift(disruption.budgets ?? [])).map(({ name }) => name),
     blockGroups: nodeGroups.filter(({ capacityType }) => capacityType === "capacity-block").map(({ name }) => name),
     stsAudience: stsAudienceOf(cluster.region),
+    sections: writeRunbookSections(cluster),
     elasticIps: countNatGateways(cluster),
     ownTemplates: nodeGroups.filter(({ efa, launchTemplate }) => efa && launchTemplate).map(({ name }) => name),
     efa: plugin && {
@@ -174,6 +176,8 @@ function renderFluxRoot(cluster: Cluster): GeneratedFile[] {
       ...described,
       ...[...sources.keys()].sort().map((name) => `sources/${name}.yaml`),
       "../apps",
+      ...(cluster.storage.length > 0 ? ["../storage"] : []),
+      ...(cluster.queues.length > 0 ? ["../queues"] : []),
     ]),
     fileFrom(`${root}/flux-system/kustomization.yaml`, "kubernetes/flux/flux-system/kustomization.yaml", {
       tolerations: cluster.controllers.tolerations,

@@ -1,6 +1,6 @@
 // What Flux would prune beside releases and pools: things that hold other things, and things that we cannot look into.
 import { posix } from "node:path";
-import { dig, groupBy, textsAt } from "../../base/data";
+import { dig, groupBy, textAt, textsAt } from "../../base/data";
 import { readText, type Tree } from "../../base/tree";
 import { readYamlData } from "../../base/yaml-data";
 import type { Loss } from "../../judge/effects/losses";
@@ -23,6 +23,9 @@ const TAKES_WITH_IT: Record<string, string> = {
 
 const HOLDER = new RegExp(`^kind: *["']?(${Object.keys(TAKES_WITH_IT).join("|")})\\b`, "m");
 const NEVER_PRUNED = /kustomize\.toolkit\.fluxcd\.io\/prune["']?: *["']?disabled/;
+
+/** Kubernetes leaves the storage behind such a volume as it is. */
+const isRetained = ({ value }: KubeObject): boolean => dig(value, "spec", "persistentVolumeReclaimPolicy") === "Retain";
 
 const pruning = (name: string, what: string): Loss => ({ section: "resources", name, fact: "removed", what });
 
@@ -48,9 +51,14 @@ function judgeHolders({ flux: [before, after], trees, writes }: ClusterStep): Lo
   const gone = read(trees[0], old, now).flatMap(({ object, text }) =>
     kept.has(object.id) || NEVER_PRUNED.test(text) ? [] : object,
   );
-  return [...groupBy(gone, ({ kind }) => kind)].map(([kind, [first, ...rest]]) => {
+  const retained = gone.filter(isRetained).map(({ name }) => name);
+  const describeLoss = (object: KubeObject): string =>
+    isRetained(object) || retained.includes(textAt(object.value, "spec", "volumeName") ?? "")
+      ? "and new pods can no longer mount it"
+      : `with ${TAKES_WITH_IT[object.kind]}`;
+  return [...groupBy(gone, (object) => `${object.kind} ${describeLoss(object)}`).values()].map(([first, ...rest]) => {
     const more = rest.length > 0 ? `, and so are ${rest.length} more of its kind` : "";
-    return pruning(first.id, `${first.id} is removed${more}: Flux prunes it, with ${TAKES_WITH_IT[kind]}`);
+    return pruning(first.id, `${first.id} is removed${more}: Flux prunes it, ${describeLoss(first)}`);
   });
 }
 

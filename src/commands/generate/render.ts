@@ -7,6 +7,8 @@ import { renderTerraformCi } from "./ci-files";
 import type { GeneratedFile } from "./file";
 import { renderFlux, type GitOrigin } from "./flux-files";
 import { SCHEMA_FILE } from "../../model/layout/paths";
+import { renderStorage, renderStorageTerraform } from "./storage-files";
+import { renderNcclTests, renderQueues } from "./training-files";
 import { renderTerraform } from "./terraform-files";
 import { PINNED_COMMAND, renderWorkflows, type WorkflowPlace } from "./workflow-files";
 
@@ -51,7 +53,11 @@ export function renderRepository(
     ...clusters.flatMap((cluster) => [
       ...renderTerraform(cluster),
       ...renderTerraformCi(cluster, origin, workflows),
+      ...renderStorageTerraform(cluster),
       ...renderFlux(cluster, origin),
+      ...renderStorage(cluster, origin),
+      ...renderQueues(cluster, origin),
+      ...renderNcclTests(cluster),
     ]),
   ];
 }

@@ -4,7 +4,7 @@ import { awsName, principalArn, region } from "../../model/config/fields";
 import { configSchema } from "../../model/config/schema";
 import { InputError, located, NOWHERE } from "../../base/located";
 
-export const PRESETS = ["gpu", "cpu"] as const;
+export const PRESETS = ["gpu", "cpu", "training"] as const;
 
 export interface Answers {
   /** The cluster's key. */
@@ -21,7 +21,7 @@ export interface Answers {
 const SHAPES = {
   name: awsName,
   region,
-  preset: z.enum(PRESETS, PRESETS.join(" or ")),
+  preset: z.enum(PRESETS, `one of ${PRESETS.join(", ")}`),
   github: configSchema.shape.github.unwrap().shape.repository,
   admin: principalArn,
 };

@@ -28,6 +28,7 @@ async function askPreset(): Promise<Answers["preset"]> {
   const options = [
     { value: "gpu" as const, label: "gpu", hint: "GPU and EFA nodes, none running until you ask" },
     { value: "cpu" as const, label: "cpu", hint: "general-purpose nodes only" },
+    { value: "training" as const, label: "training", hint: "a GPU pool with storage, a queue and monitoring" },
   ];
   return awaitAnswer<Answers["preset"]>((signal) =>
     select({ message: "Preset", options, signal, output: process.stderr }),

@@ -22,7 +22,8 @@ function renderConfig({ name, region, github, preset = "gpu", admin = [] }: Answ
     region,
     kubernetesVersion: DEFAULT_KUBERNETES,
     admins: admin,
-    gpuZone: preset === "gpu" ? defaultZones(region)[0] : undefined,
+    preset,
+    gpuZone: defaultZones(region)[0] ?? "",
   }).template;
 }
 

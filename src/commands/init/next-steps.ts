@@ -1,4 +1,6 @@
 import { loadConfig } from "../../model/config/load";
+import { enabled } from "../../model/config/layers";
+import { CONFIG_MAPS_OUTPUT, writeSaveCommand } from "../../model/layout/annotations";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import { originOf } from "../generate/render";
 import { workTree } from "../../base/tree";
@@ -24,6 +26,9 @@ export function nextSteps(root: string, folder: string): string {
       : ["init", "apply"].map((verb) => `terraform -chdir=${terraformFolderOf(key)} ${verb}`)),
     `aws eks update-kubeconfig --region ${settings.region} --name ${settings.name ?? key}`,
     `flux bootstrap github --owner ${owner} --repository ${repository} --branch ${branch} --path ${shellWord(posix.join(inside, fluxRootOf(key)))}`,
+    ...(enabled(settings.storage).some(([, { type }]) => type === "fsx-lustre")
+      ? [writeSaveCommand(`terraform -chdir=${terraformFolderOf(key)}`, CONFIG_MAPS_OUTPUT)]
+      : []),
   ];
   const lines = commands.map((command) => `  ${command}`);
   return [`Read ${config.file}, then:`, ...lines, "", `The runbook is ${kubernetesFolderOf(key)}/README.md.`].join(

@@ -98,6 +98,22 @@ export const VPC_ARGUMENTS: ArgumentRow[] = [
   ["name tags private_subnet_tags public_subnet_tags intra_subnet_tags", "updates"],
 ];
 
+/** Of `aws_fsx_lustre_file_system`. Its size is judged apart, because only a smaller one replaces it. */
+export const FILE_SYSTEM_ARGUMENTS: ArgumentRow[] = [
+  ["subnet_ids", "destroys", "subnets"],
+  [
+    `backup_id copy_tags_to_backups deployment_type drive_cache_type efa_enabled export_path import_path
+    imported_file_chunk_size kms_key_id region security_group_ids storage_type`,
+    "destroys",
+    "settings",
+  ],
+  [
+    `automatic_backup_retention_days daily_automatic_backup_start_time data_compression_type depends_on
+    per_unit_storage_throughput tags weekly_maintenance_start_time`,
+    "updates",
+  ],
+];
+
 export const NAT_ARGUMENTS = ["enable_nat_gateway", "single_nat_gateway", "one_nat_gateway_per_az"];
 
 /** By the type of a resource, or the name of one of the EKS module's submodules. Tags never replace a resource. */

@@ -5,6 +5,7 @@ export type Section = "cluster" | "nodeGroups" | "nodePools" | "apps" | "resourc
 
 const REPLACES_CLUSTER = "the cluster is replaced, with every node and workload";
 const REPLACES_GROUP = "the group is replaced, with every node in it";
+const REPLACES_FILES = "the file system is replaced, and its data is lost";
 const REINSTALLS = "Helm uninstalls the release, with its volume claims, and installs it anew";
 
 /** For each fact whose change destroys something: its name in a message, and what goes. */
@@ -40,7 +41,11 @@ export const GUARDED_FACTS = {
     targetNamespace: ["target namespace", "Flux prunes its objects, volume claims included, and makes them anew"],
     kustomization: ["Flux Kustomization", "the old one prunes the release, and Helm uninstalls it"],
   },
-  resources: {},
+  resources: {
+    subnets: ["subnet", REPLACES_FILES],
+    size: ["size", REPLACES_FILES],
+    settings: ["settings", REPLACES_FILES],
+  },
 } as const satisfies Record<Section, Record<string, [label: string, loss: string]>>;
 
 export type GuardedFact = { [S in Section]: keyof (typeof GUARDED_FACTS)[S] }[Section];

@@ -5,6 +5,7 @@ import {
   formulaOf,
   isMap,
   isVpcModule,
+  numberOf,
   textOf,
   textsOf,
   truthOf,
@@ -14,6 +15,7 @@ import type { Instance, Value } from "../../repository/terraform";
 import {
   CLUSTER_ARGUMENTS,
   ENTRY_IDENTITIES,
+  FILE_SYSTEM_ARGUMENTS,
   findRow,
   GROUP_ARGUMENTS,
   NAT_ARGUMENTS,
@@ -138,6 +140,22 @@ function judgeVpc(change: ArgumentChange, cluster: string): ArgumentEffect {
   return judgeByRow(VPC_ARGUMENTS, change.path, change, "cluster", cluster);
 }
 
+const FILE_SYSTEM = "aws_fsx_lustre_file_system";
+
+function judgeFileSystem(change: ArgumentChange): ArgumentEffect {
+  const block = blockOf(change);
+  if (change.path[0] !== "storage_capacity") {
+    return judgeByRow(FILE_SYSTEM_ARGUMENTS, change.path, change, "resources", block.address);
+  }
+  const [from, to] = [numberOf(change.from), numberOf(change.to)];
+  if (from === undefined || to === undefined) return { effect: "unknown" };
+  // The provider's default type is the one that cannot grow.
+  const canGrow = (block.get("deployment_type") ?? "SCRATCH_1") !== "SCRATCH_1";
+  if (to > from && canGrow) return { effect: "updates" };
+  const loss = replacement("resources", block.address, { fact: "size", from: `${from} GiB`, to: `${to} GiB` });
+  return { effect: "destroys", loss };
+}
+
 function judgeWholeBlock(change: ArgumentChange, cluster: string): ArgumentEffect {
   const block = blockOf(change);
   if (block.type === "provider" || block.type === "terraform") return { effect: "unknown" };
@@ -145,7 +163,11 @@ function judgeWholeBlock(change: ArgumentChange, cluster: string): ArgumentEffec
   const isCluster = kindOfBlock(block) === "cluster";
   const loss = isCluster
     ? removal("cluster", cluster, "the next apply destroys it")
-    : removal("resources", block.address);
+    : removal(
+        "resources",
+        block.address,
+        block.type === FILE_SYSTEM ? "the next apply deletes it, with its data" : undefined,
+      );
   return { effect: "destroys", loss };
 }
 
@@ -156,6 +178,7 @@ function judgeChange(change: ArgumentChange, cluster: string): ArgumentEffect {
   if (change.path.length === 0) return judgeWholeBlock(change, cluster);
   if (kind === "cluster") return judgeCluster(change, cluster);
   if (kind === "vpc") return judgeVpc(change, cluster);
+  if (kind === FILE_SYSTEM) return judgeFileSystem(change);
   if (block.address === "provider.aws" && change.path[0] === "region" && block.get("alias") === undefined) {
     return judgeByRow(CLUSTER_ARGUMENTS, change.path, change, "cluster", cluster);
   }

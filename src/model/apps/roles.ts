@@ -1,10 +1,9 @@
 // The IAM roles that apps ask for.
-import { unique, type DataMap, type KeyPath } from "../../base/data";
+import { unique, type KeyPath } from "../../base/data";
 import type { ConfigLocation } from "../cluster/config-location";
 import type { Infrastructure } from "../cluster/model";
-import { nameManagedPolicy } from "../cluster/roles";
+import { nameManagedPolicy, spellStatement } from "../cluster/roles";
 import type { RoleRequest } from "../cluster/terraform-model";
-import type { IamStatement } from "../config/fields";
 import { partitionOf } from "../facts/regions";
 import { fillFacts, ROLE_FACTS } from "./facts";
 import type { WantedApp } from "./wanted";
@@ -13,13 +12,6 @@ import type { WantedApp } from "./wanted";
 const LONGEST_INLINE_POLICY = 10_240;
 
 type ClusterPlace = Pick<Infrastructure, "name" | "region">;
-
-const spellStatement = ({ effect = "Allow", actions, resources, conditions }: IamStatement): DataMap => ({
-  Effect: effect,
-  Action: actions,
-  Resource: resources,
-  ...(conditions && { Condition: conditions }),
-});
 
 function checkOwnPermissions(scope: ConfigLocation, { name, settings, catalog }: WantedApp, region: string): void {
   if (!settings.iam) return;

@@ -6,7 +6,8 @@ import type { NodeCluster } from "./nodes";
 import type { ConfigLocation } from "./config-location";
 import { POD_IDENTITY_AGENT } from "../facts/addons";
 import type { Addon, RoleRequest } from "./terraform-model";
-import { nameManagedPolicy } from "./roles";
+import { nameManagedPolicy, spellStatement } from "./roles";
+import { findDriverRole, type DriverRole } from "./storage-roles";
 
 const MONITORING_AGENT = "eks-node-monitoring-agent";
 
@@ -59,8 +60,11 @@ function requestAddonRole(
   name: string,
   { identity, roleArn }: AddonSettings,
   cluster: NodeCluster,
+  forStorage: DriverRole | undefined,
 ): RoleRequest | undefined {
-  const role = KNOWN.get(name)?.role;
+  const known = KNOWN.get(name)?.role;
+  // A role of the user's own stays bound through IRSA when storage is added.
+  const role = known ?? (roleArn && !identity ? undefined : forStorage);
   if (identity === "node-role") {
     if (name !== "vpc-cni") {
       const message = `the pods of ${name} cannot use the node's role, because they cannot reach instance metadata`;
@@ -84,8 +88,8 @@ function requestAddonRole(
     serviceAccount: role?.serviceAccount,
     roleName: `${cluster.name}-${role?.suffix ?? name}`,
     roleArn,
-    policies: role ? [nameManagedPolicy(role.policy, cluster.region)] : [],
-    statements: [],
+    policies: known ? [nameManagedPolicy(known.policy, cluster.region)] : [],
+    statements: forStorage?.statements.map(spellStatement) ?? [],
   };
 }
 
@@ -124,7 +128,7 @@ export function resolveAddons(
       version,
       beforeCompute: KNOWN.get(name)?.beforeCompute ?? false,
       configuration: configureAddon(scope, name, (settings.configuration ?? {}) as DataMap, controllers),
-      identity: requestAddonRole(scope, name, settings, cluster),
+      identity: requestAddonRole(scope, name, settings, cluster, findDriverRole(name, written)),
     };
   });
 }

@@ -4,6 +4,8 @@ import type { Taint } from "../config/fields";
 import type { Budget, KubeletSettings, Requirement } from "../config/schema";
 import type { App } from "./app";
 import type { DescribedCluster, DescribedGroup, DescribedPool } from "./node-set";
+import type { Queue } from "./queue";
+import type { Storage } from "./storage";
 import type { KarpenterNames, Terraform } from "./terraform-model";
 
 export type { Taint };
@@ -117,6 +119,10 @@ export interface Infrastructure extends DescribedCluster {
 
 export interface Cluster extends Infrastructure {
   apps: App[];
+  storage: Storage[];
+  queues: Queue[];
+  /** These hold the claims and the local queues. */
+  jobNamespaces: string[];
 }
 
 /** What a cluster's generated files have placed, and what must stay there. */

@@ -89,7 +89,7 @@ function disruptionOf(
 /** The EFA driver of AL2023 allocates 5,128 pages of 2 MiB. */
 const EFA_HUGE_PAGES = "10256Mi";
 
-function findHugePages({ efa, amiFamily, preBootstrapCommands }: ResolvedNodes): string | undefined {
+export function findHugePages({ efa, amiFamily, preBootstrapCommands }: ResolvedNodes): string | undefined {
   const setsItsOwn = preBootstrapCommands.some((command) => /hugepages/i.test(command));
   return efa && amiFamily === "al2023" && !setsItsOwn ? EFA_HUGE_PAGES : undefined;
 }

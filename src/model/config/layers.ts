@@ -2,7 +2,16 @@
 import { isDataMap, put, sortedEntries, type Data, type DataMap } from "../../base/data";
 
 /** The maps whose entries `false` removes. */
-export const ENTRY_MAPS = ["nodeGroups", "nodePools", "addons", "apps", "accessEntries", "podIdentityAssociations"];
+export const ENTRY_MAPS = [
+  "nodeGroups",
+  "nodePools",
+  "addons",
+  "apps",
+  "accessEntries",
+  "podIdentityAssociations",
+  "storage",
+  "queues",
+];
 
 // Frozen for gitops-init/v1: a change here would replace users' nodes.
 const BUILT_IN_APPS: DataMap = { karpenter: {}, "node-feature-discovery": {}, "aws-efa-k8s-device-plugin": {} };

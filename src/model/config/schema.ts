@@ -222,6 +222,26 @@ const app = section({
   }).describe("An IAM role through Pod Identity. For a built-in app, more permissions."),
 });
 
+const bucketName = shaped(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "an S3 bucket's name");
+
+const storage = section({
+  type: z
+    .enum(["ebs", "fsx-lustre", "s3"])
+    .describe("Required. `ebs` is an encrypted gp3 StorageClass. The others are a claim in each namespace."),
+  default: z.boolean().describe("For `ebs`: claims that name no class get this one. Default: `false`."),
+  size: whole(1, 10_000_000).describe("Required for `fsx-lustre`: GiB, 1200 or a multiple of 2400. It can only grow."),
+  zone: field.zone.describe("Required for `fsx-lustre`. Use the zone of the nodes that read it."),
+  throughput: z.literal([125, 250, 500, 1000]).describe("For `fsx-lustre`: MB/s for each TiB. Default: 250."),
+  bucket: bucketName.describe("Required for `s3`: a bucket that exists."),
+  readOnly: z.boolean().describe("For `s3`. Default: `false`."),
+  namespaces: list(field.dnsName).describe("Required for `fsx-lustre` and `s3`. We create them."),
+});
+
+const queue = section({
+  namespaces: list(field.dnsName).describe("Required. Each gets a LocalQueue of this name. We create them."),
+  nodes: list(field.awsName).describe("Required. The node groups and pools for its jobs, in the order to try them."),
+});
+
 const accessEntry = section({
   principalArn: field.principalArn.describe("Required."),
   type: z
@@ -308,7 +328,7 @@ export const clusterSchema = section({
     .union([
       section({
         backend: section({
-          bucket: shaped(/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/, "an S3 bucket's name").describe("Required."),
+          bucket: bucketName.describe("Required."),
           key: shaped(/^[\w./=-]+$/, "an S3 key such as eks/research.tfstate").describe(
             "Default: `<cluster>/terraform.tfstate`.",
           ),
@@ -348,6 +368,8 @@ export const clusterSchema = section({
   apps: entries(field.dnsName, app).describe(
     "The charts and manifests that Flux runs: the built-in ones and your own.",
   ),
+  storage: entries(field.dnsName, storage).describe("Volumes, file systems and buckets. Each brings its CSI driver."),
+  queues: entries(field.dnsName, queue).describe("Kueue queues, with quotas that follow the nodes. They bring Kueue."),
 });
 
 const updateRule = z.strictObject({
@@ -414,6 +436,7 @@ export type NodePoolSettings = z.output<typeof nodePool>;
 export type KubeletSettings = z.output<typeof kubelet>;
 export type AddonSettings = z.output<typeof addon>;
 export type AppSettings = z.output<typeof app>;
+export type StorageSettings = z.output<typeof storage>;
 export type AccessEntrySettings = z.output<typeof accessEntry>;
 export type Requirement = z.output<typeof requirement>;
 export type Budget = z.output<typeof budget>;

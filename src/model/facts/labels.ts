@@ -30,6 +30,8 @@ export const PCI = {
 } as const;
 
 export const NODE_GROUP_LABEL = "eks.amazonaws.com/nodegroup";
+/** On the groups that a queue names. The value is the name in the config, to which EKS adds a random ending. */
+export const GROUP_NAME_LABEL = "gitops-init.dev/node-group";
 export const NODE_POOL_LABEL = "karpenter.sh/nodepool";
 export const CAPACITY_TYPE_LABEL = "karpenter.sh/capacity-type";
 export const INSTANCE_TYPE_LABEL = "node.kubernetes.io/instance-type";

@@ -36,6 +36,9 @@ export const terraformFolderOf = (key: string): string => `terraform/${key}`;
 
 export const kubernetesFolderOf = (key: string): string => `kubernetes/${key}`;
 
+/** Nothing leads Flux to this folder. */
+export const ncclTestFileOf = (key: string, test: string): string => `${kubernetesFolderOf(key)}/tests/${test}.yaml`;
+
 /** The path for `flux bootstrap`. */
 export const fluxRootOf = (key: string): string => `${kubernetesFolderOf(key)}/flux`;
 

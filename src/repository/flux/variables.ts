@@ -1,6 +1,8 @@
 // The variables of a Kustomization's `postBuild`, and what follows from those that only the cluster knows.
 import { dig, listAt, mapAt, textAt, unique, type KeyPath } from "../../base/data";
 import { located, type Located, type Position } from "../../base/located";
+import { shellWord } from "../../base/terminal";
+import { TERRAFORM_OUTPUT_ANNOTATION, writeSaveCommand } from "../../model/layout/annotations";
 import { isCredential } from "./credentials";
 import type { InputFault } from "./inputs";
 import type { FluxObject, KubeObject, Kustomization, Lookup, Reference } from "./model";
@@ -57,6 +59,13 @@ function refuseName(name: string, at: Position): InputFault {
   return { ...located(at, message, fix), kind: "invalid-object", fatal: false };
 }
 
+function describeAbsence(owner: KubeObject, id: string): string {
+  const output = textAt(owner.value, "metadata", "annotations", TERRAFORM_OUTPUT_ANNOTATION);
+  if (!output) return `${id} is not in the repository, so its variables are unknown`;
+  const command = writeSaveCommand("terraform", shellWord(output));
+  return `it waits for ${id}, whose ids exist only after the apply; \`${command}\` saves it`;
+}
+
 /** `given` stand in for what only the cluster knows. They never hide that a variable is unset there. */
 export function postBuildOf({ object: owner }: Kustomization, find: Lookup, given: Record<string, string>): PostBuild {
   const [values, encrypted] = [new Map<string, string>(), new Set<string>()];
@@ -111,7 +120,7 @@ export function postBuildOf({ object: owner }: Kustomization, find: Lookup, give
     } else if (reference.optional) variables.doubt ??= `${id} is optional and not in the repository`;
     else {
       isCertain = true;
-      const message = `${id} is not in the repository, so its variables are unknown`;
+      const message = describeAbsence(owner, id);
       const fix = "Add it, unless something else creates it on the cluster.";
       const at = owner.at(["spec", "postBuild", "substituteFrom", index, "name"]);
       faults.push({ ...located(at, message, fix), kind: "missing-values", fatal: false });

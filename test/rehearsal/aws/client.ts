@@ -8,7 +8,13 @@ export type AwsData = ReturnType<typeof JSON.parse>;
 export type QueryParameters = Record<string, string>;
 
 const VERSIONS = { ec2: "2016-11-15", iam: "2010-05-08" };
-const JSON_TARGETS = { sqs: "AmazonSQS", events: "AWSEvents", logs: "Logs_20140328", kms: "TrentService" };
+const JSON_TARGETS = {
+  sqs: "AmazonSQS",
+  events: "AWSEvents",
+  logs: "Logs_20140328",
+  kms: "TrentService",
+  fsx: "AWSSimbaAPIService_v20180301",
+};
 const LIST_TAGS = ["item", "member"];
 
 const parser = new XMLParser({

@@ -11,6 +11,7 @@ import { ACCOUNT, AwsError, buildXml, createAwsClient } from "./client";
 import { createCorrections } from "./corrections";
 import { createEc2, type Reservation } from "./ec2";
 import { createEks } from "./eks";
+import { createFsx } from "./fsx";
 
 const FORWARDED_HEADERS = ["authorization", "content-type", "x-amz-target", "x-amzn-query-mode"];
 
@@ -42,6 +43,7 @@ export async function startEmulator(region: string, logs: string) {
   const reservations: Reservation[] = [];
   const ec2 = createEc2(moto, reservations);
   const answerEks = createEks(moto, issuer.url, reservations);
+  const answerFsx = createFsx(moto);
   const correctAnswer = createCorrections();
   /** moto chooses ids itself, so those that a config names stand for moto's. */
   const aliases = new Map<string, string>();
@@ -50,6 +52,7 @@ export async function startEmulator(region: string, logs: string) {
   async function answer(service: string, { method = "", url = "", headers }: IncomingMessage, body: string) {
     if (service === "eks")
       return Response.json(await answerEks(method, new URL(url, motoUrl), JSON.parse(body || "{}")));
+    if (service === "fsx") return Response.json(await answerFsx(String(headers["x-amz-target"]), JSON.parse(body)));
     if (service === "pricing") throw new AwsError("NotFoundException", "Karpenter keeps its built-in prices");
     if (service === "ec2") {
       const form = Object.fromEntries(new URLSearchParams(body));

@@ -96,6 +96,7 @@ export async function listResources(aws: AwsClient) {
   }
   add("instance", pick(await listInstances(aws), "instanceId"));
   add("cluster", (await aws.eks("/clusters")).clusters);
+  add("file system", pick((await aws.call("fsx", "DescribeFileSystems")).FileSystems, "FileSystemId"));
   add("queue", (await aws.call("sqs", "ListQueues")).QueueUrls ?? []);
   add("rule", pick((await aws.call("events", "ListRules")).Rules, "Name"));
   add("log group", pick((await aws.call("logs", "DescribeLogGroups")).logGroups, "logGroupName"));

@@ -74,6 +74,8 @@ export interface RunbookView extends Pick<Cluster, "key" | "name" | "region" | "
   heldPools: string[];
   blockGroups: string[];
   elasticIps: number;
+  /** These are Markdown, from blueprints of their own. */
+  sections: Record<"storage" | "training", string>;
   stsAudience: string;
   /** These EFA groups have a launch template of the user's own. */
   ownTemplates: string[];

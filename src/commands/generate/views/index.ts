@@ -1,7 +1,10 @@
 // The view that each blueprint reads as `it`. A test type-checks every template against its line here.
+import type { Queue } from "../../../model/cluster/queue";
+import type { EbsStorage } from "../../../model/cluster/storage";
 import type * as flux from "./flux";
 import type * as repository from "./repository";
 import type * as terraform from "./terraform";
+import type * as training from "./training";
 
 export interface BlueprintViews {
   [name: `apps/${string}/config/${string}`]: flux.AppConfigView;
@@ -15,7 +18,15 @@ export interface BlueprintViews {
   "kubernetes/flux/cluster.yaml": { kubernetesVersion: string };
   "kubernetes/flux/flux-system/kustomization.yaml": flux.FluxSystemView;
   "kubernetes/flux/sources/source.yaml": flux.HelmSourceView;
+  "kubernetes/ks.yaml": training.FolderKustomizationView;
   "kubernetes/kustomization.yaml": { resources: string[] };
+  "kubernetes/queues/flavors.yaml": training.FlavorsView;
+  "kubernetes/queues/queue.yaml": Queue;
+  "kubernetes/storage/claims.yaml": training.ClaimsView;
+  "kubernetes/storage/class.yaml": EbsStorage;
+  "kubernetes/storage/runbook.md": training.StorageRunbookView;
+  "kubernetes/tests/nccl.yaml": training.NcclView;
+  "kubernetes/training.md": training.TrainingRunbookView;
   "repository/.github/workflows/gitops-bump.yaml": repository.WorkflowView & {
     schedule: string;
     hasTeamReviewers: boolean;
@@ -33,6 +44,7 @@ export interface BlueprintViews {
   "terraform/node-only-zones.tf": terraform.NodeOnlyZonesView;
   "terraform/outputs.tf": { region: string; karpenter: boolean };
   "terraform/providers.tf": { region: string; tags: Record<string, string> };
+  "terraform/storage.tf": training.LustreTerraformView;
   "terraform/versions.tf": terraform.VersionsView;
   "terraform/vpc.tf": terraform.VpcView;
 }

@@ -8,8 +8,9 @@ export interface NewConfigView {
   region: string;
   kubernetesVersion: string;
   admins: string[];
-  /** The example GPU nodes go into this zone. Without it there are none. */
-  gpuZone: string | undefined;
+  preset: "gpu" | "cpu" | "training";
+  /** The GPU nodes of a preset go into this zone, and so does its file system. */
+  gpuZone: string;
 }
 
 export interface WorkflowView {

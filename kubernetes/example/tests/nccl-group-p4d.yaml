@@ -1,0 +1,104 @@
+# Runs an NCCL all-reduce between two p4d.24xlarge nodes. Flux never applies it: the runbook has the commands.
+apiVersion: kubeflow.org/v2beta1
+kind: MPIJob
+metadata:
+  name: nccl-group-p4d
+  namespace: default
+  annotations:
+    gitops-init.dev/applied-by-hand: "true"
+spec:
+  slotsPerWorker: 8
+  # A node takes minutes to start and to pull the image, and a launcher would use up its tries meanwhile.
+  launcherCreationPolicy: WaitForWorkersReady
+  runPolicy:
+    # The workers go when the launcher ends, which frees their nodes. The launcher's log stays.
+    cleanPodPolicy: Running
+    backoffLimit: 3
+    activeDeadlineSeconds: 1800
+  mpiReplicaSpecs:
+    Launcher:
+      replicas: 1
+      restartPolicy: Never
+      template:
+        metadata:
+          annotations:
+            karpenter.sh/do-not-disrupt: "true"
+        spec:
+          # It runs beside a worker, whose node has the image already.
+          nodeSelector:
+            nvidia.com/gpu.present: "true"
+            vpc.amazonaws.com/efa.present: "true"
+            topology.kubernetes.io/zone: us-east-2b
+            node.kubernetes.io/instance-type: p4d.24xlarge
+          tolerations:
+            - key: nvidia.com/gpu
+              operator: Equal
+              value: "true"
+              effect: NoSchedule
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                nodeSelectorTerms:
+                  - matchExpressions:
+                      - { key: eks.amazonaws.com/nodegroup, operator: Exists }
+          containers:
+            - name: launcher
+              image: public.ecr.aws/hpc-cloud/nccl-tests:cuda13.0.2-efa1.48.0-ofiv1.19.0-ncclv2.30.4-1-testsv2.18.3
+              command: [/bin/sh, -c]
+              # MPI itself stays on TCP, so that only NCCL's traffic can use EFA.
+              args:
+                - >-
+                  exec /opt/amazon/openmpi/bin/mpirun --allow-run-as-root
+                  -np 16 -N 8 --bind-to none --mca pml ob1 --mca btl tcp,self
+                  -x PATH -x LD_LIBRARY_PATH -x FI_PROVIDER=efa -x NCCL_DEBUG=INFO
+                  /opt/nccl-tests/build/all_reduce_perf --minbytes 8 --maxbytes 2G --stepfactor 2 --ngpus 1 --check 1
+              resources:
+                requests: { cpu: 100m, memory: 256Mi }
+    Worker:
+      replicas: 2
+      restartPolicy: Never
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: nccl-group-p4d
+          annotations:
+            karpenter.sh/do-not-disrupt: "true"
+        spec:
+          nodeSelector:
+            nvidia.com/gpu.present: "true"
+            vpc.amazonaws.com/efa.present: "true"
+            topology.kubernetes.io/zone: us-east-2b
+            node.kubernetes.io/instance-type: p4d.24xlarge
+          tolerations:
+            - key: nvidia.com/gpu
+              operator: Equal
+              value: "true"
+              effect: NoSchedule
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                nodeSelectorTerms:
+                  - matchExpressions:
+                      - { key: eks.amazonaws.com/nodegroup, operator: Exists }
+            # On one node, the test would pass without using the network.
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - topologyKey: kubernetes.io/hostname
+                  labelSelector:
+                    matchLabels:
+                      app.kubernetes.io/name: nccl-group-p4d
+          containers:
+            - name: worker
+              image: public.ecr.aws/hpc-cloud/nccl-tests:cuda13.0.2-efa1.48.0-ofiv1.19.0-ncclv2.30.4-1-testsv2.18.3
+              resources:
+                limits:
+                  nvidia.com/gpu: 8
+                  vpc.amazonaws.com/efa: 4
+                  hugepages-2Mi: 5Gi
+                  memory: 32Gi
+              volumeMounts:
+                - { name: shm, mountPath: /dev/shm }
+          volumes:
+            # NCCL needs more than the 64 MiB that a container gets there.
+            - name: shm
+              emptyDir: { medium: Memory }
