@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { parseVersion, successors } from "../../src/base/versions";
+import { bumpText } from "../../src/commands/bump/text";
 import { sha256 } from "../support/chart-archive";
 import { reply, serve, type Served } from "../support/http-server";
 import { tempRepo, type Files, type Repo } from "../support/repo";
@@ -66,6 +67,7 @@ describe("images", () => {
     const report = await bump(tempRepo({ "web.yaml": workload(`${APP}:1.0.0`) }));
     expect(report).toMatchObject({ updates: [], skipped: [{ type: "image", name: APP, code: "type-off", line: 8 }] });
     expect(registry.requests).toEqual([]);
+    expect(bumpText(report, false, (_style, text) => text)).toContain("Skipped 1 image pin: updates.types does not");
   });
 
   it("move in workloads, Helm values and kustomize's images, with their digests", async () => {
@@ -77,6 +79,9 @@ describe("images", () => {
     exporter:
       image: { repository: ${APP}, tag: "${tag}", sha: "${digestOf(tag).slice(7)}" }
     sidecarImage: ${APP}:${tag} # 1.0.0
+    pod.yaml: |
+      containers:
+        - image: ${APP}:${tag}
     logo: { image: "https://example.com/logo:1.0.0" }
 `),
       "c/kustomization.yaml": `images:\n  - { name: app, newName: ${APP}, newTag: ${tag}, digest: "${digestOf(tag)}" }\n`,

@@ -45,9 +45,18 @@ function section<T extends ListedPin>(heading: string, pins: T[], said: (pin: T)
 
 /** The held, skipped and failed pins, each section a paragraph. */
 export function leftOutText({ held, skipped, errors }: Omit<BumpReport, "updates">, paint: Paint): string[] {
+  // Images are off by default, and a repository may name hundreds.
+  const turnedOff = groupBy(
+    skipped.filter(({ code }) => code === "type-off"),
+    ({ type }) => type,
+  );
+  const named = skipped.filter(({ code }) => code !== "type-off");
   return [
     ...section("Held back", held, ({ version, reason }) => ` ${version}: ${reason}`, paint),
-    ...section("Skipped", skipped, ({ reason }) => `: ${reason}`, paint),
+    ...section("Skipped", named, ({ reason }) => `: ${reason}`, paint),
+    ...[...turnedOff].map(
+      ([type, pins]) => `Skipped ${count(pins.length, `${type} pin`)}: updates.types does not list ${type}.`,
+    ),
     ...section("Failed", errors, ({ message }) => `: ${message}`, paint),
   ];
 }

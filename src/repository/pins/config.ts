@@ -21,7 +21,7 @@ interface VersionSetting {
   /** It goes into the Terraform, where the config decides even a version that clusters share. */
   inTerraform?: boolean;
   /** With the source, where the config alone tells it. */
-  read(slot: Slot): (SlotVersion & { source?: PinSource }) | Unmovable;
+  read: (slot: Slot) => (SlotVersion & { source?: PinSource }) | Unmovable;
 }
 
 function listVersionSettings({ settings }: ClusterConfig): VersionSetting[] {

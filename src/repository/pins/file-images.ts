@@ -1,32 +1,37 @@
 // The images outside HelmReleases. No object is built for their kinds, so they are read file by file.
 import { posix } from "node:path";
-import { dig, mapAt, textAt, type KeyPath } from "../../base/data";
+import { dig, textAt, type KeyPath } from "../../base/data";
 import { InputError, orInputError, type Position } from "../../base/located";
 import { memoize } from "../../base/once";
 import { cutPieces, readPiece, type Piece } from "../declared/kustomize/documents";
 import { peekKind } from "../declared/kustomize/files";
-import { findTyped, listItems, type Typed } from "../declared/kustomize/typed";
+import type { Typed } from "../declared/kustomize/typed";
 import type { Artifact } from "../flux/artifact";
 import { inputsOf, isKustomizationFile } from "../flux/inputs";
-import { listImageFields, readImage, type ImageFields } from "./images";
+import {
+  listImageFields,
+  listInnerPaths,
+  MENTIONS_IMAGE,
+  readImage,
+  readInnerDocuments,
+  type ImageFields,
+} from "./images";
 import { isUnmovable, skipAs, type Unmovable } from "./pin";
 import type { BatchInputs } from "./placements";
 import type { Reading } from "./reading";
 
-export interface FileImage extends Reading {
+export interface FileReading extends Reading {
   users: string[];
   /** The name by which kustomize's `images` can replace it. */
   replacedAs?: string;
 }
-
-const MENTIONS_IMAGE = /image(s|name)?"?:|\/image\b/i;
 
 /** The images of a HelmRelease are read from the built object. */
 const mayHoldImages = ({ text }: Piece): boolean =>
   MENTIONS_IMAGE.test(text) && !["HelmRelease", "CustomResourceDefinition", "Secret"].includes(peekKind(text) ?? "");
 
 /** Names the images in text that is not YAML, such as a template. */
-export function listUnreadImages(file: string, { text, linesBefore }: Piece, reason: string): FileImage[] {
+export function listUnreadImages(file: string, { text, linesBefore }: Piece, reason: string): FileReading[] {
   return text.split("\n").flatMap((line, index) => {
     const written = /^[\s-]*(?:image|repository): *["']?([^\s"'#]+)/.exec(line)?.[1];
     if (!written || written.includes("://")) return [];
@@ -36,24 +41,9 @@ export function listUnreadImages(file: string, { text, linesBefore }: Piece, rea
   });
 }
 
-/** A patch, or a ConfigMap's file of Helm values, is YAML inside a string. */
-function listInnerDocuments(typed: Typed): Typed[] {
-  const files = Object.keys(mapAt(typed.value, "data")).filter((key) => /\.ya?ml$/.test(key));
-  const patches = [findTyped(typed, "patches"), findTyped(typed, "spec", "patches")].flatMap(listItems);
-  return [
-    ...files.map((key) => findTyped(typed, "data", key)),
-    ...patches.map((one) => findTyped(one, "patch")),
-  ].flatMap((one) => {
-    if (typeof one?.value !== "string" || !MENTIONS_IMAGE.test(one.value)) return [];
-    const text = one.value;
-    const documents = orInputError(() => one.places?.inner(one.path, text) ?? []);
-    return documents instanceof InputError ? [] : documents;
-  });
-}
-
 const isContainer = (path: KeyPath): boolean => /^(initC|c)ontainers$/.test(String(path.at(-3)));
 
-function readDocument(typed: Typed, user: string | undefined): FileImage[] {
+function readDocument(typed: Typed, user: string | undefined): FileReading[] {
   const own = listImageFields(typed.value).flatMap((fields) => {
     // An entry that only renames an image holds no version.
     const reading =
@@ -63,10 +53,15 @@ function readDocument(typed: Typed, user: string | undefined): FileImage[] {
     const replacedAs = fields.replaces || isContainer(fields.path) ? fields.name : undefined;
     return reading ? { ...reading, users: [user ?? reading.name], replacedAs } : [];
   });
-  return [...own, ...listInnerDocuments(typed).flatMap((inner) => readDocument(inner, user))];
+  return [
+    ...own,
+    ...listInnerPaths(typed.value)
+      .flatMap((path) => readInnerDocuments(typed, path))
+      .flatMap((inner) => readDocument(inner, user)),
+  ];
 }
 
-export function readFileImages(file: string, pieces: Piece[]): FileImage[] {
+export function readFileImages(file: string, pieces: Piece[]): FileReading[] {
   return pieces.flatMap((piece) => {
     const documents = orInputError(() => readPiece(file, piece));
     if (documents instanceof InputError)
@@ -87,7 +82,7 @@ interface Replacement extends ImageFields {
 /** Says why a batch does not run an image as it is written, if kustomize's `images` replaces it there. */
 export function createReplacementFinder(
   artifact: Artifact,
-): (image: FileImage, inputs: BatchInputs) => Unmovable | undefined {
+): (image: FileReading, inputs: BatchInputs) => Unmovable | undefined {
   const listEntries = (images: unknown): ImageFields[] =>
     listImageFields({ images }).filter(({ replaces }) => replaces);
   const readKustomization = memoize((file): Replacement[] => {

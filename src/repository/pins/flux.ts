@@ -7,7 +7,7 @@ import { findSlot, findTyped, type Slot } from "../declared/kustomize/typed";
 import type { DeclaredCluster, Repository } from "../declared/repository";
 import type { Artifact } from "../flux/artifact";
 import { isKustomizationFile } from "../flux/inputs";
-import { createReplacementFinder, type FileImage } from "./file-images";
+import { createReplacementFinder, type FileReading } from "./file-images";
 import { listUsedApis, readFluxExport } from "./flux-itself";
 import { MENTIONS_REF, readRemoteBases } from "./git";
 import { listPatchedVersions } from "./idle-patches";
@@ -95,7 +95,7 @@ function sightObject(placement: Placement, kind: PinningKind, users: string[], f
 }
 
 /** For what is read from a file, not from a built object. Each batch that is built from the file sees it. */
-function sightFiles(readings: FileImage[], { inputs }: Placements, artifact: Artifact): Sighting[] {
+function sightFiles(readings: FileReading[], { inputs }: Placements, artifact: Artifact): Sighting[] {
   if (readings.length === 0) return [];
   const findReplacement = createReplacementFinder(artifact);
   const wanted = new Set(readings.map(({ at }) => at.file));

@@ -1,8 +1,9 @@
 // The container images in a document: in workloads, in Helm values and in kustomize's `images`.
 import { dig, isRecord, textAt, type KeyPath } from "../../base/data";
+import { InputError, orInputError } from "../../base/located";
 import { parseVersion, type Version } from "../../base/versions";
 import { ociChart } from "../../remote/registry";
-import { findSlot, type Slot, type Typed } from "../declared/kustomize/typed";
+import { findSlot, findTyped, type Slot, type Typed } from "../declared/kustomize/typed";
 import { isUnmovable, skipAs, sliceSlot, type PinSource } from "./pin";
 import type { Reading } from "./reading";
 import { explainUneditable, explainUnresolved, readExactVersion } from "./slots";
@@ -18,6 +19,8 @@ export interface ImageFields {
   /** For an entry of kustomize's `images`: the name that it replaces. */
   replaces?: string;
 }
+
+export const MENTIONS_IMAGE = /image(s|name)?"?:|\/image\b/i;
 
 const REFERENCE = /^(?:[\w.-]+:\d+\/)?[\w.-]+(?:\/[\w.-]+)*(?::\w[\w.-]*)?(?:@sha256:\w+)?$/;
 const IMAGE_KEY = /image(name)?$/i;
@@ -47,7 +50,8 @@ function findSplitImage(map: Record<string, unknown>, path: KeyPath): ImageField
   if (repository === undefined ? !isNamedImage : !mayBeImage(repository)) return undefined;
   const registry = findText("registry");
   const name = repository && (registry ? `${registry}/` : "") + cutTag(repository);
-  if (repository && cutTag(repository) !== repository) {
+  // An empty tag leaves the choice to the chart.
+  if (repository && (cutTag(repository) !== repository || (map.tag === "" && !digest))) {
     const key = findKey("image", "repository", "repo", "name") ?? "";
     return { name, path: [...path, key], isWhole: true };
   }
@@ -71,6 +75,21 @@ export function listImageFields(value: unknown, path: KeyPath = []): ImageFields
       found.push({ name: cutTag(item), path: [...path, key], isWhole: true });
   }
   return found;
+}
+
+/** The strings that hold YAML with an image in it: patches, and files such as a ConfigMap's `values.yaml`. */
+export function listInnerPaths(value: unknown, path: KeyPath = []): KeyPath[] {
+  if (typeof value === "string")
+    return /^patch$|\.ya?ml$/.test(String(path.at(-1))) && MENTIONS_IMAGE.test(value) ? [path] : [];
+  const entries = Array.isArray(value) ? [...value.entries()] : isRecord(value) ? Object.entries(value) : [];
+  return entries.flatMap(([key, item]) => listInnerPaths(item, [...path, key]));
+}
+
+export function readInnerDocuments(typed: Typed, path: KeyPath): Typed[] {
+  const found = findTyped(typed, ...path);
+  const text = found?.value;
+  const documents = typeof text === "string" ? orInputError(() => found?.places?.inner(found.path, text)) : [];
+  return documents instanceof InputError ? [] : (documents ?? []);
 }
 
 function locateImage(name: string): Pick<PinSource, "repository" | "name"> {
@@ -105,5 +124,5 @@ export function readImage(typed: Typed, { name, path, isWhole, digest: digestPat
   const digest = end < at.text.length ? sliceSlot(at, end + 1) : digestPath && findSlot(typed, ...digestPath);
   const isSubstituted = isWhole && !tag.text && dig(typed.value, ...path) !== at.text;
   const outcome = (isSubstituted ? explainUnresolved("image", at.text) : undefined) ?? readTag(name, tag, digest);
-  return { type: "image", name: name || "image", at, outcome };
+  return { type: "image", name: name && REFERENCE.test(name) ? name : "image", at, outcome };
 }

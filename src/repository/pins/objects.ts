@@ -8,7 +8,7 @@ import { findSlot, findTyped, locateTyped, type Typed } from "../declared/kustom
 import { readAmiRelease } from "./ami";
 import { FLUX_SOURCE } from "./flux-itself";
 import { readGitRef } from "./git";
-import { listImageFields, readImage } from "./images";
+import { listImageFields, listInnerPaths, readImage, readInnerDocuments } from "./images";
 import { isUnmovable, skipAs, sliceSlot, type PinSource, type PinType, type Unmovable } from "./pin";
 import type { Placement } from "./placements";
 import type { Reading } from "./reading";
@@ -178,20 +178,26 @@ export const PINNING_KINDS: PinningKind[] = [
   describeInstance("HelmRelease", ["spec", "values", "instance"]),
 ];
 
-/** The kinds of pin that an object may hold. Each image in a release is one of its own. */
-export function listPinningKinds({ kind, typed }: Manifest): PinningKind[] {
-  const images = kind === "HelmRelease" ? listImageFields(dig(typed.value, "spec"), ["spec"]) : [];
-  return [
-    ...PINNING_KINDS.filter((one) => one.kind === kind),
-    ...images.map((fields): PinningKind => {
-      const { path } = fields;
-      return {
-        kind,
-        type: "image",
-        versions: [path],
-        decidedBy: [path.slice(0, -1)],
-        read: (subject) => readImage(subject.typed, fields),
-      };
-    }),
-  ];
+/** Each image in a release is a kind of pin of its own, since a patch may replace one and leave the rest. */
+function listImageKinds({ kind, typed }: Manifest): PinningKind[] {
+  const describe = (path: KeyPath, read: PinningKind["read"]): PinningKind => {
+    return { kind, type: "image", versions: [path], decidedBy: [path.slice(0, -1)], read };
+  };
+  const spec = dig(typed.value, "spec");
+  const own = listImageFields(spec, ["spec"]).map((fields) =>
+    describe(fields.path, (state) => readImage(state.typed, fields)),
+  );
+  const inner = listInnerPaths(spec, ["spec"]).flatMap((path) =>
+    readInnerDocuments(typed, path).flatMap((document) =>
+      listImageFields(document.value).map((fields) => describe(path, () => readImage(document, fields))),
+    ),
+  );
+  return [...own, ...inner];
+}
+
+export function listPinningKinds(manifest: Manifest): PinningKind[] {
+  const kinds = PINNING_KINDS.filter(({ kind }) => kind === manifest.kind);
+  // Writing the values out is far cheaper than walking them.
+  const hasImages = manifest.kind === "HelmRelease" && /image|pullPolicy/i.test(JSON.stringify(manifest.typed.value));
+  return hasImages ? [...kinds, ...listImageKinds(manifest)] : kinds;
 }

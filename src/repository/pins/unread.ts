@@ -7,7 +7,7 @@ import { peekKind } from "../declared/kustomize/files";
 import type { Repository } from "../declared/repository";
 import { listFoldersAbove } from "../flux/artifact";
 import { isKustomizationFile, looksLikeManifest } from "../flux/inputs";
-import { listImagePieces, listUnreadImages, readFileImages, type FileImage } from "./file-images";
+import { listImagePieces, listUnreadImages, readFileImages, type FileReading } from "./file-images";
 import { isFluxExport } from "./flux-itself";
 import type { PinType } from "./pin";
 
@@ -27,7 +27,7 @@ export interface Survey {
   /** The files that `flux install --export` wrote. */
   exports: string[];
   /** The images outside HelmReleases, and those in templates. */
-  images: FileImage[];
+  images: FileReading[];
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -91,19 +91,19 @@ export function surveyFiles({ run, files, manifestFiles }: Repository, paths: st
     const isExport = isFluxExport(file, text);
     if (isExport) survey.exports.push(file);
     const mayBeValues = /values[^/]*$/.test(file);
-    const pictured = isExport
+    const withImages = isExport
       ? []
       : listImagePieces(text).filter(
           (piece) => mayBeValues || isKustomizationFile(file) || looksLikeManifest(piece.text),
         );
-    if (!isKustomizationFile(file) && pictured.length === 0 && !MENTIONS_KIND.test(text)) continue;
+    if (!isKustomizationFile(file) && withImages.length === 0 && !MENTIONS_KIND.test(text)) continue;
     if (TEMPLATE.test(file) || (charts.size > 0 && isInChart(file))) {
       const reason = TEMPLATE.test(file) ? "the file is a template" : "the file is a template in a Helm chart";
       survey.images.push(...cutPieces(text).flatMap((piece) => listUnreadImages(file, piece, reason)));
       survey.unread.push(...cutPieces(text).map((piece) => describePart(file, piece, reason)));
       continue;
     }
-    survey.images.push(...readFileImages(file, pictured));
+    survey.images.push(...readFileImages(file, withImages));
     // No kustomization needs to lead to a chart's own values.
     if (!isKustomizationFile(file) && !looksLikeManifest(text) && !MENTIONS_KIND.test(text)) continue;
     survey.files.push(file);
