@@ -36,6 +36,8 @@ beforeAll(() => {
   const server = publisher.server();
   server.publishModule("terraform-aws-modules/eks/aws", ["21.99.0"]);
   server.publishModule("terraform-aws-modules/vpc/aws", ["6.99.0"]);
+  server.override(/terraform.json/, reply(200, { "modules.v1": "/v1/modules/", "providers.v1": "/v1/providers/" }));
+  server.override(/hashicorp\/aws\/versions/, reply(200, { versions: [{ version: "7.1.0" }] }));
   server.override(/amazon-eks-ami\/tags/, reply(200, [{ name: "v20990101" }], { "content-type": "application/json" }));
 });
 
@@ -48,7 +50,7 @@ describe("a generated repository", () => {
     const { updates, errors, skipped } = await publisher.plan(repo);
     expect(errors).toEqual([]);
     expect(skipped.map(({ file }) => file)).toEqual(["gitops.yaml", "gitops.yaml"]);
-    expect(updates).toHaveLength(12);
+    expect(updates).toHaveLength(14);
     for (const update of updates) {
       repo.git("switch", "-qc", update.branch, base);
       repo.write(Object.fromEntries(editsFor(workTree(repo.dir), update)));
