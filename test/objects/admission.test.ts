@@ -61,8 +61,8 @@ const ADMISSION: Case[] = [
   [
     "more GPUs than the quota has",
     /^warning quota-refused .*holds 1 of its 2 pods/,
-    [quota({ "requests.nvidia.com/gpu": 3 }), sized({ limits: { "nvidia.com/gpu": 2 } }, 2)],
-    [quota({ "requests.nvidia.com/gpu": 4 }), sized({ limits: { "nvidia.com/gpu": 2 } }, 2)],
+    [quota({ "requests.nvidia.com/gpu": 1 }), sized({ limits: { "nvidia.com/gpu": 1 } }, 2)],
+    [quota({ "requests.nvidia.com/gpu": 2 }), sized({ limits: { "nvidia.com/gpu": 1 } }, 2)],
   ],
   [
     "a request above the default limit",

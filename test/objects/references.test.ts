@@ -67,6 +67,10 @@ const listening = deployment({}, { ports: [{ name: "http", containerPort: 80 }] 
 const targeting = (targetPort: string) => serviceWith({ selector: { app: "web" }, ports: [{ port: 80, targetPort }] });
 const EBS = "ebs.csi.aws.com";
 
+const route = (backend: object) =>
+  object("gateway.networking.k8s.io/v1", "HTTPRoute", "web", { spec: { rules: [{ backendRefs: [backend] }] } });
+const login = named("Secret", "login", { stringData: { user: "a" } });
+
 const CASES: Case[] = [
   [
     "a service account that is misspelt",
@@ -188,6 +192,18 @@ const CASES: Case[] = [
     /^warning volume-unreachable .*WaitForFirstConsumer/,
     [storageClass("early", EBS, { volumeBindingMode: undefined })],
     [storageClass("nfs", "nfs.csi.k8s.io", { volumeBindingMode: undefined })],
+  ],
+  [
+    "a route's backend that is misspelt",
+    /^warning reference-missing .*Did you mean "web"/,
+    [route({ name: "wep" }), service],
+    [route({ kind: "ServiceImport", name: "wep" }), service],
+  ],
+  [
+    "a key that a Secret lacks, unless an ExternalSecret merges into it",
+    /^error reference-missing .*the key "password"/,
+    [usesLogin, login],
+    [usesLogin, login, externalSecret({ creationPolicy: "Merge" })],
   ],
 ];
 

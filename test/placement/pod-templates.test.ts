@@ -14,6 +14,8 @@ test.each<[string, object, string[]]>([
   ["apps/v1 Deployment", { replicas: "${REPLICAS}", template }, ["- ?/0"]],
   ["apps/v1 DaemonSet", { template }, ["- ?/0"]],
   ["batch/v1 Job", { parallelism: 10, completions: 4, template }, ["- 4/0"]],
+  ["batch.volcano.sh/v1alpha1 Job", { tasks: [{ name: "w", replicas: 4, template }] }, ["w 4/4"]],
+  ["batch.volcano.sh/v1alpha1 Job", { minAvailable: 2, tasks: [{ name: "w", replicas: 4, template }] }, ["w 4/0"]],
   ["batch/v1 CronJob", { jobTemplate: job({ parallelism: 2 }) }, ["- 2/0"]],
   [
     "kubeflow.org/v2beta1 MPIJob",

@@ -13,7 +13,7 @@ import { bindVerdicts, type Verdict } from "./verdict";
 const MOST_SKEW = 3;
 
 /** How nodes of one version lie outside what a control plane allows, if they do. */
-export function describeSkew(nodes: string, controlPlane: string): string | undefined {
+function describeSkew(nodes: string, controlPlane: string): string | undefined {
   const [own = 0, newest = 0] = [nodes, controlPlane].map((version) => Number(version.split(".")[1]));
   if (own > newest) return "ahead of";
   return own < newest - MOST_SKEW ? `more than ${MOST_SKEW} minor versions behind` : undefined;

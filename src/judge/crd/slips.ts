@@ -1,12 +1,11 @@
 // What a field or a choice that a schema lacks was meant to be.
 import { distance } from "fastest-levenshtein";
 import { isRecord, mapAt, type KeyPath } from "../../base/data";
-import { nearest } from "../../base/nearest";
+import { fold, nearest } from "../../base/nearest";
 import { spellPath, type Violation } from "./violation";
 
 /** Stricter than `nearest`, since a new field often extends an old one's name. */
 export function isSlip(typed: string, meant: string | undefined): boolean {
-  const fold = (word: string): string => word.toLowerCase().replace(/[-_]/g, "");
   return meant !== undefined && distance(fold(typed), fold(meant)) <= (meant.length > 4 ? 2 : 1);
 }
 

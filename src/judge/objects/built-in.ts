@@ -12,7 +12,7 @@ import { dnsLabel, dnsName } from "./shapes";
 type Schema = Place["schema"];
 
 /** The keys by which the constraints may name a type, or a field of it. */
-export const listConstraintKeys = (type: string, field?: string): string[] =>
+const listConstraintKeys = (type: string, field?: string): string[] =>
   [type, type.slice(type.lastIndexOf(".") + 1)].map((name) => (field ? `${name}.${field}` : name));
 
 function addChecks(schema: Schema, keys: string[]): Schema {

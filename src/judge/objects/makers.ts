@@ -98,12 +98,16 @@ export const isCopied = ({ value }: KubeObject): boolean =>
     /reflector\.v1\.k8s\.emberstack\.com|replicator\.v1\.mittwald\.de|kubed\.appscode\.com/.test(JSON.stringify(part)),
   );
 
+/** An ExternalSecret, a Certificate or the like writes to this Secret, and may add keys to those of its manifest. */
+export const isFilledSecret = (subject: Subject, sought: Sought): boolean =>
+  sought.kind === "Secret" &&
+  listOfKind(subject, ...SECRET_MAKERS.keys()).some(({ object }) =>
+    makesSecret(object, isCopied(object) ? { ...sought, namespace: object.namespace } : sought),
+  );
+
 function mayBeMadeSecret(subject: Subject, sought: Sought): boolean {
-  const makers = listOfKind(subject, ...SECRET_MAKERS.keys());
   return (
-    makers.some(({ object }) =>
-      makesSecret(object, isCopied(object) ? { ...sought, namespace: object.namespace } : sought),
-    ) ||
+    isFilledSecret(subject, sought) ||
     listOfKind(subject, "Role").some(
       ({ object }) => object.namespace === sought.namespace && grantsCreation(object, "secrets"),
     )

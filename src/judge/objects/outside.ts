@@ -1,42 +1,31 @@
 // How far an object's absence from the repository shows that the cluster lacks it.
+import { listAddonNames } from "../../repository/cluster/terraform-addons";
+import { openModule, usesAutoMode } from "../../repository/cluster/terraform-module";
+import { installsObjects } from "../../repository/cluster/terraform-installs";
 import type { Release } from "../../repository/flux/model";
-import { isUnknown, knownEntries, textOf, type ClusterTerraform, type Value } from "../../repository/terraform";
+import type { ClusterTerraform } from "../../repository/terraform";
 import type { Severity } from "../findings/catalog";
 import type { Subject } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "../subject/unread";
-
-/** The cluster's EKS add-ons, each with its settings. Undefined when only a plan could tell which there are. */
-export function readAddons({ root, eks }: ClusterTerraform): Map<string, Value | undefined> | undefined {
-  const listed = eks.get("addons") ?? eks.get("cluster_addons");
-  const resources = root.instances.filter(({ type }) => type === "aws_eks_addon");
-  if (isUnknown(listed) || resources.some((one) => textOf(one.get("addon_name")) === undefined)) return undefined;
-  return new Map([
-    ...knownEntries(listed),
-    ...resources.map((one): [string, Value] => [
-      textOf(one.get("addon_name")) ?? "",
-      { configuration_values: one.get("configuration_values") ?? null },
-    ]),
-  ]);
-}
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "../subject/unread";
 
 /** We know what these add-ons bring. */
 const PLAIN_ADDONS =
   /^(vpc-cni|coredns|kube-proxy|metrics-server|eks-pod-identity-agent|eks-node-monitoring-agent|snapshot-controller|aws-[\w-]+-csi-driver)$/;
 
-export const usesAutoMode = ({ eks }: ClusterTerraform): boolean =>
-  (eks.get("compute_config") ?? eks.get("cluster_compute_config")) !== undefined;
+export const isInAutoMode = ({ terraform }: Subject): boolean =>
+  terraform !== undefined && usesAutoMode(openModule(terraform.eks));
 
 /** Terraform may put objects on the cluster: itself, through a module that we do not read, or through an add-on. */
-export function mayInstall(terraform: ClusterTerraform): boolean {
+function mayInstall(terraform: ClusterTerraform): boolean {
   const { root } = terraform;
-  const addons = readAddons(terraform);
+  const addons = listAddonNames(terraform);
   const isForeign = (source = ""): boolean => !/^\.|terraform-aws-modules\//.test(source);
   return (
     installsObjects(terraform) ||
-    usesAutoMode(terraform) ||
+    usesAutoMode(openModule(terraform.eks)) ||
     root.instances.some(({ type, source }) => type === "module" && isForeign(source)) ||
     !addons ||
-    [...addons.keys()].some((name) => !PLAIN_ADDONS.test(name))
+    addons.some((name) => !PLAIN_ADDONS.test(name))
   );
 }
 

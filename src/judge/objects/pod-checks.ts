@@ -1,19 +1,22 @@
 // What the API server refuses in a pod, beyond its schema.
 import { dig, listAt, mapAt, textAt } from "../../base/data";
 import { nearest } from "../../base/nearest";
+import { isHugePages, parseQuantity } from "../../model/cluster/quantity";
 import { missingField, type Violation } from "../crd/violation";
 import { atMostOne, isSet, listEntries } from "./checks";
-import { parseQuantity } from "./quantity";
 
 const STANDARD_RESOURCES = ["cpu", "memory", "ephemeral-storage"];
 
 const isExtended = (name: string): boolean => name.includes("/") && !name.includes("kubernetes.io/");
-const isHugePages = (name: string): boolean => name.startsWith("hugepages-");
+
+/** The API server refuses a pod that asks for any other. */
+export const isContainerResource = (name: string): boolean =>
+  name.includes("/") || isHugePages(name) || STANDARD_RESOURCES.includes(name);
 
 function* checkAmounts(resources: unknown, side: "requests" | "limits"): Generator<Violation> {
   for (const [name, written] of Object.entries(mapAt(resources, side))) {
     const [path, amount] = [[side, name], parseQuantity(written) ?? 0];
-    if (!name.includes("/") && !isHugePages(name) && !STANDARD_RESOURCES.includes(name)) {
+    if (!isContainerResource(name)) {
       const meant = /gpu/i.test(name) ? "nvidia.com/gpu" : nearest(name, STANDARD_RESOURCES);
       const fix = meant ? `Did you mean "${meant}"?` : "A device's name starts with its maker's domain.";
       yield { path, problem: "is no resource of a container", fix };

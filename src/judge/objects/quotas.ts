@@ -1,8 +1,8 @@
 // What a namespace's LimitRanges and ResourceQuotas make of a pod.
 import { dig, listAt, mapAt, textAt, type KeyPath } from "../../base/data";
+import { parseQuantity } from "../../model/cluster/quantity";
 import type { KubeObject } from "../../repository/flux/model";
 import { isSet, listEntries } from "./checks";
-import { parseQuantity } from "./quantity";
 
 export interface Refusal {
   /** From the pod's spec. */

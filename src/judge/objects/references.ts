@@ -50,6 +50,7 @@ const POD_ROWS: Row[] = [
 
 const WEBHOOK: Row[] = [["webhooks.*.clientConfig.service.name", "Service", "wanted"]];
 const SOURCE: Row[] = [["spec.secretRef|certSecretRef.name", "Secret", "private"]];
+const ROUTE: Row[] = [["spec.rules.*.backendRefs.*.name", "Service", "wanted"]];
 const WORKLOADS = "Deployment StatefulSet";
 
 /** By `group/Kind`. */
@@ -68,6 +69,9 @@ const OBJECT_ROWS = new Map<string, Row[]>([
       ["spec.rules.*.http.paths.*.backend.service.name", "Service", "wanted"],
     ],
   ],
+  ["gateway.networking.k8s.io/HTTPRoute", ROUTE],
+  ["gateway.networking.k8s.io/GRPCRoute", ROUTE],
+  ["elbv2.k8s.aws/TargetGroupBinding", [["spec.serviceRef.name", "Service", "wanted"]]],
   ["resource.k8s.io/ResourceClaim", [["spec.devices.requests.*.exactly.deviceClassName", "DeviceClass", "needed"]]],
   [
     "resource.k8s.io/ResourceClaimTemplate",

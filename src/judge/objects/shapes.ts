@@ -1,8 +1,8 @@
 // The forms that Kubernetes demands of names, labels and other text.
 import { isIP } from "node:net";
 import { isRecord } from "../../base/data";
+import { parseQuantity } from "../../model/cluster/quantity";
 import type { ValueCheck } from "../crd/violation";
-import { parseQuantity } from "./quantity";
 
 /** A value that is no text, or is empty, is left to the schema. */
 export function shapeText(fits: (text: string) => boolean, problem: string, fix?: string): ValueCheck {

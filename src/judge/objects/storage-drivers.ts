@@ -1,12 +1,13 @@
 // AWS's storage drivers, and whether a cluster has them.
+import { findAddon, listAddonNames } from "../../repository/cluster/terraform-addons";
 import type { Release } from "../../repository/flux/model";
-import { isUnknown, knownEntries, textOf, type Value } from "../../repository/terraform";
+import { textOf } from "../../repository/terraform";
 import type { Severity } from "../findings/catalog";
 import type { Subject } from "../subject/rule";
 import { findObject } from "./absence";
-import { isOnEks, measureCoverage, readAddons, usesAutoMode } from "./outside";
+import { isInAutoMode, isOnEks, measureCoverage } from "./outside";
 
-export const EBS_DRIVER = "ebs.csi.aws.com";
+const EBS_DRIVER = "ebs.csi.aws.com";
 const AUTO_MODE_DRIVER = "ebs.csi.eks.amazonaws.com";
 /** Kubernetes hands this provisioner's volumes to the EBS driver. */
 export const IN_TREE_EBS = "kubernetes.io/aws-ebs";
@@ -29,12 +30,12 @@ export function judgeDriver(subject: Subject, provisioner: string): DriverLack |
   const { cluster, terraform } = subject;
   const driver = provisioner === IN_TREE_EBS ? EBS_DRIVER : provisioner;
   const addon = ADDONS.get(driver);
-  const isAutoMode = terraform !== undefined && usesAutoMode(terraform);
+  const isAutoMode = isInAutoMode(subject);
   if (driver === AUTO_MODE_DRIVER ? isAutoMode : !addon) return undefined;
   if (findObject(subject, { kind: "CSIDriver", namespace: undefined, name: driver })) return undefined;
-  const addons = terraform && readAddons(terraform);
-  if (addon && (addons?.has(addon) || cluster.releases.some(({ chartName }) => chartName === addon))) return undefined;
-  if (!addons) return { unread: "the cluster's add-ons are not known" };
+  if (addon && (findAddon(terraform, addon) || cluster.releases.some(({ chartName }) => chartName === addon)))
+    return undefined;
+  if (!listAddonNames(terraform)) return { unread: "the cluster's add-ons are not known" };
   const mayHold = (release: Release): boolean => /csi|storage|addon/.test(release.chartName);
   const { unread, severity } = measureCoverage(subject, mayHold);
   if (unread) return { unread };
@@ -49,17 +50,10 @@ export function judgeDriver(subject: Subject, provisioner: string): DriverLack |
 /** The class that the EBS add-on makes, and marks as the default, when its configuration asks for one. */
 export const ADDON_CLASS = "ebs-csi-default-sc";
 
-/** Undefined when only a plan could tell it. */
-function readConfiguration(addon: Value | undefined): string | undefined {
-  if (isUnknown(addon)) return undefined;
-  const written = new Map(knownEntries(addon)).get("configuration_values");
-  return isUnknown(written) ? undefined : (textOf(written) ?? "");
-}
-
 /** Also true when the add-on's configuration is not known. */
 export function mayHaveAddonClass(subject: Subject): boolean {
-  const addons = subject.terraform && readAddons(subject.terraform);
-  if (!addons) return subject.terraform !== undefined || !isOnEks(subject);
-  const configuration = readConfiguration(addons.get("aws-ebs-csi-driver"));
+  const { terraform } = subject;
+  if (!listAddonNames(terraform)) return terraform !== undefined || !isOnEks(subject);
+  const configuration = textOf(findAddon(terraform, "aws-ebs-csi-driver")?.get("configuration_values") ?? "");
   return configuration === undefined || configuration.includes("defaultStorageClass");
 }

@@ -1,7 +1,7 @@
 // Containers that the API server takes and the kubelet cannot start.
 import { dig, type KeyPath } from "../../base/data";
+import { parseQuantity } from "../../model/cluster/quantity";
 import { listEntries } from "./checks";
-import { parseQuantity } from "./quantity";
 import type { Refusal } from "./quotas";
 
 /** A container's runtime needs more than this by itself, so such a limit is a slip of the unit. */

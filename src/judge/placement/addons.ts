@@ -1,4 +1,5 @@
-import { isUnknown, textOf, valueAt, type Instance } from "../../repository/terraform";
+import { findAddon } from "../../repository/cluster/terraform-addons";
+import { textOf, type ClusterTerraform } from "../../repository/terraform";
 import { dig, type DataMap } from "../../base/data";
 import { podOf } from "./pod";
 import type { Role, Workload } from "./workloads";
@@ -34,12 +35,11 @@ function parsed(text: string | undefined): unknown {
   }
 }
 
-export function addonWorkloads(eks: Instance): Workload[] {
-  const argument = eks.get("addons") === undefined ? "cluster_addons" : "addons";
+export function addonWorkloads(terraform: ClusterTerraform): Workload[] {
   return ADDONS.flatMap(({ name, deployment, role, section, tolerations }): Workload[] => {
-    const addon = eks.get(argument, name);
-    if (addon === undefined || isUnknown(addon)) return [];
-    const configuration = parsed(textOf(valueAt(addon, "configuration_values") ?? "{}"));
+    const addon = findAddon(terraform, name);
+    if (!addon || !(addon.inModule || addon.call.certain)) return [];
+    const configuration = parsed(textOf(addon.get("configuration_values") ?? "{}"));
     if (configuration === undefined) return [];
     const set = (field: string): unknown => dig(configuration, ...section, field);
     const spec = { tolerations: set("tolerations") ?? tolerations, nodeSelector: set("nodeSelector") };
@@ -58,7 +58,7 @@ export function addonWorkloads(eks: Instance): Workload[] {
         pod: podOf({ spec: { ...spec, affinity: set("affinity") } }, false),
         replicas: 1,
         setting: (field) => ({
-          at: eks.at(argument, name, "configuration_values"),
+          at: addon.at("configuration_values"),
           name: `\`${[...section, field].join(".")}\` in the configuration of the ${name} add-on`,
         }),
       },

@@ -113,6 +113,24 @@ function findInRayCluster(object: unknown, spec: KeyPath): PodTemplate[] {
   return [...readTemplate(object, [...spec, "headGroupSpec", "template"], { role: "head" }), ...workers];
 }
 
+/** Volcano starts all of a job's pods or none, unless the job settles for fewer or orders its tasks. */
+const findInVolcanoJob: Finder = (object) => {
+  const tasks = listAt(object, "spec", "tasks");
+  const total = tasks.reduce<number>((sum, task) => sum + (readCount(task, ["replicas"], 0) ?? 0), 0);
+  const isLoose = tasks.some((task) => (dig(task, "minAvailable") ?? dig(task, "dependsOn")) !== undefined);
+  const isGang = !isLoose && (readCount(object, ["spec", "minAvailable"], total) ?? 0) >= total;
+  return tasks.flatMap((task, index) => {
+    const at = ["spec", "tasks", index];
+    const replicas = readCount(task, ["replicas"], 0);
+    return readTemplate(object, [...at, "template"], {
+      role: textAt(task, "name") ?? `task-${index}`,
+      replicas,
+      replicasPath: [...at, "replicas"],
+      gang: isGang ? (replicas ?? 0) : 0,
+    });
+  });
+};
+
 const findInRuntime: Finder = (object) => findInJobSet(object, ["spec", "template", "spec"]);
 
 const KUBEFLOW_JOBS = ["MPIJob", "PyTorchJob", "TFJob", "XGBoostJob", "PaddleJob", "JAXJob", "MXJob"];
@@ -141,6 +159,7 @@ const WORKLOAD_KINDS = new Map<string, Finder>([
       ...readTemplate(object, ["spec", "submitterPodTemplate"], { role: "submitter" }),
     ],
   ],
+  ["batch.volcano.sh/Job", findInVolcanoJob],
   ["argoproj.io/Rollout", findReplicated],
 ]);
 

@@ -1,6 +1,7 @@
 // Reads what bears on the room of a cluster's nodes: daemons, add-ons, overlays and Karpenter's settings.
 import { dig, listAt, mapAt, textAt, type DataMap } from "../../base/data";
 import { MIB, parseAmount } from "../../model/cluster/quantity";
+import { findAddon } from "../../repository/cluster/terraform-addons";
 import type { KubeObject, Release } from "../../repository/flux/model";
 import type { ClusterTerraform } from "../../repository/terraform";
 import { readGpuSharing } from "./gpu-sharing";
@@ -20,8 +21,7 @@ const ADDON_DAEMONS: [name: string, cpu: number, memory: number][] = [
 
 /** Their requests change with their versions and are not in the repository, so they only widen the margin. */
 function boundAddons(terraform: ClusterTerraform | undefined): Requests {
-  const isInstalled = (name: string): boolean =>
-    (terraform?.eks.get("addons", name) ?? terraform?.eks.get("cluster_addons", name)) !== undefined;
+  const isInstalled = (name: string): boolean => findAddon(terraform, name) !== undefined;
   const daemons = ADDON_DAEMONS.filter(([name], index) => index < 2 || isInstalled(name));
   const sum = (column: 1 | 2): number => daemons.reduce((total, row) => total + row[column], 0);
   return {

@@ -76,6 +76,12 @@ function countGang({ kind, value }: KubeObject, found: PodTemplate, pod: Pod): n
   return (dig(value, ...path.slice(0, -1), "completions") ?? replicas) === replicas ? replicas : 0;
 }
 
+/** The pods of a plain Job find each other through a subdomain, if they talk at all. */
+export const talksToPeers = ({ object, pod, template }: Workload): boolean =>
+  !object?.apiVersion.startsWith("batch/") ||
+  pod.devices.includes("efa") ||
+  dig(template, "spec", "subdomain") !== undefined;
+
 export const CONTROLLER_KINDS = ["Deployment", "StatefulSet", "Job", "CronJob"];
 
 export type Origin = Pick<Workload, "from" | "doubtful" | "setting">;
@@ -104,7 +110,7 @@ export function createWorkload(object: Placed, found: PodTemplate, { from, doubt
 }
 
 /** A runtime is only a pattern for TrainJobs, and a hook for a test or a deletion does not run with its release. */
-export function runsPods({ kind, value }: KubeObject): boolean {
+function runsPods({ kind, value }: KubeObject): boolean {
   const hook = textAt(value, "metadata", "annotations", "helm.sh/hook");
   return !kind.endsWith("TrainingRuntime") && (hook === undefined || /install|upgrade/.test(hook));
 }

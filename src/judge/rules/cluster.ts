@@ -1,5 +1,5 @@
 // Shows the verdicts of the cluster's judges as findings.
-import { dig, type KeyPath } from "../../base/data";
+import { dig } from "../../base/data";
 import { memoizeWeakly } from "../../base/once";
 import { compareReleases } from "../../base/versions";
 import type { DescribedCluster } from "../../model/cluster/node-set";
@@ -13,6 +13,7 @@ import { judgeKarpenterVersion } from "../cluster/karpenter-version";
 import { judgeKubernetesVersion } from "../cluster/kubernetes-version";
 import { judgeNodeSets } from "../cluster/node-sets";
 import { WEIGHTS, type Verdict } from "../cluster/verdict";
+import type { Violation } from "../crd/violation";
 import { findChartVersion, releasesOf } from "../subject/karpenter";
 import { allObjects, describeCluster, staysHere } from "../subject/layout";
 import type { Report, Rules, Subject } from "../subject/rule";
@@ -77,12 +78,14 @@ export function reportVerdicts(verdicts: Verdict[], author: Author, report: Repo
 }
 
 /** Whether one of these rules reports an error for a field already, so that its CRD's refusal would repeat it. */
-export async function isReported(subject: Subject, object: KubeObject, path: KeyPath): Promise<boolean> {
+export async function isReported(subject: Subject, object: KubeObject, { path, problem }: Violation): Promise<boolean> {
   if (!isNodePool(object) && !isNodeClass(object)) return false;
   const ignored = subject.repository.run.config?.settings.check?.ignore ?? [];
+  // A CEL rule over several fields sits on the spec, and names them only in its message.
+  const isAbout = (name: string): boolean => path.includes(name) || (path.join() === "spec" && problem.includes(name));
   return (await judgeSubject(subject)).some((verdict) => {
     const { pool = object.name, names = [] } = verdict.fields ?? {};
-    const concerned = pool === object.name && names.some((name) => path.includes(name));
+    const concerned = pool === object.name && names.some(isAbout);
     return concerned && WEIGHTS[verdict.severity][findAuthor(subject)] === "error" && !ignored.includes(verdict.rule);
   });
 }

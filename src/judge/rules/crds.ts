@@ -1,3 +1,4 @@
+import { installsObjects } from "../../repository/cluster/terraform-installs";
 import type { KubeObject } from "../../repository/flux/model";
 import type { RenderedRelease } from "../../repository/render/model";
 import type { Position } from "../../base/located";
@@ -5,7 +6,7 @@ import { count } from "../../base/terminal";
 import { textAt, listAt } from "../../base/data";
 import { crdProviders, groupKind, installsCrdsFolder, type Provider } from "../crd/providers";
 import type { Report, Rules, Subject } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects } from "../subject/unread";
+import { hasFailedBuild, hasOutsideObjects } from "../subject/unread";
 import { isRelease, unitId, waitsOf, type Unit, type Waits } from "../subject/waits";
 
 type Providers = Map<string, Provider[]>;

@@ -1,3 +1,4 @@
+import { installsObjects } from "../../repository/cluster/terraform-installs";
 import { brief, explainObstacles, listDaemonObstacles } from "../placement/explain";
 import { runsOn, variantsFor } from "../placement/match";
 import { describeNodeSet } from "../../model/cluster/node-set";
@@ -10,7 +11,7 @@ import { unique } from "../../base/data";
 import type { RuleId } from "../findings/catalog";
 import type { Layout } from "../subject/layout";
 import type { Report, Subject } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "../subject/unread";
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "../subject/unread";
 
 interface Plugin {
   device: Device;

@@ -7,7 +7,7 @@ import { findClusterQueue } from "../placement/kueue";
 import type { Placement } from "../placement/placing";
 import { scalarText } from "../placement/pod";
 import { readRequest } from "../placement/requests";
-import type { Workload } from "../placement/workloads";
+import { talksToPeers, type Workload } from "../placement/workloads";
 import type { Layout } from "../subject/layout";
 import type { Report } from "../subject/rule";
 
@@ -55,11 +55,8 @@ function countPeers(workload: Workload, layout: Layout): number {
 }
 
 function judgeFabric({ workload, homes }: Placement, layout: Layout, report: Report): void {
-  const { id, kind, pod, template, setting, isPartial } = workload;
-  // The pods of a plain Job find each other through a subdomain, if they talk at all.
-  const talks =
-    !/^(Cron)?Job$/.test(kind) || pod.devices.includes("efa") || dig(template, "spec", "subdomain") !== undefined;
-  if (isPartial || !talks || homes.length === 0 || countPeers(workload, layout) < 2) return;
+  const { id, pod, template, setting, isPartial } = workload;
+  if (isPartial || !talksToPeers(workload) || homes.length === 0 || countPeers(workload, layout) < 2) return;
   if (pod.devices.includes("efa")) {
     const zones = mayKeepTogether(workload, layout) ? undefined : listZones(pod, homes);
     if (!zones || zones.length < 2) return;

@@ -6,7 +6,8 @@ import { describeNodeSet, type DescribedPool, type NodeTaint } from "../../model
 import { followsFromType, listAllowedValues } from "../../model/cluster/pool-types";
 import { allInstanceTypes } from "../../model/facts/instance-types";
 import { TAINT_REMOVERS } from "../../model/facts/startup-taints";
-import { knownEntries } from "../../repository/terraform";
+import { listAddonNames } from "../../repository/cluster/terraform-addons";
+import { installsObjects } from "../../repository/cluster/terraform-installs";
 import type { Severity } from "../findings/catalog";
 import { describeRequirement, explainObstacles, listTaintObstacles } from "../placement/explain";
 import { findShortChoice } from "../placement/fit";
@@ -16,7 +17,7 @@ import type { SizedSet } from "../placement/sizing";
 import { deriveExactLabel } from "../placement/type-labels";
 import { allObjects, type Layout } from "../subject/layout";
 import type { Report, Subject } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "../subject/unread";
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "../subject/unread";
 
 type Pool = SizedSet & DescribedPool;
 type Cause = Located & { severity: Severity };
@@ -136,15 +137,14 @@ function judgeStartupTaint(set: SizedSet, taint: NodeTaint, subject: Subject, la
     const message = `${stuck}, because ${daemon.id} does not run there: ${found.message}`;
     return report.find("startup-taint-stuck", found, message, found.fix, daemon.doubtful ? "warning" : "error");
   }
-  const addons = knownEntries(terraform?.eks.get("addons") ?? terraform?.eks.get("cluster_addons")).map(
-    ([name]) => name,
-  );
+  const addons = listAddonNames(terraform);
   const isNamed = remover
-    ? [...addons, ...cluster.releases.map(({ chartName }) => chartName)].some((name) => remover.names.test(name))
+    ? [...(addons ?? []), ...cluster.releases.map(({ chartName }) => chartName)].some((name) =>
+        remover.names.test(name),
+      )
     : allObjects(subject).some(({ kind, value }) => kind !== "NodePool" && JSON.stringify(value).includes(taint.key));
   if (isNamed) return;
-  const hasOtherAddons =
-    !terraform || installsObjects(terraform) || terraform.root.instances.some(({ type }) => type === "aws_eks_addon");
+  const hasOtherAddons = !terraform || !addons || installsObjects(terraform);
   if (hasOtherAddons || hasFailedBuild(cluster) || hasOutsideObjects(cluster) || unrendered(subject).length > 0) {
     return report.skip("startup-taint-stuck", `what removes ${taint.key} may be in a part that was not read`);
   }

@@ -1,6 +1,7 @@
 // Custom resources whose CRD nothing installs.
 import { byText, groupBy } from "../../base/data";
 import { nearest } from "../../base/nearest";
+import { findAddon } from "../../repository/cluster/terraform-addons";
 import type { Release } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { crdProviders, groupKind, type Provider } from "../crd/providers";
@@ -8,7 +9,7 @@ import { isSlip } from "../crd/slips";
 import { isBuiltIn, isFluxKind } from "../objects/apis";
 import { listApplied, type AppliedObject } from "../objects/applied";
 import { grantsCreation } from "../objects/makers";
-import { isSelfContained, measureCoverage, readAddons } from "../objects/outside";
+import { isSelfContained, measureCoverage } from "../objects/outside";
 import { releasesOf } from "../subject/karpenter";
 import type { Report, Rules, Subject } from "../subject/rule";
 
@@ -49,8 +50,7 @@ function isInstalledElsewhere(subject: Subject, group: string): boolean {
   if (NODE_APIS.test(group) && !subject.declared.config) return true;
   // Karpenter's own rules speak for its CRDs.
   if (group.startsWith("karpenter.")) return releasesOf(subject, "karpenter").length > 0;
-  const addons = subject.terraform && readAddons(subject.terraform);
-  return group.endsWith("snapshot.storage.k8s.io") && addons?.has("snapshot-controller") === true;
+  return group.endsWith("snapshot.storage.k8s.io") && findAddon(subject.terraform, "snapshot-controller") !== undefined;
 }
 
 /** A group may be spread over several providers, some of them unseen, so only a likely slip is an error. */

@@ -1,9 +1,10 @@
 import { dig } from "../../base/data";
 import { nearest } from "../../base/nearest";
 import type { Position } from "../../base/located";
+import { installsObjects } from "../../repository/cluster/terraform-installs";
 import { allObjects, staysHere } from "../subject/layout";
 import type { Rules } from "../subject/rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "../subject/unread";
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "../subject/unread";
 
 const BUILT_IN = ["default", "kube-system", "kube-public", "kube-node-lease", "flux-system"];
 

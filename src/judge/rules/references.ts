@@ -11,7 +11,7 @@ import {
   mayBePartial,
   type AppliedObject,
 } from "../objects/applied";
-import { isCopied } from "../objects/makers";
+import { isCopied, isFilledSecret } from "../objects/makers";
 import { listObjectReferences, listPodReferences, type ObjectReference } from "../objects/references";
 import type { Report, Rules, Subject } from "../subject/rule";
 
@@ -51,8 +51,8 @@ function isChartsOwn({ rendering }: AppliedObject, { kind, name }: ObjectReferen
 function judgeReference(subject: Subject, from: AppliedObject, reference: ObjectReference, report: Report): void {
   const target = findObject(subject, reference);
   if (from.rendering && from.rendering === target?.rendering) return;
-  if (target) judgeKeys(from, reference, target, report);
-  else if (!isChartsOwn(from, reference)) reportAbsence(subject, from, reference, report);
+  if (!target) return isChartsOwn(from, reference) ? undefined : reportAbsence(subject, from, reference, report);
+  if (!isFilledSecret(subject, reference)) judgeKeys(from, reference, target, report);
 }
 
 export const referenceRules: Rules = (subject, report) => {

@@ -4,6 +4,7 @@ import { located, type Located } from "../../base/located";
 import { count } from "../../base/terminal";
 import { describeNodeSet, nodeSetId } from "../../model/cluster/node-set";
 import { formatAmount } from "../../model/cluster/quantity";
+import { DEVICE_RESOURCES } from "../../model/facts/labels";
 import type { Severity } from "../findings/catalog";
 import { describeShare, listZones, measureHomes, measurePods, sumShares, type Share } from "../placement/capacity";
 import { brief } from "../placement/explain";
@@ -11,7 +12,7 @@ import type { Placement } from "../placement/placing";
 import { scalarText } from "../placement/pod";
 import { readRequest } from "../placement/requests";
 import { listNeeds } from "../placement/room";
-import type { Workload } from "../placement/workloads";
+import { talksToPeers, type Workload } from "../placement/workloads";
 import type { Layout } from "../subject/layout";
 import type { Report } from "../subject/rule";
 
@@ -20,6 +21,12 @@ export type Shortfall = Located & { severity: Severity };
 /** All pods of these kinds are to run for as long as the object exists. */
 const isService = ({ kind }: Workload): boolean =>
   /^(Deployment|StatefulSet|ReplicaSet|ReplicationController|Rollout|LeaderWorkerSet)$/.test(kind);
+
+const GPUS_OF_LARGEST_NODES = 8;
+
+/** The smaller pods of a plain Job may be a sweep, whose runs can take turns. */
+const waitsForPeers = (workload: Workload): boolean =>
+  talksToPeers(workload) || readRequest(workload.pod.requests, DEVICE_RESOURCES.nvidia).least >= GPUS_OF_LARGEST_NODES;
 
 const describeShares = (shares: Share[]): string => brief(shares.map(describeShare), "node set");
 
@@ -44,7 +51,7 @@ function compareWithNodes({ workload, homes }: Placement, { scalesGroups }: Layo
     return { ...located(at, message, proposeRoom(atStart, first, name)), severity: "warning" };
   }
   // Pods that do not wait for each other can take turns.
-  const severity = isService(workload) || gang > most ? "error" : "warning";
+  const severity = isService(workload) || (gang > most && waitsForPeers(workload)) ? "error" : "warning";
   return { ...located(at, `${needs}, but ${describeShares(atMost)}`, proposeRoom(atMost, most, name)), severity };
 }
 
@@ -61,7 +68,10 @@ function compareWithZones({ workload, homes }: Placement): Shortfall | undefined
       : `its minDomains of ${cap.untilZones} allows ${cap.most}`;
   const message = `runs ${replicas} pods at once, but ${rule} in each zone, and its nodes are in ${zones.join(" and ")}`;
   const fix = `Give it nodes in more zones, or lower ${name} to ${cap.most * zones.length}.`;
-  return { ...located(at, message, fix), severity: isService(workload) || gang > 0 ? "error" : "warning" };
+  return {
+    ...located(at, message, fix),
+    severity: isService(workload) || (gang > 0 && waitsForPeers(workload)) ? "error" : "warning",
+  };
 }
 
 /** Each pod of a part that asks for no less than this one takes up the room of one of its pods. */

@@ -16,6 +16,7 @@ import { loadBuiltInJudge, type BuiltInJudge } from "../objects/built-in";
 import { checkFluxSpec, namesOperatorKind } from "../objects/flux-checks";
 import { checkCustomPods } from "../objects/custom-pods";
 import { createVerdictCache } from "../objects/once";
+import { reportUnserved, type Unserved } from "../objects/unserved";
 import { weighViolation } from "../objects/weigh";
 import type { Report, Rules, Subject } from "../subject/rule";
 import { isReported } from "./cluster";
@@ -32,6 +33,8 @@ interface Judging {
   subject: Subject;
   report: Report;
   builtIn: BuiltInJudge;
+  /** These are reported at the end, since many may have one cause. */
+  unserved: Unserved[];
 }
 
 const onceBySchema = createVerdictCache<Violation[] | undefined>();
@@ -92,7 +95,7 @@ function reportNotRun(report: Report, { crd }: Provider, notRun: NotRun[]): void
 }
 
 async function judgeByCrd(
-  { report }: Judging,
+  { report, unserved }: Judging,
   applied: AppliedObject,
   provider: Provider,
 ): Promise<SchemaResult | undefined> {
@@ -101,15 +104,7 @@ async function judgeByCrd(
   const served = listAt(crd.value, "spec", "versions").filter((version) => dig(version, "served") !== false);
   const names = served.map((version) => `${groupOf(object.apiVersion)}/${textAt(version, "name")}`);
   const version = served[names.indexOf(object.apiVersion)];
-  if (!isRecord(version)) {
-    const message = `${object.id} is ${object.apiVersion}, which the CRD from ${origin} does not serve`;
-    return void report.find(
-      "resource-invalid",
-      applied.at(["apiVersion"]),
-      message,
-      `Convert it to ${names.join(" or ")}.`,
-    );
-  }
+  if (!isRecord(version)) return void unserved.push({ applied, provider, served: names });
   const { violations, notRun } = await onceByCrd(version, object, () => validateResource(object.value, version));
   reportNotRun(report, provider, notRun);
   return { violations, origin: `The CRD is from ${origin}.` };
@@ -121,7 +116,7 @@ async function reportViolations(judging: Judging, applied: AppliedObject, result
   for (const violation of result.violations) {
     const { path, problem, mayBeNewer } = violation;
     const consequence = weighViolation(subject.cluster, applied, violation);
-    if (!consequence || (await isReported(subject, object, path))) continue;
+    if (!consequence || (await isReported(subject, object, violation))) continue;
     const at = applied.at(path);
     // The reader has told of a value that a variable gave the wrong type, and knows the cause.
     const isTold = ({ kind, file, line }: Problem): boolean =>
@@ -163,7 +158,7 @@ async function judgeCustom(judging: Judging, applied: AppliedObject): Promise<vo
 }
 
 export const resourceRules: Rules = async (subject, report) => {
-  const judging = { subject, report, builtIn: await loadBuiltInJudge() };
+  const judging: Judging = { subject, report, builtIn: await loadBuiltInJudge(), unserved: [] };
   for (const applied of listApplied(subject)) {
     const { object } = applied;
     if (!isBuiltIn(object) || crdProviders(subject).has(groupKind(object))) await judgeCustom(judging, applied);
@@ -172,4 +167,5 @@ export const resourceRules: Rules = async (subject, report) => {
       if (result?.violations.length) await reportViolations(judging, applied, result);
     }
   }
+  reportUnserved(judging.unserved, report);
 };

@@ -4,7 +4,7 @@ import { LOAD_BALANCER_CONTROLLER } from "../../model/facts/aws-charts";
 import { findObject } from "../objects/absence";
 import { isFullyKnown, listOfKind, listPods, type AppliedObject } from "../objects/applied";
 import { findAll, selects } from "../objects/checks";
-import { measureCoverage, usesAutoMode } from "../objects/outside";
+import { isInAutoMode, measureCoverage } from "../objects/outside";
 import type { Report, Rules, Subject } from "../subject/rule";
 
 /** Pods may come from an operator, so only a workload of the Service's own name shows what it is meant for. */
@@ -74,13 +74,12 @@ const HANDOVERS: [kind: string, path: KeyPath, value: RegExp][] = [
 ];
 
 function judgeLoadBalancers(subject: Subject, report: Report): void {
-  const { cluster, terraform } = subject;
+  const { cluster } = subject;
   const installers = [
     ...cluster.releases.map(({ chartName }) => chartName),
     ...listOfKind(subject, "Deployment").map(({ object }) => object.name),
   ];
-  if (installers.some((name) => name.includes(LOAD_BALANCER_CONTROLLER)) || (terraform && usesAutoMode(terraform)))
-    return;
+  if (installers.some((name) => name.includes(LOAD_BALANCER_CONTROLLER)) || isInAutoMode(subject)) return;
   for (const [kind, path, pattern] of HANDOVERS) {
     for (const applied of listOfKind(subject, kind).filter(({ object }) =>
       pattern.test(textAt(object.value, ...path) ?? ""),

@@ -1,11 +1,11 @@
 // Claims that get no volume, and volumes that pods cannot reach.
-import { dig, listAt, mapAt, textAt, textsAt, type KeyPath } from "../../base/data";
+import { dig, groupBy, listAt, mapAt, textAt, textsAt, type KeyPath } from "../../base/data";
+import { parseQuantity } from "../../model/cluster/quantity";
 import { findObject, reportAbsence } from "../objects/absence";
 import { listOfKind, listPods, type AppliedObject } from "../objects/applied";
 import { findAll, isSet } from "../objects/checks";
 import { listClaims, type Claim } from "../objects/claims";
 import { isOnEks, isSelfContained, measureCoverage } from "../objects/outside";
-import { parseQuantity } from "../objects/quantity";
 import { ADDON_CLASS, IN_TREE_EBS, isEbs, judgeDriver, mayHaveAddonClass } from "../objects/storage-drivers";
 import type { Report, Rules, Subject } from "../subject/rule";
 
@@ -30,7 +30,13 @@ function readProvisioner(
   return written ?? (className === "gp2" ? IN_TREE_EBS : undefined);
 }
 
-function reportDriver(subject: Subject, user: AppliedObject, path: KeyPath, driver: string, report: Report): void {
+interface DriverUse {
+  user: AppliedObject;
+  path: KeyPath;
+  driver: string;
+}
+
+function reportDriver(subject: Subject, { user, path, driver }: DriverUse, report: Report): void {
   const lack = judgeDriver(subject, driver);
   if (!lack) return;
   if ("unread" in lack)
@@ -99,7 +105,7 @@ function judgeClassless(subject: Subject, { applied, path }: Claim, report: Repo
   );
 }
 
-function judgeClaim(subject: Subject, claim: Claim, report: Report): void {
+function judgeClaim(subject: Subject, claim: Claim, uses: DriverUse[], report: Report): void {
   const { applied, path, spec, className } = claim;
   const volumeName = textAt(spec, "volumeName");
   if (volumeName) {
@@ -124,7 +130,7 @@ function judgeClaim(subject: Subject, claim: Claim, report: Report): void {
     reportAbsence(subject, applied, { ...reference, need: "needed", path: at }, report);
   }
   const provisioner = readProvisioner(subject, claim);
-  if (provisioner) reportDriver(subject, applied, at, provisioner, report);
+  if (provisioner) uses.push({ user: applied, path: at, driver: provisioner });
   const shared = textsAt(spec, "accessModes").find((mode) => mode.endsWith("Many"));
   if (shared && isEbs(provisioner) && textAt(spec, "volumeMode") !== "Block") {
     const message = `${applied.object.id} asks for ${shared}, which an EBS file system cannot give`;
@@ -174,11 +180,14 @@ function judgeSharing(subject: Subject, claims: Claim[], report: Report): void {
 
 export const storageRules: Rules = (subject, report) => {
   const claims = listClaims(subject);
-  for (const claim of claims) judgeClaim(subject, claim, report);
+  const uses: DriverUse[] = [];
+  for (const claim of claims) judgeClaim(subject, claim, uses, report);
   if (claims.length > 0) judgeSharing(subject, claims, report);
   for (const storageClass of listOfKind(subject, "StorageClass")) judgeBindingMode(storageClass, report);
   for (const volume of listOfKind(subject, "PersistentVolume")) {
     const path = ["spec", "csi", "driver"];
-    reportDriver(subject, volume, path, textAt(volume.object.value, ...path) ?? "", report);
+    uses.push({ user: volume, path, driver: textAt(volume.object.value, ...path) ?? "" });
   }
+  // A driver that is missing is one fault, however many volumes need it.
+  for (const [first] of groupBy(uses, ({ driver }) => driver).values()) reportDriver(subject, first, report);
 };

@@ -4,6 +4,7 @@ import { located, type Located } from "../../base/located";
 import { describeNodeSet } from "../../model/cluster/node-set";
 import { NODE_GROUP_LABEL, NODE_POOL_LABEL } from "../../model/facts/labels";
 import type { RuleId, Severity } from "../findings/catalog";
+import { isContainerResource } from "../objects/pod-checks";
 import { brief, explainObstacles } from "../placement/explain";
 import { findFit } from "../placement/fit";
 import { findNearestMiss, type Miss } from "../placement/miss";
@@ -116,6 +117,9 @@ function isConfined({ pod }: Workload, sets: SizedSet[]): boolean {
 function canJudge({ workload, refusal }: Placement, { offline }: Subject, layout: Layout): boolean {
   const { kind, replicas, role, isController } = workload;
   if (kind === "DaemonSet" || replicas === 0 || (refusal && !refusal.isAboutCoverage)) return false;
+  // The rules on schemas report such a request, in all but a TrainJob.
+  if (kind !== "TrainJob" && !workload.doubtful && !Object.keys(workload.pod.requests).every(isContainerResource))
+    return false;
   if (offline && isController && role !== "flux") return false;
   const seesAll = layout.unseenGroups.length === 0 && (!layout.unseenPools || BEFORE_KARPENTER.has(role));
   return seesAll || isConfined(workload, layout.sets);

@@ -1,4 +1,5 @@
 import { readCluster, type ClusterReading } from "../../repository/cluster/cluster";
+import { installsObjects, mayApplyPools, mayInstallChart } from "../../repository/cluster/terraform-installs";
 import type { KubeObject } from "../../repository/flux/model";
 import { addonWorkloads } from "../placement/addons";
 import { openAdmission } from "../placement/admission";
@@ -13,10 +14,10 @@ import { readSupply } from "../placement/supply";
 import { listTrainJobWorkloads, TRAIN_JOB } from "../placement/train-jobs";
 import { manifestWorkloads, releaseWorkloads, type Workload } from "../placement/workloads";
 import { byText, dig } from "../../base/data";
-import { lazy } from "../../base/once";
+import { lazy, memoizeWeakly } from "../../base/once";
 import { releasesOf } from "./karpenter";
 import type { Report, Subject } from "./rule";
-import { hasFailedBuild, hasOutsideObjects, installsObjects, unrendered } from "./unread";
+import { hasFailedBuild, hasOutsideObjects, unrendered } from "./unread";
 
 /** A cluster's nodes, and what is to run on them. */
 export interface Layout {
@@ -36,21 +37,17 @@ export interface Layout {
 export type { Placed };
 
 /** The cluster's objects, from manifests and from charts. */
-export function allObjects({ cluster, rendered }: Subject): Placed[] {
+export const allObjects = memoizeWeakly(({ cluster, rendered }: Subject): Placed[] => {
   const fromCharts = rendered.flatMap(({ release, objects }) =>
     objects.map((object) => ({ ...object, at: () => release.object.at(["spec", "values"]) })),
   );
   return [...cluster.objects.filter(({ encrypted }) => !encrypted), ...fromCharts];
-}
-
-const readings = new WeakMap<Subject, Promise<ClusterReading>>();
+});
 
 /** Several rules ask for the cluster's nodes, which are read once. */
-export function describeCluster(subject: Subject): Promise<ClusterReading> {
-  const reading = readings.get(subject) ?? readCluster(subject.repository, subject.declared, allObjects(subject));
-  readings.set(subject, reading);
-  return reading;
-}
+export const describeCluster = memoizeWeakly((subject: Subject): Promise<ClusterReading> =>
+  readCluster(subject.repository, subject.declared, allObjects(subject)),
+);
 
 const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner|node-?class/;
 
@@ -58,7 +55,8 @@ const MAY_HOLD_POOLS = /karpenter(?!(-crd)?$)|pool|provisioner|node-?class/;
 export const mayHideKarpenterObjects = (subject: Subject): boolean =>
   hasFailedBuild(subject.cluster) ||
   hasOutsideObjects(subject.cluster) ||
-  unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName));
+  unrendered(subject).some(({ chartName }) => MAY_HOLD_POOLS.test(chartName)) ||
+  (subject.terraform !== undefined && mayApplyPools(subject.terraform));
 
 /** With `kubeConfig`, Flux applies to another cluster. */
 export const staysHere = (...holders: (KubeObject | undefined)[]): boolean =>
@@ -75,7 +73,7 @@ async function listWorkloads(
   if (!flux) report.skip("flux-unschedulable", "the patches in flux-system can only be judged after `flux bootstrap`");
   const workloads = [
     ...(flux ?? []),
-    ...(terraform ? addonWorkloads(terraform.eks) : []),
+    ...(terraform ? addonWorkloads(terraform) : []),
     ...cluster.objects.filter(({ owner }) => staysHere(owner.object)).flatMap(manifestWorkloads),
     ...rendered
       .filter(({ release }) => staysHere(release.object, release.object.owner.object))
@@ -109,11 +107,15 @@ export async function layoutOf(subject: Subject, report: Report): Promise<Layout
     sizeNodeSet(set, set.kind === "nodePool" ? set.setup : readGroupSetup(terraform, set), supply()),
   );
   const names = [...releases.map(({ chartName }) => chartName), ...workloads.map(({ id }) => id)];
+  const isInTerraform = (chart: string): boolean => terraform !== undefined && mayInstallChart(terraform, chart);
+  // Where Flux has neither Karpenter nor a pool, both are applied in some other way.
+  const hasPoolsElsewhere =
+    !subject.declared.config && !karpenter && nodePools.length === 0 && isInTerraform("karpenter");
   return {
     sets,
     unseenGroups,
-    unseenPools: sets.length > 0 && mayHideKarpenterObjects(subject),
-    scalesGroups: names.some((name) => name.includes("cluster-autoscaler")),
+    unseenPools: sets.length > 0 && (hasPoolsElsewhere || mayHideKarpenterObjects(subject)),
+    scalesGroups: names.some((name) => name.includes("cluster-autoscaler")) || isInTerraform("cluster-autoscaler"),
     index,
     workloads,
     placements: placeWorkloads(workloads, sets, index),

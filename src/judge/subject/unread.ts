@@ -3,7 +3,6 @@ import type { FluxCluster, Release } from "../../repository/flux/model";
 import { hidesOwnFiles, isUnreadPart } from "../../repository/flux/problems";
 import { listVariables } from "../../repository/flux/substitute";
 import { listUnknownAt } from "../../repository/flux/variables";
-import type { ClusterTerraform } from "../../repository/terraform";
 import type { Report, Subject } from "./rule";
 
 /** A build failed, so whatever it would have applied is unknown, and its absence is not a second fault. */
@@ -43,10 +42,6 @@ export function excuseUnknownVariables(report: Report, { objects }: FluxCluster)
     },
   };
 }
-
-/** Terraform puts objects on the cluster too. */
-export const installsObjects = ({ root }: ClusterTerraform): boolean =>
-  root.instances.some(({ type }) => /^(helm_|kubernetes_|kubectl_)/.test(type));
 
 /** The releases whose objects we do not have. */
 export function unrendered({ cluster, rendered }: Subject): Release[] {

@@ -3,7 +3,7 @@ import { textAt } from "../../base/data";
 import { KARPENTER } from "../../model/apps/catalog";
 import type { DescribedAddons } from "../../model/cluster/foundation";
 import { ADDON_ACCOUNTS, DEFAULT_ADDONS, NEEDS_NODES, POD_IDENTITY_AGENT, VPC_CNI } from "../../model/facts/addons";
-import { readAddons, type WrittenAddon } from "../../repository/cluster/terraform-addons";
+import { findAddon, readAddons, type WrittenAddon } from "../../repository/cluster/terraform-addons";
 import { findRole, listAssociations, listAttachments } from "../../repository/cluster/terraform-identity";
 import { isWhole, listKnownItems, listResources, readSwitch } from "../../repository/cluster/terraform-module";
 import { readText, usesAutoMode } from "../../repository/cluster/terraform-module";
@@ -77,7 +77,7 @@ function* judgeOrder(site: Site): Generator<Verdict> {
   const { addons, isBootstrapped } = readAddons(terraform);
   // EKS finishes a group without nodes at once.
   if (!isWhole(eks) || usesAutoMode(eks) || !cluster.nodeGroups.some(({ desiredSize }) => desiredSize !== 0)) return;
-  const cni = addons.find(({ name }) => name === VPC_CNI);
+  const cni = findAddon(terraform, VPC_CNI);
   const isCniAssociated =
     (cni && hasAssociation(cni)) ||
     listAssociations(terraform).some(({ serviceAccount }) => serviceAccount === ADDON_ACCOUNTS.get(VPC_CNI));
@@ -113,8 +113,8 @@ function mayHaveRole(site: Site, name: string, addon: WrittenAddon | undefined):
 }
 
 function* judgeCni(site: Site): Generator<Verdict> {
-  const { addons, mayHaveMore, isBootstrapped } = readAddons(site.terraform);
-  const cni = addons.find(({ name }) => name === VPC_CNI);
+  const { mayHaveMore, isBootstrapped } = readAddons(site.terraform);
+  const cni = findAddon(site.terraform, VPC_CNI);
   if ((!cni && (mayHaveMore || !isBootstrapped)) || isReplaced(site, VPC_CNI) || mayHaveRole(site, VPC_CNI, cni))
     return;
   for (const role of listNodeRoles(site)) {

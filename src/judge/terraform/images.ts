@@ -13,7 +13,7 @@ import {
 import { LAST_AL2_KUBERNETES, PRESET_DISK_GIB } from "../../model/facts/images";
 import { findDataDevice, readAmiFamily } from "../../repository/cluster/ami-family";
 import type { NodeClass } from "../../repository/cluster/node-classes";
-import { listItems } from "../../repository/cluster/terraform-group";
+import { listItems, STARTUP_INPUTS } from "../../repository/cluster/terraform-group";
 import { listWrittenGroups } from "../../repository/cluster/terraform-groups";
 import { isVersion21, isWhole, readSwitch } from "../../repository/cluster/terraform-module";
 import { numberOf, textOf, valueAt } from "../../repository/terraform";
@@ -53,13 +53,12 @@ export function* judgeGroupImages({ terraform, eks, groups, cluster }: Site): Ge
     const mappings = listItems(group.get("block_device_mappings"));
     const isOurs = readSwitch(group, "use_custom_launch_template", true) && group.get("disk_size") === undefined;
     if (!set || set.launchTemplate || !mappings || !isOurs) continue;
-    const scripts = ["cloudinit_pre_nodeadm", "pre_bootstrap_user_data", "bootstrap_extra_args"];
     yield* judgeDisks(set, {
       mappings: mappings.map(([, one]) => ({
         device: textOf(valueAt(one, "device_name")),
         size: numberOf(valueAt(one, "ebs", "volume_size") ?? 0),
       })),
-      mayUseLocal: scripts.some((name) => mayMountDisks(JSON.stringify(group.get(name) ?? ""))),
+      mayUseLocal: STARTUP_INPUTS.some((name) => mayMountDisks(JSON.stringify(group.get(name) ?? ""))),
       at: group.at("block_device_mappings"),
     });
   }
@@ -91,7 +90,10 @@ function* judgeTerms({ name, spec, at }: NodeClass, kubernetes: string | undefin
     const place = at("amiSelectorTerms", index);
     if (family && itsFamily && family !== itsFamily) {
       const message = `EC2NodeClass/${name} has the amiFamily ${written}, but ${image} is an image of ${itsFamily}, which starts with other user data`;
-      yield say("failure", at("amiFamily"), message, "Make the two agree.");
+      yield {
+        ...say("failure", at("amiFamily"), message, "Make the two agree."),
+        fields: { pool: name, names: ["amiFamily"] },
+      };
     } else if (alias && itsFamily === "al2") {
       yield* refuseAl2(`EC2NodeClass/${name}`, kubernetes, place);
     } else if (itsFamily && minor && kubernetes && isBefore(kubernetes, minor)) {

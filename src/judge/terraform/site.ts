@@ -22,7 +22,7 @@ export interface Site extends Applied {
   terraform: ClusterTerraform;
   eks: ModuleInputs;
   /** The managed groups, as they are written. */
-  groups: WrittenGroup[];
+  groups: readonly WrittenGroup[];
   cluster: DescribedCluster;
   classes: NodeClass[];
 }

@@ -16,19 +16,24 @@ export const ANY_AMOUNT: Amount = { least: 0, most: Infinity };
 export const subtractAmounts = (from: Amount, ...parts: Amount[]): Amount =>
   parts.reduce((left, { least, most }) => ({ least: left.least - most, most: left.most - least }), from);
 
-const FACTORS = new Map([
-  ...["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].map((unit, index) => [unit, 1000 ** (index - 3)] as const),
-  ...["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].map((unit, index) => [unit, 1024 ** (index + 1)] as const),
-]);
+const SUFFIXES = "n u m  k M G T P E".split(" ");
+
+/** Undefined for what Kubernetes would not read as a quantity. */
+export function parseQuantity(value: unknown): number | undefined {
+  if (typeof value !== "string") return typeof value === "number" ? value : undefined;
+  const [, digits, binary, exponent, suffix = ""] =
+    /^([+-]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|[eE]([+-]?\d+)|([numkMGTPE]))?$/.exec(value.trim()) ?? [];
+  if (digits === undefined) return undefined;
+  if (binary) return Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
+  return Number(`${digits}e${exponent ?? (SUFFIXES.indexOf(suffix) - 3) * 3}`);
+}
 
 /** Undefined for what is no quantity, such as a variable. */
 export function parseAmount(resource: string, written: unknown): number | undefined {
-  if (typeof written !== "string" && typeof written !== "number") return undefined;
-  const [, digits, unit = ""] = /^\+?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)([a-zA-Z]*)$/.exec(String(written)) ?? [];
-  const factor = FACTORS.get(unit);
-  if (digits === undefined || factor === undefined) return undefined;
+  const quantity = parseQuantity(written);
+  if (quantity === undefined || quantity < 0) return undefined;
   // Binary fractions would otherwise round 1.1 CPUs up to 1101m.
-  return Math.ceil(Number((Number(digits) * factor * (resource === "cpu" ? 1000 : 1)).toPrecision(15)));
+  return Math.ceil(Number((quantity * (resource === "cpu" ? 1000 : 1)).toPrecision(15)));
 }
 
 export const isHugePages = (resource: string): boolean => resource.startsWith("hugepages-");

@@ -1,5 +1,6 @@
 // The EKS add-ons in a cluster's Terraform.
 import type { Position } from "../../base/located";
+import { memoizeWeakly } from "../../base/once";
 import type { Truth } from "../../model/cluster/truth";
 import { isUnknown, textOf, type ClusterTerraform, type Instance } from "../terraform";
 import { narrowInputs } from "./terraform-access";
@@ -34,7 +35,7 @@ function listInMap(inputs: Inputs, input: string, call: Instance, inModule: bool
   });
 }
 
-export function readAddons(terraform: ClusterTerraform): AddonReading {
+export const readAddons = memoizeWeakly((terraform: ClusterTerraform): AddonReading => {
   const eks = openModule(terraform.eks);
   const modules = terraform.root.instances.filter(
     (one) => one.source?.includes("addon") && belongsTo(terraform, one) !== false,
@@ -57,4 +58,13 @@ export function readAddons(terraform: ClusterTerraform): AddonReading {
     isBootstrapped: !isVersion21(eks) && readSwitch(eks, "bootstrap_self_managed_addons", true),
     at: eks.at("addons"),
   };
+});
+
+export const findAddon = (terraform: ClusterTerraform | undefined, name: string): WrittenAddon | undefined =>
+  terraform && readAddons(terraform).addons.find((addon) => addon.name === name);
+
+/** Undefined when the cluster may have others than those that were read. */
+export function listAddonNames(terraform: ClusterTerraform | undefined): string[] | undefined {
+  const reading = terraform && readAddons(terraform);
+  return reading && !reading.mayHaveMore ? reading.addons.flatMap(({ name }) => name ?? []) : undefined;
 }

@@ -44,11 +44,18 @@ function readEfa({ get }: WrittenGroup, ownTemplate: boolean): Truth {
   return any([truthOf(get("enable_efa_support") ?? false), attached]);
 }
 
-const SCRIPTS = ["bootstrap_extra_args", "cloudinit_pre_nodeadm", "cloudinit_post_nodeadm", "pre_bootstrap_user_data"];
+/** The inputs that go into a node's user data. */
+export const STARTUP_INPUTS = [
+  "bootstrap_extra_args",
+  "cloudinit_pre_nodeadm",
+  "cloudinit_post_nodeadm",
+  "pre_bootstrap_user_data",
+  "post_bootstrap_user_data",
+];
 
 /** Whether the node's own start-up may set something, which no argument then shows. */
 function isSetAtBoot({ get }: WrittenGroup, pattern: RegExp): boolean {
-  return SCRIPTS.some((name) => pattern.test(JSON.stringify(get(name) ?? "")));
+  return STARTUP_INPUTS.some((name) => pattern.test(JSON.stringify(get(name) ?? "")));
 }
 
 /** The key of the data volume in `block_device_mappings`. */

@@ -1,7 +1,8 @@
 // The node groups in a cluster's Terraform.
 import { unique, type KeyPath } from "../../base/data";
+import { memoize, memoizeWeakly } from "../../base/once";
 import type { DescribedGroup } from "../../model/cluster/node-set";
-import { eksCalls, isUnknown, knownEntries, kubernetesVersionOf, textOf, valueAt } from "../terraform";
+import { eksCalls, eksModuleOf, isUnknown, knownEntries, kubernetesVersionOf, textOf, valueAt } from "../terraform";
 import type { ClusterTerraform, Folder, Instance, Value } from "../terraform";
 import { readGroupZones } from "./group-zones";
 import { listItems, readGroup, type WrittenGroup } from "./terraform-group";
@@ -85,13 +86,32 @@ function listOutsideGroups({ root }: ClusterTerraform): Instance[] {
 
 const isPlaced = ({ root }: ClusterTerraform, call: Instance): boolean => call.certain && eksCalls(root).length <= 1;
 
-/** The groups that are known to be this cluster's. Managed ones may be written outside the module's call. */
-export function listWrittenGroups(terraform: ClusterTerraform, input: GroupInput = MANAGED): WrittenGroup[] {
+function openGroups(terraform: ClusterTerraform, input: GroupInput): WrittenGroup[] {
   const inline = knownEntries(terraform.eks.get(input))
     .flatMap(([key, group]) => (group === null ? [] : openInlineGroup(terraform.eks, input, key, group)))
     .filter((group) => group.get("create") !== false);
   const outside = input === MANAGED ? listOutsideGroups(terraform).filter((call) => isPlaced(terraform, call)) : [];
   return [...inline, ...outside.map((call) => (call.type === "module" ? openSubmodule(call) : openResource(call)))];
+}
+
+const openedGroups = memoizeWeakly((terraform: ClusterTerraform) =>
+  memoize((input) => openGroups(terraform, input as GroupInput)),
+);
+
+/** The groups that are known to be this cluster's. Managed ones may be written outside the module's call. */
+export const listWrittenGroups = (terraform: ClusterTerraform, input: GroupInput = MANAGED): readonly WrittenGroup[] =>
+  openedGroups(terraform)(input);
+
+const NODE_RESOURCES =
+  /^(aws_(autoscaling_group|eks_fargate_profile)|aws(cc)?_sagemaker_cluster|awscc_eks_nodegroup|spotinst_ocean_aws)$/;
+
+/** A local module's own blocks are read, and so are the submodules of the EKS module. */
+function makesOtherNodes({ type, source = "." }: Instance): boolean {
+  const isUnread = !source.startsWith(".") && eksModuleOf(source) === undefined;
+  return (
+    NODE_RESOURCES.test(type) ||
+    (isUnread && /node.?group|workers|fargate|autoscaling|hyperpod|ocean|castai/.test(source))
+  );
 }
 
 const OTHER_NODES = new Map([
@@ -103,9 +123,10 @@ export function listUnseenNodes(terraform: ClusterTerraform): string[] {
   const { root, eks } = terraform;
   const unseen = [...OTHER_NODES].flatMap(([name, what]) => (listItems(eks.get(name))?.length === 0 ? [] : what));
   if (usesAutoMode(openModule(eks))) unseen.push("Auto Mode nodes");
+  if (openModule(eks).get("remote_network_config") !== undefined) unseen.push("hybrid nodes");
   if (isUnknown(eks.get(MANAGED)) || root.problems.length > 0) unseen.push("node groups that could not be read");
   const others = ["self-managed-node-group", "fargate-profile"].flatMap((submodule) => eksCalls(root, submodule));
-  const resources = root.instances.filter(({ type }) => /^aws_(autoscaling_group|eks_fargate_profile)$/.test(type));
+  const resources = root.instances.filter(makesOtherNodes);
   if (others.length + resources.length > 0) unseen.push("nodes outside managed node groups");
   const unplaced = listOutsideGroups(terraform).filter((call) => !isPlaced(terraform, call));
   return [...unseen, ...unplaced.map(({ name }) => `the node groups of "${name}"`)];

@@ -1,5 +1,6 @@
 // How a cluster's Terraform gives IAM roles to service accounts: Pod Identity associations, and IRSA's trust policies.
 import type { KeyPath } from "../../base/data";
+import { memoizeWeakly } from "../../base/once";
 import { isBefore } from "../../base/versions";
 import type { DescribedAssociation } from "../../model/cluster/foundation";
 import { any, type Truth } from "../../model/cluster/truth";
@@ -47,8 +48,8 @@ export function makesAssociation(karpenter: Instance): Truth {
 const KARPENTER_ACCOUNT = { namespace: "kube-system", service_account: "karpenter" };
 
 /** Those of resources, of Karpenter's module and of the Pod Identity module. Add-ons have their own. */
-export function listAssociations(terraform: ClusterTerraform): WrittenAssociation[] {
-  return terraform.root.instances.flatMap((call) => {
+export const listAssociations = memoizeWeakly((terraform: ClusterTerraform): WrittenAssociation[] =>
+  terraform.root.instances.flatMap((call) => {
     if (call.type === "aws_eks_pod_identity_association") return readAssociation(terraform, call, []);
     if (call.type !== "module" || call.get("create") === false) return [];
     if (eksModuleOf(call.source) === "karpenter") {
@@ -60,8 +61,8 @@ export function listAssociations(terraform: ClusterTerraform): WrittenAssociatio
     return keys.flatMap((key) =>
       readAssociation(terraform, call, ["associations", key], call.get("association_defaults")),
     );
-  });
-}
+  }),
+);
 
 /** A role that the Terraform creates, and who may assume it. */
 export interface TrustedRole {
