@@ -67,6 +67,14 @@ describe("queues", () => {
     expect(readQuotas(cluster)[0].flavors).toMatchObject([{ [GPU]: "1M", memory: "1Pi" }]);
   });
 
+  test("select a group that exists by EKS's label, and ask for its size", () => {
+    const nodeGroups = { core: { instanceTypes: ["m5.xlarge"] } };
+    const cluster = { terraform: false, apps: { karpenter: false }, nodeGroups, queues: { q: queueOver("core") } };
+    const { cluster: resolved, warnings } = resolve(configOf(cluster));
+    expect(resolved.queues[0].flavors[0].flavor.labels).toHaveProperty(["eks.amazonaws.com/nodegroup"], "core");
+    expect(warnings.map(({ message }) => message)).toContainEqual(expect.stringContaining("has no maxSize"));
+  });
+
   test.each([
     [{ queues: { q: queueOver("genral") } }, "no node group or pool"],
     [{ queues: { q: queueOver() } }, 'needs "nodes"'],

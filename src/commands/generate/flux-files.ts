@@ -3,7 +3,7 @@ import { unique } from "../../base/data";
 import { catalogOf, DEFAULT_NAMESPACE, EFA_PLUGIN } from "../../model/apps/catalog";
 import { FLUX_ROLE_LABEL, isPrivateEcr } from "../../model/apps/private-ecr";
 import type { App, ChartApp, GitChartApp } from "../../model/cluster/app";
-import type { Cluster, NodePool } from "../../model/cluster/model";
+import type { Cluster } from "../../model/cluster/model";
 import { DEVICE_RESOURCES, NFD_LABELS, PCI } from "../../model/facts/labels";
 import { fluxRootOf, kubernetesFolderOf, terraformFolderOf } from "../../model/layout/paths";
 import { stsAudienceOf } from "../../model/facts/regions";

@@ -70,6 +70,14 @@ function warnOfOpenQuota(scope: ConfigLocation, set: NodeSet): void {
   scope.warn(["nodes"], `${describeNodeSet(set)} ${cause}, so ${scope.subject} may admit more than can run`, fix);
 }
 
+/** The sizes of a group that we only describe are often left out, and the default would then pass for the truth. */
+function warnOfUntoldSize(cluster: ConfigLocation, set: NodeSet): void {
+  const path = ["nodeGroups", set.name];
+  if (set.kind === "nodePool" || set.owned || cluster.isWritten([...path, "maxSize"])) return;
+  const message = `${describeNodeSet(set)} has no maxSize, so its queues get the quota of ${set.maxSize} of its nodes`;
+  cluster.warn(path, message, "Set maxSize to the most nodes that it may have.");
+}
+
 function measureQuota(set: NodeSet, resource: string): number {
   const device = ACCELERATOR_RESOURCES.get(resource);
   const lacks = resource === EFA ? !set.efa : device !== undefined && device !== set.accelerator;
@@ -101,6 +109,7 @@ export function resolveQueues(parent: ConfigLocation, settings: ClusterSettings,
     }
     const flavors = sets.map((set) => {
       warnOfOpenQuota(scope, set);
+      warnOfUntoldSize(parent, set);
       const sharers = listSharers(set);
       const quotas = resources.map((resource) => ({
         name: resource,
