@@ -2,10 +2,10 @@
 import { chmodSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { commitTree, readText, workTree } from "../../src/base/tree";
+import { commitTree, readText, workTree, type Tree } from "../../src/base/tree";
 import { build } from "../../src/commands/build";
 import { check } from "../../src/commands/check";
-import { reviewChange } from "../../src/judge/review";
+import { reviewChange, UNJUDGED } from "../../src/judge/review";
 import { createGitRemotes, resolveSubmoduleUrl } from "../../src/remote/git";
 import { openStep } from "../../src/repository/change/base";
 import { found, lineOf, prod } from "../check/cluster";
@@ -15,7 +15,7 @@ import { tempDir, tempRepo, type Files } from "../support/repo";
 import { runOver } from "../support/runs";
 import { lacks } from "../support/tools";
 import { chartSpec, clusterIn, configMap, fluxKustomization, helmRelease, kustomization } from "./manifests";
-import { source, treeOf, withApps, yaml } from "./manifests";
+import { localChartSpec, source, treeOf, withApps, yaml } from "./manifests";
 
 const URL = "https://example.com/up/stream";
 const OWN_URL = "ssh://git@example.com/acme/infra";
@@ -82,6 +82,8 @@ describe("a git remote", () => {
     [URL, { commit: "abc1234" }, "invalid", "full hash"],
     ["file:///srv/repository", {}, "invalid", "not a git URL"],
     ["git@example.com:up/stream", {}, "invalid", "not a git URL"],
+    ["https://example.com\\up\\stream", {}, "invalid", "not a git URL"],
+    [URL, { name: "refs/pull/\0" }, "invalid", "control character"],
   ])("at %s and %j is %s", async (url, ref, kind, message) => {
     await expect(openRemotes().readTree(url, ref)).rejects.toMatchObject({
       kind,
@@ -89,13 +91,21 @@ describe("a git remote", () => {
     });
   });
 
+  it("is not said to lack a commit that it only refuses to give by its hash", async () => {
+    const setting = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "protocol.version", GIT_CONFIG_VALUE_0: "0" };
+    const remotes = openRemotes({ ...setting, XDG_CACHE_HOME: tempDir() });
+    await expect(remotes.readTree(URL, { commit: commits["1.1.0"] })).rejects.toMatchObject({ kind: "unreachable" });
+  });
+
   it("gives a login to its own host only, and to no message", async () => {
     const folder = tempRepo({ ask: '#!/bin/sh\ntouch "$0ed"\n' });
     chmodSync(join(folder.dir, "ask"), 0o755);
     const header = {
-      GIT_CONFIG_COUNT: "1",
+      GIT_CONFIG_COUNT: "2",
       GIT_CONFIG_KEY_0: "http.extraHeader",
       GIT_CONFIG_VALUE_0: "x-key: hunter2",
+      GIT_CONFIG_KEY_1: "credential.helper",
+      GIT_CONFIG_VALUE_1: '!f() { test "$GITHUB_TOKEN" && printf "username=ci\\npassword=%s\\n" "$GITHUB_TOKEN"; }; f',
     };
     const remotes = openRemotes({ ...header, GITHUB_TOKEN: "hunter2", GIT_ASKPASS: join(folder.dir, "ask") });
     const readLogins = async (url: string) => {
@@ -191,6 +201,60 @@ describe.skipIf(lacks("helm", "kustomize"))("a source in git", () => {
     expect(clusters[0]?.objects[0]).toMatchObject({ after: { data: { version: "1.1.0" } } });
     const offline = await check(runIn(at("v1.0.0"), true));
     expect([found(offline), offline.skipped[0]?.code]).toEqual([[], "git-unread"]);
+  });
+
+  describe("leaves a comparison incomplete", () => {
+    const listUnread = async (before: Tree, after: Tree) => {
+      const [old, now] = [before, after].map((tree) => runOver(tree, { offline: true }));
+      const { skipped, complete } = await reviewChange(old, now, { judged: UNJUDGED });
+      expect(complete).toBe(false);
+      return skipped.map(({ name }) => name);
+    };
+    const withSubmodule = (files: Files, version: string): Tree => ({
+      ...treeOf({ ...files, ".gitmodules": '[submodule "vendor"]\n\tpath = vendor\n\turl = ../stream.git\n' }),
+      findSubmoduleCommit: () => commits[version],
+    });
+    const moveSubmodule = (files: Files) => listUnread(withSubmodule(files, "1.0.0"), withSubmodule(files, "1.1.0"));
+
+    it("when a submodule moves that no source reads", async () => {
+      expect(await moveSubmodule(rootWith({}))).toEqual(["vendor"]);
+    });
+
+    it("when a submodule moves that holds a chart and cannot be fetched", async () => {
+      const release = { "clusters/prod/web.yaml": yaml(helmRelease("web", localChartSpec("./vendor/chart"))) };
+      const unread = await moveSubmodule({ ...rootWith({ recurseSubmodules: true }), ...release });
+      expect(unread).toEqual(["prod: HelmRelease/apps/web"]);
+    });
+
+    const postBuild = { substituteFrom: [{ kind: "ConfigMap", name: "settings" }] };
+    const unreadWith = (size: string, files: Files = {}) =>
+      treeOf({
+        ...rootWith({}),
+        "clusters/prod/up.yaml": yaml(
+          up({ tag: "v1.0.0" }),
+          fluxKustomization("theirs", ".", { sourceRef, postBuild }),
+        ),
+        "clusters/prod/settings.yaml": yaml(configMap("settings", { size }, "flux-system")),
+        ...files,
+      });
+
+    it("when the variables of an unread Kustomization change", async () => {
+      expect(await listUnread(unreadWith("s"), unreadWith("l"))).toEqual(["prod: Kustomization/flux-system/theirs"]);
+    });
+
+    it("when a generator's input changes that an unread part may lead to", async () => {
+      const at = (text: string) =>
+        unreadWith("s", {
+          "apps/kustomization.yaml": kustomization({
+            configMapGenerator: [{ name: "a", envs: [".env"], files: ["board.json"] }],
+          }),
+          "apps/.env": `A=${text}\n`,
+          "apps/board.json": `["${text}"]`,
+          "apps/notes.txt": text,
+        });
+      const unread = await listUnread(at("a"), at("b"));
+      expect(unread).toEqual(["apps/.env", "apps/board.json", "prod: Kustomization/flux-system/theirs"]);
+    });
   });
 
   it("has a submodule's files only with recurseSubmodules, at the commit that is recorded", async () => {

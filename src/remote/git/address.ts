@@ -12,7 +12,8 @@ export function nameRepository(url: string): string {
 /** Where git is sent. A mirror stands for its host's SSH too, and gets no login from the URL. */
 export function locateRepository(url: string, mirrors: Mirrors): string {
   // Flux takes only these, and git's other transports can run programs or read local files.
-  if (!/^(?:https?|ssh):\/\/[^-]/.test(url) || !URL.canParse(url)) {
+  // With a backslash or a control character, git and Node.js would not agree on the host.
+  if (!/^(?:https?|ssh):\/\/(?!-)[^\\\p{Cc}]+$/u.test(url) || !URL.canParse(url)) {
     const fix = "Write it as https://HOST/PATH or ssh://git@HOST/PATH.";
     throw new DownloadError("invalid", `${shown(url)} is not a git URL that Flux takes`, fix);
   }

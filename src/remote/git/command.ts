@@ -16,6 +16,10 @@ function prepareEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
     GIT_TERMINAL_PROMPT: "0",
     // A script that prints a token would print it for any host that a pull request names.
     GIT_ASKPASS: "",
+    // So would a credential helper that is set for no host in particular.
+    GITHUB_TOKEN: undefined,
+    // Git Credential Manager would open a window.
+    GCM_INTERACTIVE: "never",
     // ssh would otherwise wait at the terminal for a passphrase, or for trust in a new host.
     SSH_ASKPASS: "false",
     SSH_ASKPASS_REQUIRE: "force",
@@ -26,7 +30,10 @@ function prepareEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 
 /** git's own text is never passed on, since it quotes the server and may quote a login. */
 function explainFailure(url: string, stderr: string): DownloadError {
-  if (/not our ref|unadvertised object|couldn't find remote ref/.test(stderr))
+  // Such a server may well have the commit, which Flux finds by cloning the whole history.
+  if (stderr.includes("unadvertised object"))
+    return new DownloadError("unreachable", `${shown(url)} gives out no commit by its hash`, "Give --mirror.");
+  if (/not our ref|couldn't find remote ref/.test(stderr))
     return new DownloadError("missing", `${shown(url)} has no such commit`, "Correct `ref`, or push the commit.");
   // Servers answer for a private repository as they do for one that does not exist.
   if (

@@ -67,6 +67,8 @@ export function createGitRemotes({ mirrors, env }: { mirrors: Mirrors; env: Node
         return { name: ref.commit, commit: ref.commit.toLowerCase() };
       throw new DownloadError("invalid", `"${ref.commit}" is not the full hash of a commit`, "Write all of it.");
     }
+    if (/\p{Cc}/u.test(ref.name ?? ""))
+      throw new DownloadError("invalid", "`ref.name` holds a control character", "Remove it.");
     const range = ref.name ? undefined : ref.semver;
     const tag = range && newestInRange(await listTags(url), range);
     const name = (tag ? `refs/tags/${tag}` : spellRef(ref)).replace(/\^\{\}$/, "");

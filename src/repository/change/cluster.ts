@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Reader } from "../flux/build";
 import { assembleCluster } from "../flux/cluster";
-import type { FluxCluster, FluxObject, Kustomization, Problem, Release } from "../flux/model";
+import type { FluxCluster, FluxObject, Kustomization, Problem, Reference, Release } from "../flux/model";
 import { objectId } from "../flux/object";
 import { failsCommand } from "../flux/problems";
 import type { Root } from "../flux/roots";
-import { kustomizationId } from "../flux/walk";
+import { substituteFrom } from "../flux/variables";
+import { kustomizationId, type Walk } from "../flux/walk";
 import { describePrivateChart, renderRelease, type Rendering } from "../render";
 import { readChartContent } from "../render/local";
 import { located, type Located } from "../../base/located";
@@ -83,6 +84,20 @@ function comparable(clusters: (FluxCluster | undefined)[]): (object: FluxObject)
     !owner || (!unread.has(kustomizationId(owner)) && isRead(owner.parent));
   return (object) => isRead(object.owner);
 }
+
+/** The releases whose chart was not read, and whose source is now made of other commits. */
+function listUnreadCharts(walks: (Walk | undefined)[], after: FluxCluster | undefined): Release[] {
+  return (after?.releases ?? []).filter(({ unresolved, source }) => {
+    const [was, is] = walks.map((walk) => source && walk?.known.opened.get(source.id)?.revision);
+    return unresolved && was !== is;
+  });
+}
+
+/** Of a Kustomization that was not read, nothing tells what its variables do. */
+const listReferences = ({ sourceRef, state, object }: Kustomization): Reference[] => [
+  sourceRef,
+  ...(state === "external" ? substituteFrom(object) : []),
+];
 
 export async function compareCluster(
   comparison: Comparison,
@@ -174,10 +189,13 @@ export async function compareCluster(
   );
   const results = (await Promise.all(pairsOf(old, now, ({ object }) => object.id).map(compareRelease))).flat();
   const changed = new Set(objects.map(({ id }) => id));
-  const resourced = (clusters[AFTER]?.kustomizations ?? []).filter(({ sourceRef }) => changed.has(objectId(sourceRef)));
+  const resourced = (clusters[AFTER]?.kustomizations ?? []).filter((one) =>
+    listReferences(one).some((reference) => changed.has(objectId(reference))),
+  );
   const concerned = new Set([
     ...touched,
     ...resourced.map(kustomizationId),
+    ...listUnreadCharts(walks, clusters[AFTER]).map(({ object }) => object.id),
     ...[...results, ...objects].map(({ id }) => id),
   ]);
   for (const side of [AFTER, BEFORE]) {

@@ -11,7 +11,7 @@ import { editsBetween } from "./edits";
 import { withoutSecrets } from "./hide";
 import type { RepositoryDiff } from "./model";
 import { pairsOf, type Pair } from "./pairs";
-import { listUnfollowedFiles } from "./unfollowed";
+import { listUnfollowedFiles, listUnfollowedSubmodules } from "./unfollowed";
 
 export type * from "./model";
 
@@ -48,7 +48,11 @@ export async function compareRepositories(before: Run, after: Run): Promise<Repo
   const clusters = clustersIn(sides).filter(({ name }) => after.clusters.length === 0 || after.clusters.includes(name));
   const parts = await Promise.all(clusters.map(({ name, roots }) => compareCluster(comparison, name, roots)));
   const diffs = parts.map(({ diff }) => diff);
-  const skipped = [...diffs.flatMap((part) => part.skipped), ...listUnfollowedFiles(comparison, parts)];
+  const skipped = [
+    ...diffs.flatMap((part) => part.skipped),
+    ...listUnfollowedFiles(comparison, parts),
+    ...listUnfollowedSubmodules(comparison, parts),
+  ];
   if (clusters.length === 0 && !sides.some(({ run }) => run.tree.paths().some(isTerraformFile))) {
     const reason = "no Flux objects were found; name the root with --path";
     skipped.push({ name: "the repository", reason, code: "no-root" });

@@ -1,10 +1,12 @@
 // The changed files that no cluster leads to, which a comparison of the clusters cannot tell of.
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { textAt } from "../../base/data";
+import { dig, textAt } from "../../base/data";
 import { InputError } from "../../base/located";
 import { isBelow } from "../../base/tree";
 import { CONFIG_FILES } from "../../model/config/find";
-import { isYaml } from "../flux/artifact";
+import { isYaml, type Artifact } from "../flux/artifact";
+import { inputsOf, isKustomizationFile } from "../flux/inputs";
 import type { FluxCluster } from "../flux/model";
 import { hidesObjects } from "../flux/problems";
 import { isTerraformFile } from "../terraform";
@@ -26,6 +28,25 @@ function listInputs({ kustomizations, releases }: FluxCluster): string[] {
         : [],
     ),
   ];
+}
+
+/** A script, a dashboard or an `.env` file is a part of a cluster only by being listed. */
+function listGeneratorInputs(artifact: Artifact): string[] {
+  return artifact.paths
+    .filter((path) => isKustomizationFile(path) && artifact.text(path).includes("Generator"))
+    .flatMap((path) => [...inputsOf(artifact, { folder: posix.dirname(path) }).files])
+    .filter((path) => !isYaml(path) && !isKustomizationFile(path));
+}
+
+/** A submodule may hold Terraform, and is read only for a source that asks for it. */
+export function listUnfollowedSubmodules({ sides }: Comparison, parts: ClusterComparison[]): Omission[] {
+  const objects = parts.flatMap(({ clusters }) => clusters.flatMap((cluster) => cluster?.objects ?? []));
+  if (objects.some(({ value }) => dig(value, "spec", "recurseSubmodules") === true)) return [];
+  const [before = [], after = []] = sides.map((side) => side.files().submodules);
+  const reason = "this submodule is at another commit, whose files are not compared";
+  return after
+    .filter(({ path, commit }) => before.some((old) => old.path === path && old.commit !== commit))
+    .map(({ path }) => ({ name: path, reason, code: "not-reached" }));
 }
 
 export function listUnfollowedFiles({ sides, edits }: Comparison, parts: ClusterComparison[]): Omission[] {
@@ -64,9 +85,13 @@ export function listUnfollowedFiles({ sides, edits }: Comparison, parts: Cluster
   }
 
   const isData = (path: string): boolean => isYaml(path) || path.endsWith(".json");
+  const mayBeManifest = (path: string): boolean =>
+    (isData(path) || edits.isInChart(path)) && !isElsewhere(path) && !path.endsWith(".md");
+  const listed = new Set(gaps.length > 0 ? listGeneratorInputs(sides[1].files()) : []);
   const files = edits
-    .findChanged((path) => (isData(path) || edits.isInChart(path)) && !isElsewhere(path) && !path.endsWith(".md"))
-    .filter((path) => !isFollowed(path) && isInScope(path) && (!isData(path) || changesManifest(path)));
+    .findChanged((path) => listed.has(path) || mayBeManifest(path))
+    .filter((path) => !isFollowed(path) && isInScope(path))
+    .filter((path) => listed.has(path) || !isData(path) || changesManifest(path));
   if (files.length === 0) return [];
   const reason =
     gaps.length > 0
