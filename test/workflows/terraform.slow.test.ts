@@ -35,7 +35,7 @@ async function appliedRepo() {
     "terraform/prod/main.tf": rootModule("old-secret", '\nresource "terraform_data" "gone" {}\n'),
   });
   await must("terraform", ["-chdir=terraform/prod", "apply", "-auto-approve"], { cwd: repo.dir });
-  repo.write({ "terraform/prod/main.tf": rootModule("new-secret") });
+  repo.write({ "terraform/prod/main.tf": rootModule("new-secret", '\noutput "id" {\n  value = "a-secret"\n}\n') });
   return repo;
 }
 
@@ -76,6 +76,7 @@ describe.skipIf(lacks("actionlint", "zizmor", "terraform", "jq"))("the Terraform
     expect(github.comments[0].body).toContain(
       "    delete terraform_data.gone\n" +
         "    replace terraform_data.swapped (triggers_replace)\n" +
+        "    create output.id\n" +
         "    update terraform_data.kept (input, output)\n",
     );
     expect(github.comments[0].body + run.summary).not.toContain("secret");
