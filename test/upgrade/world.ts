@@ -2,7 +2,7 @@
 import { beforeAll } from "vitest";
 import { generate } from "../../src/commands/generate";
 import { upgrade, type UpgradeOptions } from "../../src/commands/upgrade";
-import { startRun } from "../../src/model/run";
+import { startRun, type RunOptions } from "../../src/model/run";
 import { usePublisher } from "../bump/fixtures";
 import { yaml } from "../flux/manifests";
 import { tempRepo, type Repo } from "../support/repo";
@@ -65,7 +65,8 @@ export function useUpgrades() {
     const body = ["1.36.4", "1.35.9", "1.34.12"].map((kubelet) => `<td>${kubelet}-20260917</td>`).join("");
     publisher.publishOnGitHub("amazon-eks-ami/releases", [{ tag_name: "v20260917", body }]);
   });
-  const runIn = ({ dir }: Repo) => startRun({ root: dir, mirrors: publisher.mirrors(), now: NOW });
+  const runIn = ({ dir }: Repo, options: Partial<RunOptions> = {}) =>
+    startRun({ root: dir, mirrors: publisher.mirrors(), now: NOW, ...options });
   return { publisher, runIn, upgradeIn: (repo: Repo, options?: UpgradeOptions) => upgrade(runIn(repo), options) };
 }
 

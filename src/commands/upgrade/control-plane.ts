@@ -3,8 +3,8 @@ import { located } from "../../base/located";
 import { unique } from "../../base/data";
 import { isBefore, minorOf, newestFirst } from "../../base/versions";
 import { describeNodeSet, type DescribedGroup } from "../../model/cluster/node-set";
-import { findMissedRelease } from "../../model/facts/images";
-import { isGroupRelease, isImageFamily } from "../../repository/pins/ami";
+import { findMissedRelease, type ImageFamily } from "../../model/facts/images";
+import { describeImageSource, isImageFamily } from "../../repository/pins/ami";
 import type { Change, TextEdit } from "../bump";
 import { moveVersion, settleEdits } from "./move-version";
 import { tryLookup } from "./pin-moves";
@@ -50,8 +50,7 @@ async function finishDraft(way: Way, draft: Draft, step: PlannedStep["step"]): P
 const readGroup = (name: string, key: "amiVersion" | "kubernetesVersion") => async (state: UpgradeState) =>
   (await state.groups()).find((group) => group.name === name)?.[key];
 
-function needsNewImage({ amiFamily, amiVersion, followsLatestAmi }: DescribedGroup, to: string): boolean {
-  if (!amiVersion || followsLatestAmi === true || !amiFamily || !isImageFamily(amiFamily)) return false;
+function needsNewImage(amiFamily: ImageFamily, amiVersion: string, to: string): boolean {
   if (amiFamily === "al2023") return minorOf(amiVersion) !== to;
   return findMissedRelease(amiFamily, amiVersion.replace(/-.*/, ""), to) !== undefined;
 }
@@ -59,12 +58,13 @@ function needsNewImage({ amiFamily, amiVersion, followsLatestAmi }: DescribedGro
 /** A pinned release is for one minor, so it moves with its group. Returns its step, if it has one. */
 async function moveGroupImage(way: Way, draft: Draft, group: DescribedGroup): Promise<PlannedStep[]> {
   const { to: minor } = way.round;
-  const { name, amiVersion: from } = group;
-  if (!from || !group.owned || !needsNewImage(group, minor)) return [];
+  const { name, amiFamily = "", amiVersion: from } = group;
+  if (!from || !group.owned || group.followsLatestAmi === true) return [];
+  if (!isImageFamily(amiFamily) || !needsNewImage(amiFamily, from, minor)) return [];
   const lookup = await lookUpIn(way);
-  const pin = lookup.inventory.pins.find((one) => isGroupRelease(one) && one.slot.text === from);
+  const source = { ...describeImageSource(amiFamily, "group"), kubernetes: minor };
   const subject = `the AMI of ${describeNodeSet(group)}`;
-  const listing = pin && (await tryLookup(way, subject, lookup.catalog({ ...pin.source, kubernetes: minor })));
+  const listing = await tryLookup(way, subject, lookup.catalog(source));
   const to = typeof listing === "object" ? listing.versions.toSorted(newestFirst)[0]?.text : undefined;
   const setting = ["nodeGroups", name, "amiVersion"];
   const edits =

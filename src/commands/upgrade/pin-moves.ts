@@ -105,7 +105,8 @@ export async function findTabledShortfall(
   const need: Need = { prefer, lack: () => (version) => lackOf(version.text) };
   const found = await tryLookup(way, pinGroup.name, lookUpShortfall(way, pinGroup, need));
   if (typeof found !== "string") return found;
-  return lack ? { pinGroup, lack, move: undefined, obstacle: found } : undefined;
+  // Only a lookup tells which version a range gives.
+  return lack && !pinGroup.oldest.range ? { pinGroup, lack, move: undefined, obstacle: found } : undefined;
 }
 
 /** `least` is the version that our tables name, for a step that cannot be written. */
@@ -113,13 +114,15 @@ export function describeShortfall({ pinGroup, lack, move, obstacle }: Shortfall,
   const { type, version } = pinGroup.oldest;
   const users = unique(pinGroup.pins.flatMap((pin) => pin.users));
   const inTerraform = pinGroup.pins.some(({ file }) => isTerraformFile(file));
+  const clusters = unique(pinGroup.pins.flatMap((pin) => pin.clusters.map(({ name }) => name)));
+  const sharing = clusters.length > 1 ? `; ${clusters.join(" and ")} share this version, so it moves in each` : "";
   return {
     step: {
       type,
       name: pinGroup.name,
       from: version.text,
       to: move?.to.text ?? least ?? null,
-      reason: type === "ami" ? `${lack} (${users.join(", ")})` : lack,
+      reason: (type === "ami" ? `${lack} (${users.join(", ")})` : lack) + sharing,
       appliedBy: inTerraform ? "terraform" : "flux",
     },
     work: move && { edits: move.pins.flatMap(({ edits }) => edits), changes: move.changes, notes: move.notes },

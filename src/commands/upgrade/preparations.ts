@@ -83,12 +83,19 @@ export async function prepareFlux(way: Way): Promise<void> {
   const least = firstFluxFor(to);
   const [pinGroup] = await listPinGroups(way, ({ type }) => type === "flux");
   if (!pinGroup) {
-    const reason = `the repository pins no version of it; see that the cluster runs ${least ?? "a release for it"} or later before Kubernetes ${to}`;
-    way.skipped.push({ name: "Flux", reason, code: "unpinned" });
+    const { root } = way.state.cluster;
+    const { skipped } = await way.state.inventory();
+    const unread = skipped.find(({ type, roots }) => type === "flux" && roots.includes(root.path));
+    const cause = unread ? `${unread.file}:${unread.line}: ${unread.reason}` : "the repository pins no version of it";
+    const reason = `${cause}; see that the cluster runs ${least ?? "a release for it"} or later before Kubernetes ${to}`;
+    way.skipped.push({ name: "Flux", reason, code: unread?.code ?? "unpinned" });
     return;
   }
+  // A Flux that is ahead of the cluster is no obstacle, since the upgrade brings them closer.
+  const isBehind = (version: string): boolean =>
+    least ? isBefore(version, least) : fluxSupports(version, to) === false;
   const lackOf = (version: string): string | undefined =>
-    fluxSupports(version, to) === false ? `it does not support Kubernetes ${to}` : undefined;
+    isBehind(version) ? `it does not support Kubernetes ${to}` : undefined;
   const shortfall = await findTabledShortfall(way, pinGroup, lackOf);
   if (shortfall) takeStep(way, describeShortfall(shortfall, least));
 }

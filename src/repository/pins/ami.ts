@@ -15,6 +15,11 @@ export const isImageFamily = (name: string): name is ImageFamily => Object.hasOw
 export const isGroupRelease = ({ source: { type, name, scheme } }: Pick<Pin, "source">): boolean =>
   type === "ami" && isImageFamily(name) && scheme === FAMILIES[name].group;
 
+export function describeImageSource(family: ImageFamily, user: "pool" | "group"): PinSource {
+  const { repository, [user]: scheme } = FAMILIES[family];
+  return { type: "ami", repository, name: family, scheme };
+}
+
 /** Reads what follows the `@` of a pool's alias, or a group's release version. */
 export function readAmiRelease(
   family: string,
@@ -24,7 +29,7 @@ export function readAmiRelease(
   if (release.text === "latest") return skipAs("unpinned", "the alias follows the latest AMI");
   if (!isImageFamily(family))
     return skipAs("unsupported", `only AL2023 and Bottlerocket releases are looked up, not ${family}`);
-  const { repository, [user]: scheme } = FAMILIES[family];
-  const exact = readExactVersion(release, scheme);
-  return isUnmovable(exact) ? exact : { ...exact, source: { type: "ami", repository, name: family, scheme } };
+  const source = describeImageSource(family, user);
+  const exact = readExactVersion(release, source.scheme);
+  return isUnmovable(exact) ? exact : { ...exact, source };
 }
