@@ -1,17 +1,24 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseDocument } from "yaml";
 import { yaml } from "../flux/manifests";
-import { example, generateFrom, type Manifest } from "../manifests/samples";
+import { generateFrom, type Manifest } from "../manifests/samples";
 import { pod, POOL, tolerate, GPU, TYPE, ZONE } from "../placement/pods";
 import { seedContainers } from "../placement/seeded";
-import { eventually } from "../support/kube";
+import { eventually, startKube } from "../support/kube";
+import { openApi, type Api } from "../support/kube-api";
 import { realChartFlags } from "../support/real-charts";
+import type { Repo } from "../support/repo";
 import { listItems } from "./aws/client";
+import { startEmulator, type Emulator } from "./aws/emulator";
 import { readInstanceType } from "./aws/read";
-import { PATIENCE_MS } from "./daemon";
+import { seedAccount } from "./aws/seed";
+import { createLogFolder, PATIENCE_MS, requireIsolation } from "./daemon";
+import type { Defer, FluxCluster } from "./flux-cluster";
+import { openKarpenter } from "./karpenter";
+import { startKubelet } from "./kubelet";
+import { listGroupMachines } from "./machines";
 import { SMALL_POD } from "./pods";
-import { bringUp, createCleanUp, type Rehearsal } from "./rehearsal";
+import { createCleanUp } from "./rehearsal";
 import { lacksRehearsal, SCENARIO_MS } from "./settings";
 
 const [PODS, DECIDED] = [300, 200];
@@ -32,15 +39,55 @@ const POOLS = {
   hpc: { instanceTypes: ["c5n.18xlarge"], ...EFA_ZONE },
 };
 
-function generateWithPools() {
-  const config = parseDocument(example("gpu-training.yaml"));
-  const pools = Object.entries(POOLS).map(([name, pool]) => [name, pool && { ...pool, volumeSize: DISK }]);
-  config.setIn(["clusters", "training", "nodePools"], Object.fromEntries(pools));
-  return generateFrom(String(config));
+/** The cluster runs already, since no verdict depends on the Terraform. */
+const CLUSTER = {
+  region: "us-east-2",
+  kubernetesVersion: "1.34",
+  terraform: false,
+  karpenter: { nodeRole: "nodes", interruptionQueue: "training", efaSecurityGroup: "sg-0123456789abcdef0" },
+  nodeGroups: { core: { instanceTypes: ["m5.xlarge"], minSize: 2 } },
+  nodePools: Object.fromEntries(
+    Object.entries(POOLS).map(([name, pool]) => [name, pool && { ...pool, volumeSize: DISK }]),
+  ),
+};
+
+/** Applies what `build` prints, since no verdict depends on Flux either. */
+async function startCluster(repo: Repo, defer: Defer) {
+  requireIsolation();
+  const logs = createLogFolder("fit");
+  const building = repo.cli(["build", "--json", ...realChartFlags()]);
+  const aws = await startEmulator(CLUSTER.region, logs);
+  defer(aws.stop);
+  const kube = await startKube({ controllers: ["deployment", "replicaset", "daemonset"], scheduler: true });
+  defer(kube.stop);
+  await seedAccount(aws, { name: "training", ...CLUSTER });
+  const api = await openApi(kube);
+  defer(api.close);
+  const kubelet = startKubelet(kube, api);
+  defer(kubelet.stop);
+  for (const machine of await listGroupMachines(aws)) await kubelet.register(machine);
+
+  const objects: Manifest[] = (await building)
+    .json()
+    .objects.map(({ object }: Manifest) => object)
+    .filter(
+      ({ apiVersion, metadata }: Manifest) =>
+        !apiVersion.includes("fluxcd") &&
+        metadata.namespace !== "flux-system" &&
+        !metadata.annotations?.["helm.sh/hook"],
+    );
+  const isCrd = ({ kind }: Manifest) => kind === "CustomResourceDefinition";
+  await kube.applyCrds(objects.filter(isCrd));
+  await kube.apply(objects.filter((object) => !isCrd(object)));
+  const karpenter = openKarpenter({ kube, api, kubelet } as FluxCluster, aws, logs);
+  defer(karpenter.stop);
+  await karpenter.restart();
+  await eventually("every class and pool to be Ready", karpenter.requireReady, PATIENCE_MS);
+  return { aws, kube, api };
 }
 
 /** The sizes are aimed with the emulator's facts and a rough share for the kubelet, and so fall on both sides. */
-async function seedPool({ aws }: Rehearsal, pool: string, name: string) {
+async function seedPool(aws: Emulator, pool: string, name: string) {
   const type = await readInstanceType(aws, name);
   const [cpus, memory] = [Number(type.vCpuInfo.defaultVCpus), Number(type.memoryInfo.sizeInMiB)];
   const { maximumNetworkInterfaces: interfaces } = listItems(type.networkInfo.networkCards)[0];
@@ -70,7 +117,7 @@ async function seedPool({ aws }: Rehearsal, pool: string, name: string) {
 }
 
 /** Whether Karpenter has found a node for each pod on which it has spoken. No node ever registers. */
-async function readVerdicts({ api }: Rehearsal) {
+async function readVerdicts(api: Api) {
   const events: Manifest[] = await api.list("/api/v1/namespaces/default/events?fieldSelector=source=karpenter");
   const listSaying = (reason: string) => events.filter((event) => event.reason === reason);
   return new Map<string, { pool?: string; message: string }>(
@@ -85,11 +132,10 @@ describe.skipIf(lacksRehearsal())("fit on pools and the real Karpenter", () => {
   test(`agree on at least ${DECIDED} seeded pods`, { timeout: SCENARIO_MS }, async ({ onTestFinished }) => {
     const cleanUp = createCleanUp();
     onTestFinished(cleanUp.run, SCENARIO_MS);
-    const repo = await generateWithPools();
-    const rehearsal = await bringUp("fit", repo, "training", cleanUp.defer);
-    const { kube, api } = rehearsal;
+    const repo = await generateFrom(yaml({ apiVersion: "gitops-init/v1", clusters: { training: CLUSTER } }));
+    const { aws, kube, api } = await startCluster(repo, cleanUp.defer);
     const seeds = Object.entries(POOLS).flatMap(([pool, settings]) =>
-      settings ? settings.instanceTypes.map((name) => seedPool(rehearsal, pool, name)) : [],
+      settings ? settings.instanceTypes.map((name) => seedPool(aws, pool, name)) : [],
     );
     const specs = fc.sample(fc.oneof(...(await Promise.all(seeds))), { numRuns: PODS, unbiased: true });
     const pods = specs.map((spec, index) => pod(`p${index}`, {}, spec));
@@ -101,14 +147,10 @@ describe.skipIf(lacksRehearsal())("fit on pools and the real Karpenter", () => {
     await kube.kubectl(["taint", "nodes", "--all", "--overwrite", "node.kubernetes.io/unschedulable:NoSchedule"]);
     // Karpenter refuses any pod until it has read its overlays.
     await api.create(PODS_PATH, pod("first", SMALL_POD.limits));
-    await eventually(
-      "a node for a first pod",
-      async () => (await readVerdicts(rehearsal)).get("first")?.pool,
-      PATIENCE_MS,
-    );
+    await eventually("a node for a first pod", async () => (await readVerdicts(api)).get("first")?.pool, PATIENCE_MS);
     for (const one of pods) await api.create(PODS_PATH, one);
     const findAll = async () => {
-      const found = await readVerdicts(rehearsal);
+      const found = await readVerdicts(api);
       return pods.every(({ metadata }) => found.has(metadata.name)) && found;
     };
     const verdicts = await eventually("a verdict on each pod", findAll, SCENARIO_MS / 3);
