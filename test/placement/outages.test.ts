@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { parseDocument } from "yaml";
 import { workTree } from "../../src/base/tree";
-import { check } from "../../src/commands/check";
+import { check, type CheckResult } from "../../src/commands/check";
 import { generate } from "../../src/commands/generate";
 import { lineOf, TODAY } from "../check/cluster";
 import { yaml } from "../flux/manifests";
@@ -75,7 +75,8 @@ const OBJECTS = [
 describe.skipIf(lacks("kustomize"))("pods that never run", () => {
   let repo: Repo;
   let answers: Answers;
-  const checkRepo = async () => openResult(await check(runOver(workTree(repo.dir), { offline: true, now: TODAY })));
+  let unedited: CheckResult;
+  const checkWhole = () => check(runOver(workTree(repo.dir), { offline: true, now: TODAY }));
 
   beforeAll(async () => {
     const config = parseDocument(example("gpu-training.yaml"));
@@ -87,7 +88,8 @@ describe.skipIf(lacks("kustomize"))("pods that never run", () => {
     await generate(repo.dir);
     repo.write({ [JOBS]: yaml(...OBJECTS) });
     repo.edit("kubernetes/training/apps/kustomization.yaml", "resources:\n", "resources:\n  - jobs.yaml\n");
-    answers = await checkRepo();
+    unedited = await checkWhole();
+    answers = openResult(unedited);
   });
 
   it.each([
@@ -148,5 +150,15 @@ describe.skipIf(lacks("kustomize"))("pods that never run", () => {
   it("warns of several GPUs without shared memory", () => {
     expect(answers.say("no-shm")).toMatch(/^warning workload-shm: .*64 MiB/);
     expect(answers.say("two")).toBe("");
+  });
+
+  it("refuses a pool in a zone without a subnet", async () => {
+    const findZoneFaults = ({ findings }) => findings.filter(({ message }) => message.includes("no subnet"));
+    const file = repo.paths().find((path) => path.endsWith("/g5.yaml"))!;
+    repo.edit(file, "us-east-2c", "us-east-2d");
+    expect(findZoneFaults(await checkWhole())).toMatchObject([
+      { file, message: expect.stringContaining("no subnet in us-east-2d") },
+    ]);
+    expect(findZoneFaults(unedited)).toEqual([]);
   });
 });
