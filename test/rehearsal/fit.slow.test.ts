@@ -5,7 +5,7 @@ import { generateFrom, type Manifest } from "../manifests/samples";
 import { pod, POOL, tolerate, GPU, TYPE, ZONE } from "../placement/pods";
 import { seedContainers } from "../placement/seeded";
 import { eventually, startKube } from "../support/kube";
-import { openApi, type Api } from "../support/kube-api";
+import { openApi } from "../support/kube-api";
 import { realChartFlags } from "../support/real-charts";
 import type { Repo } from "../support/repo";
 import { listItems } from "./aws/client";
@@ -14,7 +14,7 @@ import { readInstanceType } from "./aws/read";
 import { seedAccount } from "./aws/seed";
 import { createLogFolder, PATIENCE_MS, requireIsolation } from "./daemon";
 import type { Defer, FluxCluster } from "./flux-cluster";
-import { openKarpenter } from "./karpenter";
+import { findRefusalsOfPass, NODE_CLAIMS, openKarpenter } from "./karpenter";
 import { startKubelet } from "./kubelet";
 import { listGroupMachines } from "./machines";
 import { SMALL_POD } from "./pods";
@@ -22,6 +22,8 @@ import { createCleanUp } from "./rehearsal";
 import { lacksRehearsal, SCENARIO_MS } from "./settings";
 
 const [PODS, DECIDED] = [300, 200];
+/** Karpenter cuts a pass short after a minute. */
+const BATCH = 75;
 const DISK = 100;
 const PODS_PATH = "/api/v1/namespaces/default/pods";
 const EFA_ZONE = { efa: true, availabilityZones: ["us-east-2b"] };
@@ -83,7 +85,7 @@ async function startCluster(repo: Repo, defer: Defer) {
   defer(karpenter.stop);
   await karpenter.restart();
   await eventually("every class and pool to be Ready", karpenter.requireReady, PATIENCE_MS);
-  return { aws, kube, api };
+  return { aws, kube, api, logs };
 }
 
 /** The sizes are aimed with the emulator's facts and a rough share for the kubelet, and so fall on both sides. */
@@ -116,24 +118,12 @@ async function seedPool(aws: Emulator, pool: string, name: string) {
     .map(([containers, nodeSelector]) => ({ ...containers, nodeSelector, ...tolerate(GPU, "vpc.amazonaws.com/efa") }));
 }
 
-/** Whether Karpenter has found a node for each pod on which it has spoken. No node ever registers. */
-async function readVerdicts(api: Api) {
-  const events: Manifest[] = await api.list("/api/v1/namespaces/default/events?fieldSelector=source=karpenter");
-  const listSaying = (reason: string) => events.filter((event) => event.reason === reason);
-  return new Map<string, { pool?: string; message: string }>(
-    [...listSaying("FailedScheduling"), ...listSaying("Nominated")].map(({ involvedObject, message }) => [
-      involvedObject.name,
-      { pool: /should schedule on: nodeclaim\/(\w+)-/.exec(message)?.[1], message },
-    ]),
-  );
-}
-
 describe.skipIf(lacksRehearsal())("fit on pools and the real Karpenter", () => {
   test(`agree on at least ${DECIDED} seeded pods`, { timeout: SCENARIO_MS }, async ({ onTestFinished }) => {
     const cleanUp = createCleanUp();
     onTestFinished(cleanUp.run, SCENARIO_MS);
     const repo = await generateFrom(yaml({ apiVersion: "gitops-init/v1", clusters: { training: CLUSTER } }));
-    const { aws, kube, api } = await startCluster(repo, cleanUp.defer);
+    const { aws, kube, api, logs } = await startCluster(repo, cleanUp.defer);
     const seeds = Object.entries(POOLS).flatMap(([pool, settings]) =>
       settings ? settings.instanceTypes.map((name) => seedPool(aws, pool, name)) : [],
     );
@@ -147,27 +137,29 @@ describe.skipIf(lacksRehearsal())("fit on pools and the real Karpenter", () => {
     await kube.kubectl(["taint", "nodes", "--all", "--overwrite", "node.kubernetes.io/unschedulable:NoSchedule"]);
     // Karpenter refuses any pod until it has read its overlays.
     await api.create(PODS_PATH, pod("first", SMALL_POD.limits));
-    await eventually("a node for a first pod", async () => (await readVerdicts(api)).get("first")?.pool, PATIENCE_MS);
-    for (const one of pods) await api.create(PODS_PATH, one);
-    const findAll = async () => {
-      const found = await readVerdicts(api);
-      return pods.every(({ metadata }) => found.has(metadata.name)) && found;
-    };
-    const verdicts = await eventually("a verdict on each pod", findAll, SCENARIO_MS / 3);
+    await eventually("a node for a first pod", async () => (await api.list(NODE_CLAIMS)).length > 0, PATIENCE_MS);
+    const refusals = new Map<string, string>();
+    for (let start = 0; start < PODS; start += BATCH) {
+      // No node ever registers, so the earlier pods would stay pending.
+      await api.remove(PODS_PATH);
+      const batch = pods.slice(start, start + BATCH);
+      await Promise.all(batch.map((one) => api.create(PODS_PATH, one)));
+      const names = batch.map(({ metadata }) => metadata.name);
+      const found = await eventually("a pass over a batch", () => findRefusalsOfPass(logs, names), PATIENCE_MS);
+      for (const [name, reason] of found) refusals.set(name, reason);
+    }
 
     const listPools = (sets: string[] = []) => sets.flatMap((set) => /^nodePool\/(.*)/.exec(set)?.[1] ?? []);
     const cases = pods.map(({ metadata: { name }, spec }) => {
       const { runsOn, undecided } = placement.find(({ workload }) => workload === `Pod/default/${name}`);
-      return { spec, ours: listPools(runsOn), maybe: listPools(undecided), ...verdicts.get(name)! };
+      return { spec, ours: listPools(runsOn), maybe: listPools(undecided), refusal: refusals.get(name) };
     });
-    const disagrees = ({ ours, maybe, pool }: (typeof cases)[number]) =>
-      pool ? ![...ours, ...maybe].includes(pool) : ours.length > 0;
     const decided = cases.filter(({ ours, maybe }) => ours.length > 0 || maybe.length === 0);
-    const started = decided.filter(({ pool }) => pool).length;
+    const started = decided.filter(({ refusal }) => !refusal).length;
     console.log(
       `Of ${PODS} pods, check decides ${decided.length}, and Karpenter starts a node for ${started} of those.`,
     );
-    expect(cases.filter(disagrees)).toEqual([]);
+    expect(decided.filter(({ ours, refusal }) => (ours.length === 0) !== Boolean(refusal))).toEqual([]);
     expect(decided.length).toBeGreaterThanOrEqual(DECIDED);
     expect(Math.min(started, decided.length - started)).toBeGreaterThan(40);
   });

@@ -42,6 +42,25 @@ async function writeKubeconfig(kube: Kube, { metadata, spec }: Manifest) {
   return path;
 }
 
+/**
+ * Karpenter's reason for each pod that it refused, in the first pass that has decided on all of these pods and no
+ * others. It has found a node for the rest, which its events say only of ten in each pass.
+ */
+export function findRefusalsOfPass(logs: string, names: string[]): Map<string, string> | undefined {
+  const passes = new Map<string, { placed: number; refusals: Map<string, string> }>();
+  const lines = readFileSync(join(logs, "karpenter.log"), "utf8").split("\n").slice(0, -1);
+  for (const line of lines.filter((one) => one.includes('"controller":"provisioner"'))) {
+    const { reconcileID, message, Pod, error, pods: fitting } = JSON.parse(line);
+    const pass = passes.get(reconcileID) ?? { placed: 0, refusals: new Map() };
+    passes.set(reconcileID, pass);
+    if (message === "could not schedule pod") pass.refusals.set(Pod.name, error);
+    if (message.startsWith("computed")) pass.placed += fitting;
+  }
+  return [...passes.values()].find(
+    ({ placed, refusals }) => placed + refusals.size === names.length && names.some((name) => refusals.has(name)),
+  )?.refusals;
+}
+
 export function openKarpenter({ kube, api, kubelet }: FluxCluster, aws: Emulator, logs: string) {
   let daemon: Daemon | undefined;
   let metricsUrl = "";
