@@ -10,7 +10,7 @@ import { isKnownAtLaunch } from "./labels";
 import { runsOn, selects } from "./match";
 import type { ExpandedSet, Node } from "./model";
 import type { Suppliers, View } from "./offers";
-import { listRequirements, type Requirement } from "./pod";
+import { listRequirements, type Pod, type Requirement } from "./pod";
 import { readRequest, type Requests } from "./requests";
 import { listNeeds, openRoom, type Room } from "./room";
 import type { Workload } from "./workloads";
@@ -57,11 +57,17 @@ function addAmount(sums: Record<string, Amount>, resource: string, { least, most
   if (applies !== false) sums[resource] = { least: sum.least + (applies ? least : 0), most: sum.most + most };
 }
 
+/** Karpenter drops a daemon's affinity terms, all but the last, once they have failed on any pool. */
+function isExpected(daemon: Pod, set: ExpandedSet, node: Node): Truth {
+  const byLastTerm = { ...daemon, terms: daemon.terms?.slice(-1) };
+  return selects(daemon, set, node) && (selects(byLastTerm, set, node) || undefined);
+}
+
 function sumDaemons({ daemons, addons }: ClusterSupply, set: ExpandedSet, node: Node, view: View): Requests {
   const sums = { ...addons };
   for (const { pod, doubtful } of daemons) {
     // Karpenter counts a daemon even where its devices are absent.
-    const lands = view === "launch" ? selects(pod, set, viewAtLaunch(set, node)) : runsOn(pod, set, node);
+    const lands = view === "launch" ? isExpected(pod, set, viewAtLaunch(set, node)) : runsOn(pod, set, node);
     const applies = doubtful ? lands && undefined : lands;
     for (const [resource, amount] of listNeeds(pod.requests)) addAmount(sums, resource, amount, applies);
   }
