@@ -68,6 +68,13 @@ describe.skipIf(lacks("kustomize"))("what Terraform brings beside Flux", () => {
     expect(found(await checkOffline(withTerraform([pod("train", { [GPU]: 1 })], more)))).toEqual(expected);
   });
 
+  it("names the node groups of another root module, which may take the pod", async () => {
+    const groups = { "nodes/main.tf": 'resource "aws_eks_node_group" "gpu" { cluster_name = var.cluster }\n' };
+    const { findings, skipped } = await checkOffline({ ...withTerraform([pod("train", { [GPU]: 1 })]), ...groups });
+    expect(findings).toEqual([]);
+    expect(skipped.map(({ reason }) => reason)).toContain("the cluster may have the node groups of nodes/");
+  });
+
   it.each([
     [blueprints("enable_cluster_autoscaler = false"), ["warning storage-driver-missing", "warning workload-replicas"]],
     [blueprints("eks_addons = { aws-ebs-csi-driver = {} }"), ["warning workload-replicas"]],

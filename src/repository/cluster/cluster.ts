@@ -7,7 +7,7 @@ import type { Config } from "../../model/config/load";
 import { resolveClusters } from "../../model/resolve";
 import type { DeclaredCluster, Repository } from "../declared/repository";
 import { readNodePools, type PlacedObject } from "./node-pools";
-import { readTerraformGroups, type GroupReading } from "./terraform-groups";
+import { addsGroupsOnly, readTerraformGroups, type GroupReading } from "./terraform-groups";
 
 export interface ClusterReading extends DescribedCluster {
   /** The nodes outside Karpenter's pools that the cluster may have besides its groups. */
@@ -39,7 +39,13 @@ async function readGroups(repository: Repository, own: DeclaredCluster, kubernet
   const { found } = await own.terraform();
   if (!found) return readConfigGroups(repository.run.config, own, kubernetes);
   const [folder] = await repository.terraform.foldersIn((path) => path === found.root.folder);
-  return readTerraformGroups(found, folder);
+  const { groups, unseen } = readTerraformGroups(found, folder);
+  const others = own.config
+    ? []
+    : await repository.terraform.rootsIn((path) => repository.ownerOf(`${path}/`) === undefined);
+  // A folder that the cluster's root calls is read as a part of it.
+  const apart = others.filter((root) => !found.root.folders.includes(root.folder) && addsGroupsOnly(root));
+  return { groups, unseen: [...unseen, ...apart.map((root) => `the node groups of ${root.folder}/`)] };
 }
 
 const byName = (a: DescribedNodeSet, b: DescribedNodeSet): number => byText(a.name, b.name);

@@ -3,7 +3,7 @@ import { unique, type KeyPath } from "../../base/data";
 import { memoize, memoizeWeakly } from "../../base/once";
 import type { DescribedGroup } from "../../model/cluster/node-set";
 import { eksCalls, eksModuleOf, isUnknown, knownEntries, kubernetesVersionOf, textOf, valueAt } from "../terraform";
-import type { ClusterTerraform, Folder, Instance, Value } from "../terraform";
+import type { ClusterTerraform, Folder, Instance, RootModule, Value } from "../terraform";
 import { readGroupZones } from "./group-zones";
 import { listItems, readGroup, type WrittenGroup } from "./terraform-group";
 import { isVersion21, openModule, readSwitch, usesAutoMode } from "./terraform-module";
@@ -77,7 +77,7 @@ function openResource(resource: Instance): WrittenGroup {
   };
 }
 
-function listOutsideGroups({ root }: ClusterTerraform): Instance[] {
+function listOutsideGroups({ root }: Pick<ClusterTerraform, "root">): Instance[] {
   return [
     ...eksCalls(root, "eks-managed-node-group"),
     ...root.instances.filter(({ type }) => type === "aws_eks_node_group"),
@@ -131,6 +131,10 @@ export function listUnseenNodes(terraform: ClusterTerraform): string[] {
   const unplaced = listOutsideGroups(terraform).filter((call) => !isPlaced(terraform, call));
   return [...unseen, ...unplaced.map(({ name }) => `the node groups of "${name}"`)];
 }
+
+/** A root that makes node groups and no cluster adds them to a cluster of another root. */
+export const addsGroupsOnly = (root: RootModule): boolean =>
+  eksCalls(root).length === 0 && listOutsideGroups({ root }).length > 0;
 
 /** Undefined unless the Terraform creates each of them, and the group gets them all. */
 export function findGroupSubnets({ root, eks }: ClusterTerraform, group: WrittenGroup): Subnet[] | undefined {
