@@ -27,7 +27,7 @@ test("every link between the README and the docs leads to a file", () => {
 });
 
 test("docs/commands.md names every flag", async () => {
-  for (const command of ["init", "generate", "check", "diff", "build", "bump"]) {
+  for (const command of ["init", "generate", "check", "diff", "build", "bump", "upgrade"]) {
     const flags = (await project.cli([command, "--help"])).stdout.match(/(?<=^ {2})--[\w-]+/gm)!;
     expect(flags.filter((flag) => !project.read("docs/commands.md").includes(`\`${flag}`))).toEqual([]);
   }

@@ -4,18 +4,18 @@ import { compareVersions, isBefore, minorOf } from "../../base/versions";
 import { holdsDrift } from "../../model/cluster/disruption";
 import { declareCluster } from "../../repository/declared/cluster";
 import { isNodePool } from "../../repository/cluster/node-pools";
-import { knownEntries, textOf, valueAt } from "../../repository/terraform";
+import { readAddons } from "../../repository/cluster/terraform-addons";
+import { textOf } from "../../repository/terraform";
 import { describeShortfall, findShortfall, listPinGroups, type Need } from "./pin-moves";
 import { takeStep, type Way } from "./way";
 
 const KUBE_PROXY = "kube-proxy";
 
 async function listPinnedAddons({ state }: Way): Promise<[name: string, version: string][]> {
-  const { eks } = (await state.cluster.terraform()).found ?? {};
-  // Version 21 of the module renamed this input.
-  return knownEntries(eks?.get("addons") ?? eks?.get("cluster_addons")).flatMap(([key, addon]) => {
-    const version = textOf(valueAt(addon, "addon_version"));
-    return version ? [[textOf(valueAt(addon, "name")) ?? key, version]] : [];
+  const { found } = await state.cluster.terraform();
+  return (found ? readAddons(found).addons : []).flatMap((addon) => {
+    const version = textOf(addon.get("addon_version"));
+    return addon.name && version ? [[addon.name, version]] : [];
   });
 }
 

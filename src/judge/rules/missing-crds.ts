@@ -60,10 +60,10 @@ function reportUnknownKind(applied: AppliedObject, providers: Map<string, Provid
   const kinds = [...providers.keys()].flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
   const origin = providers.get(`${prefix}${kinds[0]}`)?.[0]?.origin;
   if (!origin) return false;
-  const meant = nearest(
-    object.kind,
-    kinds.filter((kind) => Math.abs(kind.length - object.kind.length) <= 1),
-  );
+  // Gateway API's TCPRoute, UDPRoute and TLSRoute are no slips for the standard channel's routes.
+  const isSibling = /^(TCP|UDP|TLS|GRPC)Route$/.test(object.kind);
+  const alike = kinds.filter((kind) => Math.abs(kind.length - object.kind.length) <= 1);
+  const meant = isSibling ? undefined : nearest(object.kind, alike);
   const fix = meant ? `Did you mean "${meant}"?` : "Pin a version that has it, or install its CRD.";
   const message = `${object.id}: ${origin} defines the group ${groupOf(object.apiVersion)}, but no kind ${object.kind}`;
   report.find("resource-invalid", applied.at(["kind"]), message, fix, meant ? "error" : "warning");

@@ -26,7 +26,7 @@ interface Holder {
 }
 
 /** Two letters that changed places, or one or two that differ. */
-function isSlip(name: string, meant: string): boolean {
+function isMistyped(name: string, meant: string): boolean {
   const sortLetters = (word: string): string => [...word].sort().join("");
   return sortLetters(name) === sortLetters(meant) || distance(fold(name), fold(meant)) <= (meant.length > 8 ? 2 : 1);
 }
@@ -51,7 +51,7 @@ function judgeName({ module, holder, path, entries }: Holder, name: string): Ver
   const known = names.get(name);
   const near = known ? undefined : nearest(name, present);
   // A name that only starts like another is more likely a newer input, or the user's own note, than a slip.
-  const meant = findMeantName(name, present) ?? (near && isSlip(name, near) ? near : undefined);
+  const meant = findMeantName(name, present) ?? (near && isMistyped(name, near) ? near : undefined);
   const [at, fix] = [module.call.at(...path, name), suggestFix(meant ?? near, known, module.version)];
   if (!known && !meant && isNewerThanTable(module)) {
     return say("unknown", at, `the input ${name} is not in our table, which the EKS module may be newer than`, fix);

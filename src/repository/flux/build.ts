@@ -77,7 +77,7 @@ function inlinePatch({ patch = "", target }: DataMap): DataMap {
   return { patch: typeof patch === "string" ? patch : JSON.stringify(patch), ...(target ? { target } : {}) };
 }
 
-function mirrored(url: string, mirrors: Record<string, string>): string {
+function mirrorRemoteBase(url: string, mirrors: Record<string, string>): string {
   const [, host = "", rest = ""] =
     /^(?:git::)?(?:[a-z+]+:\/\/)?(?:[^@/]+@)?([^/:]+(?::\d+)?)[:/](.*)$/is.exec(url) ?? [];
   const mirror = Object.hasOwn(mirrors, host) ? mirrors[host] : undefined;
@@ -148,7 +148,7 @@ export async function build(reader: Reader, inputs: Inputs, top: DataMap, at: ()
   }
 
   const fetches = inputs.remotes.length > 0 && !offline;
-  const fetched = fetches ? await run((url) => mirrored(url, mirrors)) : undefined;
+  const fetched = fetches ? await run((url) => mirrorRemoteBase(url, mirrors)) : undefined;
   if (fetched?.ok) return { documents: splitDocuments(fetched.stdout), faults };
   for (const { url, at } of inputs.remotes) {
     const why = fetched ? `could not be built: ${fetched.stderr}` : "is not fetched offline";
