@@ -86,7 +86,8 @@ export async function startFluxCluster(logs: string, defer: Defer) {
           ...(await api.list("/apis/helm.toolkit.fluxcd.io/v2/helmreleases")),
         ];
         const waiting = objects.filter((object) => {
-          const current = object.kind === "HelmRelease" || object.status?.lastAppliedRevision?.endsWith(head);
+          const followsUs = object.kind === "Kustomization" && object.spec.sourceRef.name === "flux-system";
+          const current = !followsUs || object.status?.lastAppliedRevision?.endsWith(head);
           return !(current && isReady(object)) && !unreachable.has(idOf(object));
         });
         if (waiting.length === 0) return true;
