@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { buildCluster, example, generateSample, SAMPLES, type Manifest } from "../manifests/samples";
 import { readiness } from "../real-flux/flux";
 import { listResources } from "./aws/read";
+import { PATIENCE_MS } from "./daemon";
 import type { Defer } from "./flux-cluster";
 import { NODE_CLASSES } from "./karpenter";
 import { launchNodeFor, SMALL_POD } from "./pods";
@@ -39,7 +40,10 @@ describe.skipIf(lacksRehearsal())("from apply to destroy", { timeout: SCENARIO_M
     expect(listNames(ready)).toEqual(listNames(written));
 
     await launchNodeFor(rehearsal, "small", SMALL_POD);
-    expect.soft(aws.answered, "Karpenter finds its interruption queue").toContain("sqs AmazonSQS.ReceiveMessage");
+    // An empty queue answers only at the end of a long poll.
+    await expect
+      .poll(() => aws.answered, { timeout: PATIENCE_MS, message: "Karpenter finds its interruption queue" })
+      .toContain("sqs AmazonSQS.ReceiveMessage");
     if (terraform) expect.soft(await terraform.plan(), "a second plan").toEqual([]);
 
     expect(await listResources(aws)).not.toEqual(seeded);
