@@ -1,6 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { reviewChange, UNJUDGED } from "../../src/judge/review";
+import { treeOf } from "../flux/manifests";
 import { manifestsIn, type Manifest } from "../manifests/samples";
 import { faultsIn, rendered, resolve } from "../support/config";
+import { runOver } from "../support/runs";
+import { lacks } from "../support/tools";
 import { configOf } from "./generated-repo";
 
 const [GPU, EFA] = ["nvidia.com/gpu", "vpc.amazonaws.com/efa"];
@@ -105,6 +109,16 @@ describe("the NCCL test", () => {
       [2, 4, 1, undefined, "-np 8 -N 4"],
       [2, 8, 16, "5Gi", "-np 16 -N 8"],
     ]);
+  });
+
+  test.skipIf(lacks("kustomize"))("is named by diff when it changes, which leaves nothing unread", async () => {
+    const files = rendered(configOf({ nodePools: NODES.nodePools }));
+    const name = "kubernetes/c/tests/nccl-pool-train.yaml";
+    const runWith = (text: string) => runOver(treeOf({ ...files, [name]: text }), { offline: true });
+    const review = (text: string) => reviewChange(runWith(files[name]), runWith(text), { judged: UNJUDGED });
+    const edited = files[name].replace("32Gi", "64Gi");
+    expect(await review(edited)).toMatchObject({ complete: true, skipped: [{ name, code: "applied-by-hand" }] });
+    expect(await review(edited.replace("applied-by-hand", "other"))).toMatchObject({ complete: false });
   });
 
   test("is in the runbook with what it still needs, and a type that we lack is named", () => {

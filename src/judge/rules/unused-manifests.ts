@@ -4,7 +4,7 @@ import { readText, type Tree } from "../../base/tree";
 import { listAt, textAt } from "../../base/data";
 import type { YamlDocument } from "../../base/yaml";
 import { documentsOf, isIndex, resolved } from "../subject/files";
-import { APPLIED_BY_HAND_ANNOTATION } from "../../model/layout/annotations";
+import { isAppliedByHand } from "../../model/layout/annotations";
 import type { Report } from "../subject/rule";
 import { hasFailedBuild } from "../subject/unread";
 
@@ -26,8 +26,7 @@ interface Stray {
 function strayAt(tree: Tree, path: string): Stray[] {
   const documents = documentsOf(tree, path);
   const isObject = ({ value }: YamlDocument): boolean =>
-    [["apiVersion"], ["kind"], ["metadata", "name"]].every((key) => textAt(value, ...key)) &&
-    textAt(value, "metadata", "annotations", APPLIED_BY_HAND_ANNOTATION) !== "true";
+    [["apiVersion"], ["kind"], ["metadata", "name"]].every((key) => textAt(value, ...key)) && !isAppliedByHand(value);
   const document = isIndex(path) ? documents[0] : documents.find(isObject);
   if (!document) return [];
   const folder = posix.dirname(path);

@@ -10,6 +10,6 @@ export const RENDER_CODES: Record<Exclude<RenderFailure["cause"], "unresolved">,
 };
 
 /** With these, the change itself was compared. */
-const REMARKS = ["chart-digest", "risks-unjudged", "no-root"];
+const REMARKS = ["applied-by-hand", "chart-digest", "risks-unjudged", "no-root"];
 
 export const leavesChangeUnread = ({ code }: Omission): boolean => !REMARKS.includes(code);

@@ -8,6 +8,7 @@ import { CONFIG_FILES } from "../../model/config/find";
 import { isYaml, type Artifact } from "../flux/artifact";
 import { inputsOf, isKustomizationFile } from "../flux/inputs";
 import type { FluxCluster } from "../flux/model";
+import { isAppliedByHand } from "../../model/layout/annotations";
 import { hidesObjects } from "../flux/problems";
 import { isTerraformFile } from "../terraform";
 import type { ClusterComparison, Comparison } from "./cluster";
@@ -97,8 +98,22 @@ export function listUnfollowedFiles({ sides, edits }: Comparison, parts: Cluster
     gaps.length > 0
       ? "it changed, and nothing that could be read leads to it"
       : "it changed, but no Flux Kustomization or release that was found includes it";
+  const isOutsideFlux = (path: string): boolean =>
+    sides.every((side) => {
+      if (!side.run.tree.read(path)) return true;
+      const documents = side.files().documents(path);
+      return (
+        !(documents instanceof InputError) &&
+        documents.length > 0 &&
+        documents.every(({ value }) => isAppliedByHand(value))
+      );
+    });
   return [
-    ...files.map((name) => ({ name, reason, code: "not-reached" })),
+    ...files.map((name) =>
+      isYaml(name) && gaps.length === 0 && isOutsideFlux(name)
+        ? { name, reason: "it changed, and is applied by hand", code: "applied-by-hand" }
+        : { name, reason, code: "not-reached" },
+    ),
     ...gaps.map(({ cluster, problem: { name, kind, file, line, column, message } }) => ({
       name: `${cluster}: ${name}`,
       reason: `${file}:${line}:${column} ${message}`,
