@@ -10,7 +10,8 @@ const NAMES = { string: "text", integer: "number", boolean: "boolean" };
 function typeOf(node) {
   const all = branches(node).flatMap((one) => {
     const choices = (one.enum ?? ("const" in one ? [one.const] : undefined))?.filter((choice) => choice !== null);
-    if (choices) return choices.length > 8 && typeof choices[0] === "number" ? "number" : choices.map((choice) => `\`${choice}\``);
+    if (choices)
+      return choices.length > 8 && typeof choices[0] === "number" ? "number" : choices.map((choice) => `\`${choice}\``);
     const [type] = typesOf(one);
     if (type === "array") return one.items.enum ? `list of ${typeOf(one.items)}` : "list";
     return type === "object" ? "map" : (NAMES[type] ?? []);

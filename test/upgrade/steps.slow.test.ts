@@ -124,7 +124,7 @@ describe.skipIf(lacks("helm", "kustomize", "flux"))("a step of an upgrade", () =
   it("moves a cluster that is built elsewhere, with CRLF and no version in the config", async () => {
     const repo = await generated(`${BARE}clusters:\n  dev: { terraform: false }\n`);
     const file = "kubernetes/dev/flux/cluster.yaml";
-    repo.edit("gitops.yaml", /  kubernetesVersion.*\n/, "");
+    repo.edit("gitops.yaml", / {2}kubernetesVersion.*\n/, "");
     for (const path of ["gitops.yaml", file]) repo.write({ [path]: repo.read(path).replaceAll("\n", "\r\n") });
     const before = repo.read(file);
     const { steps } = await upgradeIn(repo, { write: true });
