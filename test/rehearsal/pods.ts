@@ -20,10 +20,13 @@ export interface PodRequest {
   nodeSelector?: Record<string, string>;
 }
 
-/** Closes the nodes that exist, so that the pod needs a new one. Throws Karpenter's reason if it launches none. */
+const CLOSED = "node.kubernetes.io/unschedulable:NoSchedule";
+
+/** Closes the nodes that exist for a while, so that the pod needs a new one. Throws Karpenter's reason if it launches none. */
 export async function launchNodeFor(rehearsal: Rehearsal, name: string, { limits, ...placement }: PodRequest) {
   const { kube, api, aws, karpenter } = rehearsal;
-  await kube.kubectl(["taint", "nodes", "--all", "--overwrite", "node.kubernetes.io/unschedulable:NoSchedule"]);
+  const closed = (await api.list("/api/v1/nodes")).map(({ metadata }) => metadata.name);
+  await kube.kubectl(["taint", "nodes", ...closed, "--overwrite", CLOSED]);
   const metadata = { name, namespace: "default", annotations: { "karpenter.sh/do-not-disrupt": "true" } };
   const containers = [{ name: "main", image: "example.invalid/job", resources: { limits } }];
   await kube.apply([{ apiVersion: "v1", kind: "Pod", metadata, spec: { containers, ...placement } }]);
@@ -35,6 +38,8 @@ export async function launchNodeFor(rehearsal: Rehearsal, name: string, { limits
     return (spec.nodeName || refusal) && { node: spec.nodeName, refusal };
   };
   const { node, refusal } = await eventually(`a node for the pod ${name}`, findOutcome, PATIENCE_MS);
+  // A controller that restarts later needs its node again.
+  await kube.kubectl(["taint", "nodes", ...closed, `${CLOSED}-`]);
   if (!node) {
     await api.remove(path);
     throw new Error(`Karpenter launches no node for the pod ${name}: ${refusal}`);
