@@ -111,6 +111,16 @@ describe("Karpenter", () => {
     expect(repo.read("apps/karpenter.yaml")).toContain(`version: ${expected}`);
   });
 
+  it.each([
+    ["both charts pass 1.2", pair("1.0.14"), true],
+    ["both stop before it", pair("1.0.5"), false],
+    ["both are past it", pair("1.2.8"), false],
+    ["there is no CRD chart", releases({ karpenter: "1.0.14" }), false],
+  ])("asks for the annotation that keeps the CRDs only when it becomes possible: %s", async (_, files, asks) => {
+    const { notes } = (await plan(files)).updates[0];
+    expect(notes.some(({ level, text }) => level === "step" && text.includes("resource-policy: keep"))).toBe(asks);
+  });
+
   it("gives the steps of every minor that it crosses", async () => {
     const text = (await plan(pair("1.8.3"))).updates[0].notes.map((note) => note.text).join("\n");
     expect(text).toContain("Update the controller's IAM policy first");

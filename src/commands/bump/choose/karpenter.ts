@@ -3,10 +3,10 @@ import { unique } from "../../../base/data";
 import { ceilingOf, isBefore, minorOf } from "../../../base/versions";
 import { judgeKarpenterVersion } from "../../../judge/cluster/karpenter-version";
 import { WEIGHTS } from "../../../judge/cluster/verdict";
-import type { DescribedPool } from "../../../model/cluster/node-set";
 import {
   isAwsKarpenter,
   KARPENTER_CHARTS,
+  KARPENTER_SINCE,
   MANDATORY_STOPS,
   NEWEST_KARPENTER_MINOR,
   unmetIamNeeds,
@@ -35,7 +35,6 @@ export function karpenterObjections(
   pinGroup: MovingPins,
   { skipped }: FoundPins,
   kubernetesVersion?: string,
-  nodePools: DescribedPool[] = [],
 ): Objection[] {
   if (!pinGroup.pins.some(isKarpenter)) return [];
   const from = pinGroup.oldest.version.text;
@@ -56,8 +55,9 @@ export function karpenterObjections(
       return stop && `Karpenter must first stop at a release from ${stop.from} and below ${stop.before}: ${stop.why}`;
     },
     ({ text }) => {
+      // Pools only ever need a newer Karpenter, so none objects to an update.
       const verdicts = judgeKarpenterVersion(
-        { kubernetesVersion, nodePools },
+        { kubernetesVersion, nodePools: [] },
         { version: text, at: pinGroup.oldest.slot },
       );
       return [...verdicts].find(({ severity }) => WEIGHTS[severity].foreign === "error")?.reason;
@@ -93,10 +93,23 @@ function iamNotes({ cluster, oldest }: MovingPins, to: string, found: FoundPins)
   return [{ level, text }];
 }
 
+/** `check` asks for the annotation from the first version that can take it. */
+function keptCrdNotes({ pins }: MovingPins, to: string): Note[] {
+  const { keptCrds } = KARPENTER_SINCE;
+  const couldNotKeep = pins.some(
+    (pin) => isKarpenter(pin) && pin.name !== KARPENTER && isBefore(pin.version.text, keptCrds),
+  );
+  if (!couldNotKeep || isBefore(to, keptCrds)) return [];
+  const text =
+    `From ${keptCrds}, karpenter-crd can keep its CRDs, and so every node, when it is uninstalled. Give it the value ` +
+    "additionalAnnotations: {helm.sh/resource-policy: keep}; without that, check reports an error.";
+  return [{ level: "step", text }];
+}
+
 export function karpenterNotes(pinGroup: MovingPins, to: string, findings: FoundPins): Note[] {
   const charts = unique(pinGroup.pins.filter(isKarpenter).map(({ name }) => name));
   if (charts.length === 0) return [];
-  const notes = iamNotes(pinGroup, to, findings);
+  const notes = [...iamNotes(pinGroup, to, findings), ...keptCrdNotes(pinGroup, to)];
   for (const { version, review, steps } of upgradeNotes(pinGroup.oldest.version.text, to)) {
     const level = review ? "step" : "info";
     notes.push({ level, text: `Karpenter ${minorOf(version)}: ${steps.join(" ")}`, url: GUIDE });
