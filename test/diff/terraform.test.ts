@@ -126,6 +126,21 @@ describe("Terraform in a diff", () => {
     expect((await review([from, to])).terraform).toMatchObject([{ effect }]);
   });
 
+  it.each([
+    ['iam_role_additional_policies = { s3 = "arn:s3" }', "", "destroys"],
+    ['iam_role_additional_policies = { s3 = "arn:s3" }', "iam_role_additional_policies = {}", "destroys"],
+    ['iam_role_additional_policies = { s3 = "arn:s3" }', 'iam_role_additional_policies = { s3 = "arn:b" }', "destroys"],
+    ["", 'iam_role_additional_policies = { s3 = "arn:s3" }', "updates"],
+    ["", "iam_role_attach_cni_policy = false", "destroys"],
+    ["iam_role_attach_cni_policy = false", "", "updates"],
+  ])("tells whether a node role loses a policy, from [%s] to [%s]", async (from, to, effect) => {
+    const [before, after] = [from, to].map((argument) => {
+      const main = FILES["infra/main.tf"].replace("max_size = 2", `max_size = 2, ${argument}`);
+      return runOver(treeOf({ ...FILES, "infra/main.tf": main }));
+    });
+    expect((await reviewChange(before, after)).terraform).toMatchObject([{ effect }]);
+  });
+
   it("sees no change in comments, layout, or a value that moves into a local", async () => {
     const result = await review(
       ["[for zone in", "[\n    # One for each zone.\n    for  zone in"],

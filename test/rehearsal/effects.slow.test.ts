@@ -11,12 +11,13 @@ import { lacksEmulator, SCENARIO_MS } from "./settings";
 import { openRoot, rollsNodes, type PlannedChange } from "./terraform";
 
 const ROOT = "terraform/research";
+const POLICY = "arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess";
 const CLUSTER = {
   region: "us-west-2",
   kubernetesVersion: "1.34",
   admins: ["arn:aws:iam::111122223333:role/platform"],
   vpc: { cidr: "10.20.0.0/16", natGateway: "per-zone" },
-  nodeGroups: { batch: { instanceTypes: ["c6i.large"], maxSize: 7, labels: { team: "red" } } },
+  nodeGroups: { batch: { instanceTypes: ["c6i.large"], maxSize: 7, labels: { team: "red" }, iamPolicies: [POLICY] } },
   apps: { karpenter: false },
 };
 
@@ -48,6 +49,7 @@ const EDITS: [kind: string, file: string, from: string | RegExp, to: string][] =
   ["an add-on's place in the order", "eks.tf", /before_compute += true/, "before_compute = false"],
   ["an add-on's version", "eks.tf", "kube-proxy = {", 'kube-proxy = {\n addon_version = "v1.34.0-eksbuild.2"'],
   ["an attached policy", "eks.tf", "attach_cni_policy = false", "attach_cni_policy = true"],
+  ["a detached policy", "eks.tf", /^ {6}iam_role_additional_policies = \{.*?\}$/ms, ""],
   ["a further zone", "vpc.tf", FIRST_LISTS, '$1, "us-west-2d"$2, "10.20.96.0/19"$3, "10.20.230.0/23"'],
 ];
 

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { listAt, textAt, unique } from "../../base/data";
 import { located, type Located } from "../../base/located";
-import { blockOf, kindOfBlock, type TerraformEffect } from "../../judge/effects/terraform";
+import { blockOf, detachesPolicy, kindOfBlock, type TerraformEffect } from "../../judge/effects/terraform";
 import { KARPENTER } from "../../model/apps/catalog";
 import type { Cluster } from "../../model/cluster/model";
 import { DISCOVERY_TAG } from "../../model/facts/labels";
@@ -34,7 +34,9 @@ function changedReleases({ flux: [before, after] }: ClusterStep, read: (release:
 /** Why Terraform must go first, and why Flux must. */
 function findReasons(cluster: Cluster, step: ClusterStep): Record<"terraform" | "flux", string[]> {
   const used = step.terraform.filter(
-    (change) => USED_BY_MANIFESTS.test(kindOfBlock(blockOf(change))) || isSelectedSubnet(change, step),
+    (change) =>
+      (USED_BY_MANIFESTS.test(kindOfBlock(blockOf(change))) && !detachesPolicy(change)) ||
+      isSelectedSubnet(change, step),
   );
   const addresses = (wanted: (change: TerraformEffect) => boolean): string =>
     unique(used.filter(wanted).map((change) => blockOf(change).address)).join(", ");

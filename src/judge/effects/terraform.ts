@@ -171,6 +171,17 @@ function judgeWholeBlock(change: ArgumentChange, cluster: string): ArgumentEffec
   return { effect: "destroys", loss };
 }
 
+/** Whether the EKS module, or one of its submodules, takes a policy off a role, which deletes the attachment. */
+export function detachesPolicy(change: ArgumentChange): boolean {
+  const { path, from, to } = change;
+  if (!eksModuleOf(blockOf(change).source)) return false;
+  const [last = "", parent = ""] = path.toReversed();
+  if (last.endsWith("iam_role_attach_cni_policy")) return truthOf(from) !== false && truthOf(to) === false;
+  if (parent.endsWith("iam_role_additional_policies")) return from !== undefined;
+  const hadSome = isMap(from) && Object.keys(from).length > 0;
+  return last.endsWith("iam_role_additional_policies") && hadSome && to === undefined;
+}
+
 function judgeChange(change: ArgumentChange, cluster: string): ArgumentEffect {
   const block = blockOf(change);
   const kind = kindOfBlock(block);
@@ -187,5 +198,9 @@ function judgeChange(change: ArgumentChange, cluster: string): ArgumentEffect {
 }
 
 export function judgeTerraformChanges(changes: ArgumentChange[], cluster: string): TerraformEffect[] {
-  return changes.map((change) => ({ ...change, ...judgeChange(change, cluster) }));
+  return changes.map((change) => ({
+    ...change,
+    ...judgeChange(change, cluster),
+    ...(detachesPolicy(change) && { effect: "destroys" }),
+  }));
 }
