@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const SLOW = ["test/**/*.slow.test.ts"];
 
@@ -9,6 +10,16 @@ const MOCKING = [
   "test/bot/{consent,life-cycle,merge,recovery}.slow.test.ts",
   "test/disagreements/catalogue*.slow.test.ts",
 ];
+
+/** Vitest guesses a file's time from its size. These take longest, and started last they would leave a core idle. */
+const LONGEST = /\/(project\/install|generate\/terraform-validate|(upgrade|bot)\/[\w-]+)\.slow\.test\.ts$/;
+
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId }: TestSpecification) => (LONGEST.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 const defineProject = (name: string, include: string[], exclude: string[], isolate = false) => ({
   define: { BUILD_FOLDER: JSON.stringify(join(import.meta.dirname, "dist")) },
@@ -33,6 +44,7 @@ export default defineConfig({
       defineProject("slow-mocking", MOCKING, [], true),
     ],
     globalSetup: ["test/support/global-setup.ts"],
+    sequence: { sequencer: LongestFirst },
     maxWorkers: availableParallelism(),
     teardownTimeout: 240_000,
   },
