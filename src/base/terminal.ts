@@ -18,7 +18,7 @@ export function printable(text: string): string {
 const WIDEST_EXCERPT = 200;
 
 function excerpt({ line, column }: Located, source: string): string[] {
-  const text = source.split(/\r?\n/, line)[line - 1];
+  const text = source.split(/\r\n?|\n/, line)[line - 1];
   if (!text?.trim() || text.length > WIDEST_EXCERPT) return [];
   const token = /^(?:"[^"]*"|'[^']*'|[^\s,\]}]*[^\s,:\]}])/.exec(text.slice(column - 1))?.[0] ?? " ";
   const gutter = " ".repeat(String(line).length);

@@ -91,6 +91,7 @@ function syntaxFault(source: YamlSource, error: YAMLError): Located {
   }
   if (/[“”‘’]/.test(line)) return located(at, "this line has curly quotes", `Retype them as straight quotes (").`);
   if (line.includes("\u00a0")) return located(at, "this line has a no-break space", "Retype it as a plain space.");
+  if (line.startsWith("```")) return located(at, "this line is a Markdown code fence", "Remove both fences.");
   const fix = "Check the indentation here and on the line above, and quote text that holds ': ' or starts with a sign.";
   return located(at, `not valid YAML: ${describeSyntaxError(error)}`, fix);
 }

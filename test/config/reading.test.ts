@@ -27,6 +27,11 @@ describe("gitops.yaml gives the same files", () => {
     expect(await generated({ "gitops.yaml": SAVED_FORMS[form](text) })).toEqual(plain);
   });
 
+  test("with carriage returns alone", async () => {
+    plain ??= await generated({ "gitops.yaml": text });
+    expect(await generated({ "gitops.yaml": text.replaceAll("\n", "\r") })).toEqual(plain);
+  });
+
   test("under the name gitops.yml", async () => {
     expect(await generated({ "gitops.yml": text })).toEqual(plain ?? (await generated({ "gitops.yaml": text })));
   });
@@ -85,6 +90,11 @@ describe("what people type", () => {
   ])("%j gets a message that names the cause", (body, line, words) => {
     const faults = faultsIn(oneCluster(body)).map((fault) => [fault.line, `${fault.message} ${fault.fix}`]);
     expect(faults).toEqual([[line, expect.stringContaining(words)]]);
+  });
+
+  test("a file that was pasted with its Markdown fence is told so", () => {
+    const fenced = ["```yaml", oneCluster(""), "```"].join("\n");
+    expect(faultsIn(fenced)).toMatchObject([{ line: 1, message: "this line is a Markdown code fence" }]);
   });
 
   test("a file that holds only updates is valid", () => {
