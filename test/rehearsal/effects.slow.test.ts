@@ -82,7 +82,8 @@ describe.skipIf(lacksEmulator())("diff's effect is the plan's", { timeout: SCENA
   /** Gives the worst effect that `diff` reports for one edit of the applied root module, and the plan's changes. */
   async function tryEdit(file: string, from: string | RegExp, to: string) {
     repo.git("checkout", "--", ROOT);
-    repo.edit(`${ROOT}/${file}`, from, to);
+    const path = `${ROOT}/${file}`;
+    repo.write({ [path]: repo.read(path).replace(from, to) });
     const [worst] = (await repo.cli(["diff", "--json"])).json().terraform;
     return { effect: worst?.effect, changes: await terraform.plan("-refresh=false") };
   }
