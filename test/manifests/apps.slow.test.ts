@@ -123,6 +123,9 @@ describe.skipIf(lacks("kustomize", "flux", "helm", ...KUBE_TOOLS))("apps", () =>
       // No pod serves a conversion webhook here.
       for (const { spec } of crds) delete spec.conversion;
       if (crds.length > 0) await kube.applyCrds(crds);
+      // A dry run makes no namespace for the objects after it.
+      const namespaces = all.filter(({ kind }) => kind === "Namespace");
+      if (namespaces.length > 0) await kube.apply(namespaces);
       const groups = crds.map(({ spec }) => spec.group);
       const config = objects.filter(({ apiVersion }) => groups.includes(apiVersion.split("/")[0]));
       await kube.apply([...all.filter((object) => !isCrd(object)), ...config], ...DRY_RUN);
