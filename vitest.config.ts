@@ -28,6 +28,9 @@ const defineProject = (name: string, include: string[], exclude: string[], isola
     include,
     exclude,
     isolate,
+    // Memory is plentiful and processors are not, so Node.js and the Go programs collect their garbage less often.
+    execArgv: ["--max-semi-space-size=64"],
+    env: { GOGC: "400" },
     globalSetup: ["test/support/tier-setup.ts"],
     setupFiles: ["test/support/setup.ts"],
     // Many tests start real programs. These only catch a hang; speed is measured by `npm run bench`.
