@@ -1,5 +1,5 @@
 // Installs the project as a user would, from a copy of its files, and uses it outside the checkout.
-import { cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { folderAt, tempDir, tempRepo, type Repo } from "../support/repo";
@@ -33,7 +33,7 @@ describe("installed outside the checkout", () => {
     users["a git+file:// URL"] = await install(`git+file://${source.dir}`);
     const global = (users["git, with --global"] = folderAt(tempDir("global")));
     await must("npm", ["install", "--global", "--prefix", global.dir, `git+file://${source.dir}`, ...NPM_FLAGS]);
-    await must("npm", ["ci", "--ignore-scripts", ...NPM_FLAGS], { cwd: source.dir });
+    symlinkSync(join(PROJECT, "node_modules"), join(source.dir, "node_modules"));
     const archive = (await must("npm", ["pack", "--silent"], { cwd: source.dir })).trim().split("\n").at(-1)!;
     users["npm pack"] = await install(join(source.dir, archive));
 
