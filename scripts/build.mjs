@@ -36,7 +36,7 @@ await build({
   outfile: "dist/index.mjs",
   format: "esm",
   banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
-  define: { BUILD_FOLDER: "import.meta.dirname" },
+  define: { __filename: "import.meta.filename", BUILD_FOLDER: "import.meta.dirname" },
 });
 
 const GRAMMAR = "node_modules/@tree-sitter-grammars/tree-sitter-hcl";
