@@ -56,43 +56,68 @@ function expandAliases(value: unknown, written: number): Data {
   return JSON.parse(JSON.stringify(value, count)) as Data;
 }
 
-/** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
-export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
-  const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
+function orUndefined<T>(read: () => T): T | undefined {
   try {
-    const events = parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth });
-    keepAsTyped(events, text);
-    const options = { source: text, schema, json: repeatedKeys, maxTotalMergeKeys: MANIFEST_LIMITS.aliased };
-    const [value = null] = constructFromEvents(events, options);
-    return events.some(({ type }) => type === EVENT_ID.ALIAS) ? expandAliases(value, events.length) : (value as Data);
+    return read();
   } catch {
     return undefined;
   }
 }
 
-/** The first key that one map of a text has twice. Undefined too when the text is not YAML. */
-export function findRepeatedKey(text: string): string | undefined {
+const readEvents = (text: string): Event[] => parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth });
+
+function construct(events: Event[], text: string, dialect: YamlDialect): Data[] {
+  const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
+  keepAsTyped(events, text);
+  const options = { source: text, schema, json: repeatedKeys, maxTotalMergeKeys: MANIFEST_LIMITS.aliased };
+  const documents = constructFromEvents(events, options);
+  const hasAliases = events.some(({ type }) => type === EVENT_ID.ALIAS);
+  return (hasAliases ? expandAliases(documents, events.length) : documents) as Data[];
+}
+
+/** Undefined when the text is not YAML. */
+export function readYamlDocuments(text: string): Data[] | undefined {
+  return orUndefined(() => construct(readEvents(text), text, {}));
+}
+
+/** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
+export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
+  return orUndefined(() => construct(readEvents(text), text, dialect)[0] ?? null);
+}
+
+function findRepeatedKey(events: Event[], text: string): string | undefined {
   const open: { keys: Set<string> | undefined; children: number }[] = [];
-  try {
-    for (const event of parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth })) {
-      if (event.type === EVENT_ID.POP) {
-        open.pop();
-        continue;
-      }
-      const parent = open.at(-1);
-      const keys = parent && parent.children++ % 2 === 0 ? parent.keys : undefined;
-      if (event.type === EVENT_ID.SCALAR && keys) {
-        const key = getScalarValue(text, event);
-        if (keys.has(key)) return key;
-        keys.add(key);
-      } else if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) {
-        open.push({ keys: event.type === EVENT_ID.MAPPING ? new Set() : undefined, children: 0 });
-      }
+  for (const event of events) {
+    if (event.type === EVENT_ID.POP) {
+      open.pop();
+      continue;
     }
-  } catch {
-    // Whoever reads the text reports that.
+    const parent = open.at(-1);
+    const keys = parent && parent.children++ % 2 === 0 ? parent.keys : undefined;
+    if (event.type === EVENT_ID.SCALAR && keys) {
+      const key = getScalarValue(text, event);
+      if (keys.has(key)) return key;
+      keys.add(key);
+    } else if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) {
+      open.push({ keys: event.type === EVENT_ID.MAPPING ? new Set() : undefined, children: 0 });
+    }
   }
   return undefined;
+}
+
+export interface InspectedYaml {
+  /** As `readYamlData` gives it. */
+  value: Data | undefined;
+  /** The first key that one map has twice. */
+  repeatedKey: string | undefined;
+}
+
+export function inspectYaml(text: string, dialect: YamlDialect): InspectedYaml {
+  const events = orUndefined(() => readEvents(text));
+  return {
+    repeatedKey: events && findRepeatedKey(events, text),
+    value: events && orUndefined(() => construct(events, text, dialect)[0] ?? null),
+  };
 }
 
 /** Go drops every underscore before it reads a number, and takes a base's letter in either case. */

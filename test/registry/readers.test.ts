@@ -54,6 +54,17 @@ describe("an index", () => {
     expect(summaries(save(INDEX))).toEqual(summaries(INDEX));
   });
 
+  it.each([
+    ["entries twice", `${INDEX}entries: {}\n`],
+    ["a key before and after the entries", `${INDEX}apiVersion: v2\n`],
+    ["a line between the charts' indent and none", INDEX.replace("generated:", " generated:")],
+    ["a list item after the charts", INDEX.replace(/generated:.*/, "- more")],
+    ["entries inside a text that a quote opens", `"a\n${INDEX}`],
+    ["no charts", "entries:\ngenerated: now\n"],
+  ])("is left to the parser with %s", (_name, text) => {
+    expect(scanCharts(text)).toBeUndefined();
+  });
+
   it("adds no line to text that ends the file", () => {
     expect(read("entries:\n  app:\n  - version: 1.0.0\n    notes: |+\n      a\n")("app")?.[0].fields()).toMatchObject({
       notes: "a\n",

@@ -49,7 +49,7 @@ export async function configDrift(
   config: Config,
   reportFor: (cluster: string) => Report,
 ): Promise<void> {
-  const planned = await drift(repository, config).catch((error: unknown) => {
+  const planned = await drift(repository, config, { withoutSchema: true }).catch((error: unknown) => {
     // A fault in the generated files, such as a version that is too old, is a finding of its own rule.
     const isInFiles = error instanceof InputError && error.errors.every(({ file }) => repository.ownerOf(file));
     if (!isInFiles) throw error;

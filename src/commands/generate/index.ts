@@ -66,6 +66,6 @@ async function bringInLine(top: string, options: GenerateOptions, resumed: boole
 }
 
 /** What `generate` would do, the pinned build aside. Throws an InputError when the config or the state is bad. */
-export function drift(repository: Repository, config: Config): Promise<FilePlan> {
-  return plan(repository, config, { withoutBuild: true });
+export function drift(repository: Repository, config: Config, { withoutSchema = false } = {}): Promise<FilePlan> {
+  return plan(repository, config, { withoutBuild: true, withoutSchema });
 }

@@ -3,8 +3,9 @@ import { byText } from "../../base/data";
 import { located, startOf } from "../../base/located";
 import type { Tree } from "../../base/tree";
 import { judgeConfig } from "../../judge/config";
+import { jsonSchemaText } from "../../model/config/json-schema";
 import type { Config } from "../../model/config/load";
-import { isState, STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
+import { SCHEMA_FILE, STATE_FOLDER, STATE_MARKER } from "../../model/layout/paths";
 import type { Repository } from "../../repository/declared/repository";
 import type { JournalStep } from "../../repository/write/journal";
 import { decideFiles, record, recordOwn, type DecisionOptions, type Decisions } from "./decisions";
@@ -38,6 +39,8 @@ export interface FilePlan extends Drift {
 export interface PlanOptions extends DecisionOptions {
   /** Leave the pinned build out of the plan. */
   withoutBuild?: boolean;
+  /** Leave the editor's JSON Schema out of it. */
+  withoutSchema?: boolean;
   /** All of the files, when the run's tree lists only ours. */
   whole?: Tree;
 }
@@ -72,7 +75,7 @@ export async function plan(repository: Repository, config: Config, options: Plan
   const installed = await locateInstalled(repository, renames);
   const { clusters, warnings } = judgeConfig(config, seedFromPredecessors(config, running), installed);
   const rendered = renderRepository(config, clusters, home.folder, placeWorkflows(tree, state, home));
-  const files = [...rendered.filter(({ path }) => !isState(path)), ...(clusters.length > 0 ? [LIST_ATTRIBUTES] : [])];
+  const files = [...rendered, ...(clusters.length > 0 ? [LIST_ATTRIBUTES] : [])];
   const remembered = remember(clusters);
 
   const decisions: Decisions = {
@@ -94,7 +97,7 @@ export async function plan(repository: Repository, config: Config, options: Plan
   });
   await decideFiles(decisions, files, { tree, state, running, renames }, options);
   decideRecords(decisions, tree, state, remembered);
-  for (const { path, template } of rendered) if (isState(path)) recordOwn(decisions, tree, path, template);
+  if (!options.withoutSchema) recordOwn(decisions, tree, SCHEMA_FILE, jsonSchemaText());
   if (!options.withoutBuild) decideBuild(decisions, tree, config);
 
   const steps = await readSteps(repository.run, options.whole ?? tree, state, decisions.steps);

@@ -1,12 +1,10 @@
 // Every file that a config stands for, in memory.
 import type { Cluster } from "../../model/cluster/model";
-import { jsonSchemaText } from "../../model/config/json-schema";
 import type { Config } from "../../model/config/load";
 import { fileFrom } from "./blueprint";
 import { renderTerraformCi } from "./ci-files";
 import type { GeneratedFile } from "./file";
 import { renderFlux, type GitOrigin } from "./flux-files";
-import { SCHEMA_FILE } from "../../model/layout/paths";
 import { renderStorage, renderStorageTerraform } from "./storage-files";
 import { renderNcclTests, renderQueues } from "./training-files";
 import { renderTerraform } from "./terraform-files";
@@ -49,7 +47,6 @@ export function renderRepository(
         )
       : []),
     ...renderStarters(config, clusters),
-    { path: SCHEMA_FILE, template: jsonSchemaText(), versions: {} },
     ...clusters.flatMap((cluster) => [
       ...renderTerraform(cluster),
       ...renderTerraformCi(cluster, origin, workflows),

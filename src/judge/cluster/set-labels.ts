@@ -1,4 +1,5 @@
 // Traps in a node set's labels and taints, and in a pool's requirements.
+import type { Position } from "../../base/located";
 import { hasVariable, type LabelRequirement } from "../../model/cluster/label-match";
 import { taintId } from "../../model/cluster/labels";
 import { describeNodeSet, type DescribedNodeSet, type DescribedPool } from "../../model/cluster/node-set";
@@ -68,7 +69,7 @@ export function* judgeDeviceLabels(set: DescribedNodeSet): Generator<Verdict> {
   const { instanceTypes = [] } = set;
   for (const [device, key] of Object.entries(DEVICE_LABELS)) {
     if (set.labels[key] !== "true") continue;
-    const at = set.at(["labels", key]);
+    const at = (): Position => set.at(["labels", key]);
     const lacksAccelerator =
       instanceTypes.length > 0 && instanceTypes.every((type) => familyTraits(type).device !== device);
     if (device === "efa" ? set.efa === false : lacksAccelerator) {
@@ -76,7 +77,7 @@ export function* judgeDeviceLabels(set: DescribedNodeSet): Generator<Verdict> {
       yield {
         rule: "node-label",
         severity: "hazard",
-        at,
+        at: at(),
         message: `${key}=true is not true of ${describeNodeSet(set)}`,
         fix,
       };
@@ -89,7 +90,7 @@ export function* judgeDeviceLabels(set: DescribedNodeSet): Generator<Verdict> {
       yield {
         rule: "node-efa",
         severity: "doubt",
-        at,
+        at: at(),
         message,
         fix: "List them in networkInterfaces of its EC2NodeClass.",
       };

@@ -8,6 +8,7 @@ import { DEVICE_RESOURCES } from "../../model/facts/labels";
 import type { Severity } from "../findings/catalog";
 import { describeShare, listZones, measureHomes, measurePods, sumShares, type Share } from "../placement/capacity";
 import { brief } from "../placement/explain";
+import type { Home } from "../placement/fit";
 import type { Placement } from "../placement/placing";
 import { scalarText } from "../placement/pod";
 import { readRequest } from "../placement/requests";
@@ -153,14 +154,16 @@ export function judgeTotals(placements: Placement[], { scalesGroups }: Layout, r
       inside.flatMap(({ workload }) => listNeeds(workload.pod.requests).map(([resource]) => resource)),
     );
     const homes = unique(inside.flatMap((one) => one.homes));
+    // More types never hold less, and a pool has hundreds, so one of each home is tried first.
+    const sample = homes.map((home) => ({ ...home, types: home.types.slice(0, 1) }));
     const isFixed = !scalesGroups && homes.every(({ set }) => set.kind === "nodePool" || Boolean(set.desiredSize));
     for (const resource of inside.length > 1 ? needs : []) {
-      const shares = measureHomes(
-        homes,
-        (room, type) => room.findFree(type, resource).most,
-        isFixed ? "desiredSize" : "maxSize",
-      );
-      const [asked, offered, [share]] = [sumNeed(inside, resource), sumShares(shares), shares];
+      const measure = (among: Home[]): Share[] =>
+        measureHomes(among, (room, type) => room.findFree(type, resource).most, isFixed ? "desiredSize" : "maxSize");
+      const asked = sumNeed(inside, resource);
+      if (asked <= sumShares(measure(sample))) continue;
+      const shares = measure(homes);
+      const [offered, [share]] = [sumShares(shares), shares];
       if (asked <= offered || !share) continue;
       const askers = inside
         .filter((one) => sumNeed([one], resource) > 0)

@@ -79,9 +79,9 @@ export function unusedPatches(tree: Tree, clusters: FluxCluster[], report: Repor
     );
   }
   for (const { object, objects, path } of builds) {
-    if (!object) continue;
+    const patches = listAt(object?.value, "spec", "patches");
     // A patch that a parent hands to every child is not meant to match in each.
-    const own = object.at(["spec", "patches"]).file === object.file ? listAt(object.value, "spec", "patches") : [];
-    reportUnused({ tree, report }, own, objects, path, (inner) => object.at(["spec", "patches", ...inner]));
+    if (!object || patches.length === 0 || object.at(["spec", "patches"]).file !== object.file) continue;
+    reportUnused({ tree, report }, patches, objects, path, (inner) => object.at(["spec", "patches", ...inner]));
   }
 }

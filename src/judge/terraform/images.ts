@@ -87,7 +87,7 @@ function* judgeTerms({ name, spec, at }: NodeClass, kubernetes: string | undefin
     const image = alias ?? textAt(term, "name") ?? textAt(term, "ssmParameter") ?? "";
     const itsFamily = alias ? readAmiFamily(alias) : IMAGE_NAMES.find(([pattern]) => pattern.test(image))?.[1];
     const minor = alias ? undefined : /[-/](1\.\d\d)[-/]/.exec(image)?.[1];
-    const place = at("amiSelectorTerms", index);
+    const place = (): Position => at("amiSelectorTerms", index);
     if (family && itsFamily && family !== itsFamily) {
       const message = `EC2NodeClass/${name} has the amiFamily ${written}, but ${image} is an image of ${itsFamily}, which starts with other user data`;
       yield {
@@ -95,16 +95,16 @@ function* judgeTerms({ name, spec, at }: NodeClass, kubernetes: string | undefin
         fields: { pool: name, names: ["amiFamily"] },
       };
     } else if (alias && itsFamily === "al2") {
-      yield* refuseAl2(`EC2NodeClass/${name}`, kubernetes, place);
+      yield* refuseAl2(`EC2NodeClass/${name}`, kubernetes, place());
     } else if (itsFamily && minor && kubernetes && isBefore(kubernetes, minor)) {
       yield say(
         "defect",
-        place,
+        place(),
         `${image} is for Kubernetes ${minor}, ahead of the control plane's ${kubernetes}`,
         `Use a ${kubernetes} image.`,
       );
     } else if (itsFamily === "al2" && minor && isBefore(LAST_AL2_KUBERNETES, minor)) {
-      yield* refuseAl2(`EC2NodeClass/${name}`, minor, place);
+      yield* refuseAl2(`EC2NodeClass/${name}`, minor, place());
     }
   }
   const userData = textAt(spec, "userData") ?? "";

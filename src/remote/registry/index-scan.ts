@@ -30,37 +30,44 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
   return pattern.exec(text);
 }
 
-/** Each key of a block map with the text after its colon. `text` starts with a line break. */
-function splitMap(text: string): Map<string, string> | undefined {
-  const indent = FIRST_CONTENT.exec(text)?.[1]?.length ?? 0;
+/** Each key of a block map with the text after its colon, and the text after the map. `text` starts with a line break. */
+function splitMap(text: string, indent: number): { values: Map<string, string>; rest: string } | undefined {
   const lines = keyLines(indent);
   const values = new Map<string, string>();
   let line = lines.exec(text);
   if (FIRST_CONTENT.test(text.slice(0, line?.index))) return undefined;
-  while (line) {
-    const key = line[0].length === indent + 1 ? matchAt(KEY, text, lines.lastIndex) : null;
+  while (line?.[0].length === indent + 1) {
+    const key = matchAt(KEY, text, lines.lastIndex);
     const name = key && (key[1] ?? key[2] ?? key[3]);
     if (!name || values.has(name)) return undefined;
     line = lines.exec(text);
     values.set(name, text.slice(KEY.lastIndex, line?.index));
   }
-  return values;
+  return { values, rest: line ? text.slice(line.index) : "" };
 }
 
 const isBlock = (value: string): boolean => matchAt(BLANK, value, 0) !== null;
+const indentOf = (block: string): number => FIRST_CONTENT.exec(block)?.[1]?.length ?? 0;
 
 /** The text of each chart's list, by the chart's name. */
 export function scanCharts(index: string): Map<string, string> | undefined {
   const start = /^(?:\xEF\xBB\xBF)?(?:(?:#[^\n]*|\r?)\n){0,100}(?:--- *\r?\n)?/.exec(index)?.[0].length ?? 0;
   // Each piece stops short of its last line break, the last piece too.
-  const entries = splitMap(`\n${index.slice(start, index.endsWith("\n") ? -1 : undefined)}`)?.get("entries");
-  return entries !== undefined && isBlock(entries) ? splitMap(entries) : undefined;
+  const text = index.slice(start, index.endsWith("\n") ? -1 : undefined);
+  const key = /(?:^|\n)(["']?)entries\1:/.exec(text);
+  if (!key) return undefined;
+  const head = text.slice(0, key.index + key[0].length);
+  const entries = text.slice(head.length);
+  const charts = isBlock(entries) && indentOf(entries) > 0 ? splitMap(entries, indentOf(entries)) : undefined;
+  // Without the charts, what is left has to be a map in which `entries` holds nothing more.
+  const left = charts && splitMap(`\n${head}${charts.rest}`, 0)?.values.get("entries");
+  return left === "" ? charts?.values : undefined;
 }
 
 /** The text of each entry in a chart's list: a YAML list of one item. */
 export function scanEntries(list: string): string[] | undefined {
   if (!isBlock(list)) return undefined;
-  const indent = FIRST_CONTENT.exec(list)?.[1]?.length ?? 0;
+  const indent = indentOf(list);
   const lines = itemLines(indent);
   const entries: string[] = [];
   for (let line = lines.exec(list); line;) {

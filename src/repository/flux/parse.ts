@@ -2,7 +2,7 @@ import { boolYaml11Tag, intCoreTag } from "js-yaml";
 import { isDataMap, type Data, type DataMap } from "../../base/data";
 import type { KubeObject } from "./model";
 import { kubeObject } from "./object";
-import { readYamlData, STANDARD_SCHEMA } from "../../base/yaml-data";
+import { inspectYaml, readYamlData, STANDARD_SCHEMA, type InspectedYaml } from "../../base/yaml-data";
 
 /** Helm's parser follows YAML 1.1 in these two. */
 const HELM_SCHEMA = STANDARD_SCHEMA.withTags(boolYaml11Tag, {
@@ -10,13 +10,17 @@ const HELM_SCHEMA = STANDARD_SCHEMA.withTags(boolYaml11Tag, {
   resolve: (source, ...rest) => (/^0[0-7]+$/.test(source) ? parseInt(source, 8) : intCoreTag.resolve(source, ...rest)),
 });
 
+const HELM_DIALECT = { schema: HELM_SCHEMA, repeatedKeys: true };
+
 /**
  * One document as Helm reads it: `yes` and `off` are booleans, `0644` is octal, and the last of two equal keys wins.
  * Undefined when it is not YAML.
  */
 export function parseAsHelm(text: string): Data | undefined {
-  return readYamlData(text, { schema: HELM_SCHEMA, repeatedKeys: true });
+  return readYamlData(text, HELM_DIALECT);
 }
+
+export const inspectAsHelm = (text: string): InspectedYaml => inspectYaml(text, HELM_DIALECT);
 
 /** A file of Helm values. Undefined unless it is a map, or empty. */
 export function parseValues(text: string): DataMap | undefined {

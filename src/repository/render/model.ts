@@ -8,6 +8,8 @@ export interface RenderedObject extends KubeObject {
   hook: boolean;
   /** As helm printed it. Equal text means an equal object, without parsing either. */
   text?: string;
+  /** The first key that one map of that text has twice. */
+  findRepeatedKey?: () => string | undefined;
 }
 
 export interface RenderedCrd extends RenderedObject {

@@ -3,9 +3,9 @@ import { withFluxSpec } from "../flux/build";
 import { kustomize, splitDocuments } from "../flux/kustomize";
 import type { KubeObject, Release } from "../flux/model";
 import { isClusterScoped, kubeObject, objectId } from "../flux/object";
-import { parseAsHelm, parseObject } from "../flux/parse";
+import { inspectAsHelm, parseAsHelm, parseObject } from "../flux/parse";
 import { dig, listAt, mergeMaps, textAt, type Data, type DataMap } from "../../base/data";
-import { findRepeatedKey } from "../../base/yaml-data";
+import { lazy } from "../../base/once";
 import type { RenderedCrd, RenderedObject, RenderedRelease } from "./model";
 
 /** helm, or a post-renderer, refused. */
@@ -21,10 +21,12 @@ export function withFields<T extends KubeObject, Fields extends object>(object: 
 }
 
 function objectsIn(text: string): KubeObject[] {
-  const object = parseObject(text, parseAsHelm);
+  const whole = lazy(() => inspectAsHelm(text));
+  const object = parseObject(text, (part) => (part === text ? whole().value : parseAsHelm(part)));
+  const findRepeatedKey = (): string | undefined => whole().repeatedKey;
   // A List may have a name, as in the Load Balancer Controller's chart, and Helm still installs only its items.
-  if (object && object.kind !== "List") return [withFields(object, { text })];
-  return listAt(parseAsHelm(text), "items").flatMap((item) => kubeObject(item as Data) ?? []);
+  if (object && object.kind !== "List") return [withFields(object, { text, findRepeatedKey })];
+  return listAt(whole().value, "items").flatMap((item) => kubeObject(item as Data) ?? []);
 }
 
 /** `crds` keeps the CRDs by their text, since they are large and the same on every cluster. */
@@ -48,8 +50,8 @@ const isExempt = (object: RenderedObject, patchesHooks: boolean): boolean =>
   (object.hook && !patchesHooks) || isFromCrdsFolder(object);
 
 /** Helm lets the last of two equal keys win, but helm-controller labels every object with kustomize, which refuses them. */
-function checkKeys({ id, template, text }: RenderedObject): void {
-  const key = text === undefined ? undefined : findRepeatedKey(text);
+function checkKeys({ id, template, findRepeatedKey }: RenderedObject): void {
+  const key = findRepeatedKey?.();
   if (key !== undefined)
     throw new TemplateError(`${template} gives ${id} the duplicate key "${key}", which Flux refuses`);
 }
