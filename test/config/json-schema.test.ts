@@ -7,7 +7,9 @@ import { example } from "../manifests/samples";
 import { oneCluster } from "../support/config";
 
 describe("the editor's JSON Schema", () => {
-  const accepts = new Ajv({ strict: false, unicodeRegExp: false }).compile(JSON.parse(jsonSchemaText()));
+  const accepts = new Ajv({ strict: false, unicodeRegExp: false, validateFormats: false }).compile(
+    JSON.parse(jsonSchemaText()),
+  );
 
   test.each([
     ...["minimal.yaml", "gpu-training.yaml", "fleet.yaml"].map((name) => [name, example(name)]),

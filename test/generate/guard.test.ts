@@ -100,6 +100,13 @@ describe("a change that needs care", () => {
     expect((await repo.generate()).warnings).toEqual([]);
   });
 
+  test("a policy that leaves the nodes' role is nothing that the manifests wait for", async () => {
+    const repo = await generatedRepo({ nodeIamPolicies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] });
+    const { outcome, warnings } = await repo.generate({});
+    expect(outcome).toBe("written");
+    expect(warnings.filter(({ message }) => message.includes("goes first"))).toEqual([]);
+  });
+
   const ADMIN = "arn:aws:iam::111122223333:role/platform";
   const backend = (own = {}) => ({ terraform: { backend: { bucket: "state", ...own } } });
   const gpus = (taints) => group({ instanceTypes: ["g6.xlarge"], taints });
