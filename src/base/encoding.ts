@@ -33,3 +33,10 @@ export function encode({ text, encoding, bom }: Decoded): Buffer {
 
 /** YAML takes a lone carriage return for a line end, and our parser does not. No position moves. */
 export const withLineFeeds = (text: string): string => text.replace(/\r(?!\n)/g, "\n");
+
+/** The one that most lines have. A lone carriage return counts only in a text without line feeds. */
+export function findLineEnd(text: string): string {
+  const ends = text.match(/\r?\n/g);
+  if (!ends) return text.includes("\r") ? "\r" : "\n";
+  return ends.filter((end) => end === "\r\n").length * 2 > ends.length ? "\r\n" : "\n";
+}

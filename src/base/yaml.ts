@@ -2,6 +2,7 @@ import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser }
 import type { CST, Document, Node, Scalar, YAMLError, YAMLMap } from "yaml";
 import { InputError, located, refusal, type Located, type Position } from "./located";
 import { isDataMap, put, type Data, type DataMap, type KeyPath } from "./data";
+import { withLineFeeds } from "./encoding";
 import { checkSize, MANIFEST_LIMITS, type YamlLimits } from "./yaml-limits";
 
 /** The node that a path leads to. */
@@ -32,7 +33,7 @@ export function parseYaml(file: string, text: string, limits: YamlLimits = MANIF
   const lines = new LineCounter();
   const source: YamlSource = {
     file,
-    text,
+    text: withLineFeeds(text),
     limits,
     position(offset) {
       const { line, col } = lines.linePos(offset);

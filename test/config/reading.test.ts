@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { generate } from "../../src/commands/generate";
 import { loadConfig } from "../../src/model/config/load";
 import { workTree } from "../../src/base/tree";
 import { example } from "../manifests/samples";
@@ -25,11 +26,6 @@ describe("gitops.yaml gives the same files", () => {
     plain ??= await generated({ "gitops.yaml": text });
     expect(plain["terraform/training/eks.tf"]).toContain('"1.30"');
     expect(await generated({ "gitops.yaml": SAVED_FORMS[form](text) })).toEqual(plain);
-  });
-
-  test("with carriage returns alone", async () => {
-    plain ??= await generated({ "gitops.yaml": text });
-    expect(await generated({ "gitops.yaml": text.replaceAll("\n", "\r") })).toEqual(plain);
   });
 
   test("under the name gitops.yml", async () => {
@@ -97,8 +93,9 @@ describe("what people type", () => {
     expect(faultsIn(fenced)).toMatchObject([{ line: 1, message: "this line is a Markdown code fence" }]);
   });
 
-  test("a file that holds only updates is valid", () => {
-    expect(Object.keys(rendered("updates: { maxOpen: 3 }"))).toEqual([
+  test("a file that holds only updates is valid", async () => {
+    const { files } = await generate(tempRepo({ "gitops.yaml": "updates: { maxOpen: 3 }\ntool: x\n" }).dir);
+    expect(files.map(({ path }) => path).filter((path) => /workflows\/.*yaml$|schema|^[^.]/.test(path))).toEqual([
       ".github/workflows/gitops-bump.yaml",
       ".github/workflows/gitops-check.yaml",
       ".gitops/gitops.schema.json",

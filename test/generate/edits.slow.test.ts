@@ -69,6 +69,15 @@ describe("a hand edit", () => {
     expect(clone.read(KARPENTER)).toMatch(/cpu: 2\r\n[^]*logLevel: debug\r\n/);
     expect(clone.read(KARPENTER)).not.toMatch(/[^\r]\n/);
   });
+
+  test("merges in a file whose lines end in a carriage return alone, which it keeps", async () => {
+    const repo = await generatedRepo();
+    repo.write({ [KARPENTER]: repo.read(KARPENTER).replace("cpu: 500m", "cpu: 2").replaceAll("\n", "\r") });
+    expect(await repo.generate()).toMatchObject({ outcome: "unchanged", versions: [], warnings: [] });
+    expect(changed(await repo.generate(logLevel("debug")))).toEqual([{ path: KARPENTER, action: "merge" }]);
+    expect(repo.read(KARPENTER)).toMatch(/cpu: 2\r[^]*logLevel: debug\r/);
+    expect(repo.read(KARPENTER)).not.toContain("\n");
+  });
 });
 
 describe("a real conflict", () => {

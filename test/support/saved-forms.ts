@@ -41,6 +41,7 @@ export const SAVED_FORMS: Record<string, (text: string) => string | Buffer> = {
   "UTF-16 LE": utf16,
   "UTF-16 BE": (text) => utf16(text).swap16(),
   CRLF: (text) => text.replaceAll("\n", "\r\n"),
+  "carriage returns alone": (text) => text.replaceAll("\n", "\r"),
   "UTF-16 with CRLF": (text) => utf16(text.replaceAll("\n", "\r\n")),
   "no final newline": (text) => text.trimEnd(),
   "document markers": (text) => `---\n${text.replace(/^---\n/, "")}---\n`,

@@ -17,7 +17,7 @@ it("moves one cluster's version however the config is laid out, and changes one 
     own,
     own,
     style,
-    fc.constantFrom("\n", "\r\n"),
+    fc.constantFrom("\n", "\r\n", "\r"),
     paths,
     (dev, prod, options, end, path) => {
       const defaults = {
@@ -29,7 +29,7 @@ it("moves one cluster's version however the config is laid out, and changes one 
       const text = stringify(data, { ...options, aliasDuplicateObjects: false }).replaceAll("\n", ` # note${end}`);
       const result = edited(text, "dev", path)!;
       const read = (value) => path.reduce((here, key) => here?.[key], value);
-      const after = parse(result);
+      const after = parse(result.replaceAll(end, "\n"));
       const versions = ["dev", "prod"].map((key) => read(after.clusters[key]) ?? read(after.defaults));
       expect(versions).toEqual(["1.35", "1.34"]);
       expect(result.split(end).filter((line) => !text.split(end).includes(line))).toHaveLength(1);

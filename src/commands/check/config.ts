@@ -36,7 +36,9 @@ export function openAccess(config: Config, reportFor: (cluster: string) => Repor
 /** The first line that would change. */
 function firstChange(tree: Tree, file: string, content: Buffer | undefined): Position {
   if (!content) return startOf(file);
-  const [now = [], next = []] = [readText(tree, file) ?? "", decode(content).text].map((text) => text.split(/\r?\n/));
+  const [now = [], next = []] = [readText(tree, file) ?? "", decode(content).text].map((text) =>
+    text.split(/\r\n?|\n/),
+  );
   const index = Math.max(
     0,
     now.findIndex((line, i) => line !== next[i]),

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "yaml";
 import { dig, mergeMaps, type Data, type DataMap } from "../../base/data";
+import { findLineEnd, withLineFeeds } from "../../base/encoding";
 import { InputError, orInputError } from "../../base/located";
 import { parseConfig, type Config } from "../../model/config/load";
 import { typeWholeFile } from "../../repository/declared/kustomize/documents";
@@ -28,10 +29,10 @@ function insertEntry({ file, document }: Config, text: string, path: string[], v
   if (isMap(node) && node.flow && node.range) {
     return [{ file, offset: node.range[0] + 1, from: "", to: ` ${entry}${node.items.length > 0 ? "," : " "}` }];
   }
-  const columnOf = (offset: number): number => offset - text.lastIndexOf("\n", offset) - 1;
+  const columnOf = (offset: number): number => offset - withLineFeeds(text).lastIndexOf("\n", offset) - 1;
   const indent = isMap(node) && node.range ? columnOf(node.range[0]) : columnOf(key.range[0]) + 2;
-  const offset = key.range[1] + text.slice(key.range[1]).search(/\r?\n|$/);
-  return [{ file, offset, from: "", to: `${text.includes("\r\n") ? "\r\n" : "\n"}${" ".repeat(indent)}${entry}` }];
+  const offset = key.range[1] + text.slice(key.range[1]).search(/[\r\n]|$/);
+  return [{ file, offset, from: "", to: `${findLineEnd(text)}${" ".repeat(indent)}${entry}` }];
 }
 
 /** Undefined when aliases or merge keys share the place with another cluster. */

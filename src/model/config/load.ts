@@ -2,7 +2,6 @@ import type * as z from "zod";
 import { readText, type Tree } from "../../base/tree";
 import { byPosition, InputError, located, refusal, startOf, type Located, type Position } from "../../base/located";
 import { dig, isDataMap, mapAt, sortedEntries, type Data, type DataMap, type KeyPath } from "../../base/data";
-import { withLineFeeds } from "../../base/encoding";
 import { nearest } from "../../base/nearest";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { checkSize, CONFIG_LIMITS } from "../../base/yaml-limits";
@@ -43,7 +42,7 @@ export function loadConfig(tree: Tree): Config | undefined {
 }
 
 function onlyDocument(file: string, text: string): YamlDocument {
-  const [document, second] = parseYaml(file, withLineFeeds(text), CONFIG_LIMITS).filter(({ value }) => value !== null);
+  const [document, second] = parseYaml(file, text, CONFIG_LIMITS).filter(({ value }) => value !== null);
   if (!document) throw refusal("the file is empty", "Remove it and run `gitops-init init`.", startOf(file));
   if (second) throw refusal("a second YAML document starts here", "Remove the --- line above.", second.at([]));
   const { value } = document;

@@ -204,10 +204,6 @@ describe("a cluster's settings", () => {
     });
   });
 
-  it("reads lines that end in a carriage return alone", () => {
-    expect(imported(TRAINING.replaceAll("\n", "\r")).text).toBe(imported(TRAINING).text);
-  });
-
   it("lets flags replace the name and region, and add admins and the repository", () => {
     const { text, cluster, left } = imported(
       {},

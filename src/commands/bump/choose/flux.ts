@@ -1,3 +1,4 @@
+import { findLineEnd } from "../../../base/encoding";
 import { isBefore, minorOf, type Version } from "../../../base/versions";
 import { listRemovingMinors } from "../../../model/facts/flux-apis";
 import { firstFluxFor, fluxSupports } from "../../../model/facts/flux-support";
@@ -36,7 +37,7 @@ async function exportAgain(
   flux: FluxProgram,
 ): Promise<TextEdit[]> {
   const exported = await flux.exportComponents(to.text, flags);
-  return [{ file, offset: 0, from: text, to: text.includes("\r\n") ? exported.replaceAll("\n", "\r\n") : exported }];
+  return [{ file, offset: 0, from: text, to: exported.replaceAll("\n", findLineEnd(text)) }];
 }
 
 function listFluxNotes({ version, exported }: Pin, to: Version): Note[] {

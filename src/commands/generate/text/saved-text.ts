@@ -1,4 +1,4 @@
-import { decode, encode } from "../../../base/encoding";
+import { decode, encode, findLineEnd } from "../../../base/encoding";
 
 /** A file's text with LF line ends and a final newline, and the way back to the form it was saved in. */
 export interface SavedText {
@@ -10,14 +10,12 @@ export interface SavedText {
 
 export function readSaved(bytes: Buffer): SavedText {
   const decoded = decode(bytes);
-  const unix = decoded.text.replaceAll("\r\n", "\n");
+  const lineEnd = findLineEnd(decoded.text);
+  const unix = decoded.text.replaceAll(lineEnd === "\r" ? "\r" : "\r\n", "\n");
   return {
     text: unix === "" || unix.endsWith("\n") ? unix : `${unix}\n`,
     lossless: () => encode(decoded).equals(bytes),
-    save(text) {
-      const mostlyCrlf = (decoded.text.length - unix.length) * 2 > linesOf(unix).length;
-      return encode({ ...decoded, text: mostlyCrlf ? text.replaceAll("\n", "\r\n") : text });
-    },
+    save: (text) => encode({ ...decoded, text: text.replaceAll("\n", lineEnd) }),
   };
 }
 

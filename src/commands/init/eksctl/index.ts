@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { refusal, startOf } from "../../../base/located";
 import { textAt } from "../../../base/data";
-import { withLineFeeds } from "../../../base/encoding";
 import { parseYaml } from "../../../base/yaml";
 import { CONFIG_LIMITS } from "../../../base/yaml-limits";
 import { API_VERSION } from "../../../model/config/schema";
@@ -37,7 +36,7 @@ const RUNNING_CLUSTER = [
 ];
 
 function clusterConfigIn(file: string, text: string): Field {
-  const [document, second] = parseYaml(file, withLineFeeds(text), CONFIG_LIMITS).filter(({ value }) => value !== null);
+  const [document, second] = parseYaml(file, text, CONFIG_LIMITS).filter(({ value }) => value !== null);
   const fix = "Give --from-eksctl the file that `eksctl create cluster -f` takes.";
   if (!document) throw refusal("the file is empty", fix, startOf(file));
   if (second) throw refusal("a second YAML document starts here", "Import one cluster at a time.", second.at([]));
