@@ -102,7 +102,7 @@ describe("a change that needs care", () => {
 
   test("a policy that leaves the nodes' role is nothing that the manifests wait for", async () => {
     const repo = await generatedRepo({ nodeIamPolicies: ["arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess"] });
-    const { outcome, warnings } = await repo.generate({});
+    const { outcome, warnings } = await repo.generate({ apps: { karpenter: { values: { logLevel: "debug" } } } });
     expect(outcome).toBe("written");
     expect(warnings.filter(({ message }) => message.includes("goes first"))).toEqual([]);
   });
