@@ -11,7 +11,9 @@ if (!existsSync("node_modules/esbuild")) {
   const local = ["--global=false", "--location=project", "--prefix", ".", "--include=dev", "--dry-run=false"];
   node(env.npm_execpath, "ci", ...local, "--ignore-scripts", "--no-audit", "--no-fund");
 }
-node("scripts/build.mjs", "--types");
+// For an install from git, npm runs this twice in its clone: to get the dependencies, and then to pack.
+const getsDependencies = env._PACOTE_NO_PREPARE_ && env.INIT_CWD && realpathSync(env.INIT_CWD) === realpathSync(".");
+if (!getsDependencies) node("scripts/build.mjs", "--types");
 
 // For a global install from git, npm links the package's place to this temporary clone, unpacks through that link,
 // and deletes the clone. An empty folder in the link's place gets the package instead.
