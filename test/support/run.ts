@@ -29,6 +29,9 @@ export async function must(program: string, args: string[], options?: RunOptions
   return stdout;
 }
 
+/** A run on a test's few files ends before V8's optimising compilers pay off, and they take a quarter of its CPU time. */
+const WITHOUT_OPTIMISING = ["--no-opt", "--liftoff-only"];
+
 export function cli(args: string[], options?: RunOptions) {
-  return run(process.execPath, [BIN, ...args], options);
+  return run(process.execPath, [...WITHOUT_OPTIMISING, BIN, ...args], options);
 }
