@@ -27,8 +27,10 @@ export async function* lookup(bench) {
     [1000, 12],
   ]) {
     const cwd = fluxRepository(folder(), size, charts, coldEnv());
-    const [ours] = await medians(runs, [() => ownLookup(bench, cwd)]);
-    const peer = await renovateLookup(renovate, { cwd, env: coldEnv(), scratch });
+    const [ours, peer] = await medians(runs, [
+      () => ownLookup(bench, cwd),
+      () => renovateLookup(renovate, { cwd, env: coldEnv(), scratch }),
+    ]);
     assert.equal(ours.found.length, 2 * size);
     const counts = `we found ${ours.found.length} updates and Renovate ${peer.found.length}`;
     const hint = "On a busy machine Renovate drops lookups that wait two minutes for the big index.";
