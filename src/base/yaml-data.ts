@@ -9,12 +9,12 @@ import {
   getScalarValue,
   intCoreTag,
   mergeTag,
-  parseEvents,
   SCALAR_STYLE,
 } from "js-yaml";
 import type { Event, Schema } from "js-yaml";
 import type { Data } from "./data";
 import { MANIFEST_LIMITS } from "./yaml-limits";
+import { mendYaml, type MendedYaml } from "./yaml-mend";
 
 export const STANDARD_SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
@@ -56,36 +56,32 @@ function expandAliases(value: unknown, written: number): Data {
   return JSON.parse(JSON.stringify(value, count)) as Data;
 }
 
-function orUndefined<T>(read: () => T): T | undefined {
+function construct(mended: MendedYaml | undefined, dialect: YamlDialect): Data[] | undefined {
+  if (!mended) return undefined;
+  const { events, text } = mended;
+  const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
   try {
-    return read();
+    keepAsTyped(events, text);
+    const options = { source: text, schema, json: repeatedKeys, maxTotalMergeKeys: MANIFEST_LIMITS.aliased };
+    const documents = constructFromEvents(events, options);
+    const hasAliases = events.some(({ type }) => type === EVENT_ID.ALIAS);
+    return (hasAliases ? expandAliases(documents, events.length) : documents) as Data[];
   } catch {
     return undefined;
   }
 }
 
-const readEvents = (text: string): Event[] => parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth });
-
-function construct(events: Event[], text: string, dialect: YamlDialect): Data[] {
-  const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
-  keepAsTyped(events, text);
-  const options = { source: text, schema, json: repeatedKeys, maxTotalMergeKeys: MANIFEST_LIMITS.aliased };
-  const documents = constructFromEvents(events, options);
-  const hasAliases = events.some(({ type }) => type === EVENT_ID.ALIAS);
-  return (hasAliases ? expandAliases(documents, events.length) : documents) as Data[];
-}
+const firstOf = (documents: Data[] | undefined): Data | undefined => documents && (documents[0] ?? null);
 
 /** Undefined when the text is not YAML. */
-export function readYamlDocuments(text: string): Data[] | undefined {
-  return orUndefined(() => construct(readEvents(text), text, {}));
-}
+export const readYamlDocuments = (text: string): Data[] | undefined => construct(mendYaml(text), {});
 
 /** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
 export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
-  return orUndefined(() => construct(readEvents(text), text, dialect)[0] ?? null);
+  return firstOf(construct(mendYaml(text), dialect));
 }
 
-function findRepeatedKey(events: Event[], text: string): string | undefined {
+function findRepeatedKey({ events, text }: MendedYaml): string | undefined {
   const open: { keys: Set<string> | undefined; children: number }[] = [];
   for (const event of events) {
     if (event.type === EVENT_ID.POP) {
@@ -113,11 +109,8 @@ export interface InspectedYaml {
 }
 
 export function inspectYaml(text: string, dialect: YamlDialect): InspectedYaml {
-  const events = orUndefined(() => readEvents(text));
-  return {
-    repeatedKey: events && findRepeatedKey(events, text),
-    value: events && orUndefined(() => construct(events, text, dialect)[0] ?? null),
-  };
+  const mended = mendYaml(text);
+  return { repeatedKey: mended && findRepeatedKey(mended), value: firstOf(construct(mended, dialect)) };
 }
 
 /** Go drops every underscore before it reads a number, and takes a base's letter in either case. */

@@ -1,9 +1,11 @@
-import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser } from "yaml";
-import type { CST, Document, Node, Scalar, YAMLError, YAMLMap } from "yaml";
+import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, visit as visitNodes } from "yaml";
+import type { CST, Document, Node, Range, Scalar, YAMLError, YAMLMap } from "yaml";
 import { InputError, located, refusal, type Located, type Position } from "./located";
 import { isDataMap, put, type Data, type DataMap, type KeyPath } from "./data";
 import { withLineFeeds } from "./encoding";
+import { lazy } from "./once";
 import { checkSize, MANIFEST_LIMITS, type YamlLimits } from "./yaml-limits";
+import { mendYaml } from "./yaml-mend";
 
 /** The node that a path leads to. */
 export interface Found {
@@ -30,22 +32,52 @@ export interface YamlDocument {
 /** Reads every document of a file. Throws an InputError that names each fault. */
 export function parseYaml(file: string, text: string, limits: YamlLimits = MANIFEST_LIMITS): YamlDocument[] {
   checkSize(file, text.length, limits);
-  const lines = new LineCounter();
+  const unix = withLineFeeds(text);
+  const lines = lazy(() => countLines(unix));
   const source: YamlSource = {
     file,
-    text: withLineFeeds(text),
+    text: unix,
     limits,
     position(offset) {
-      const { line, col } = lines.linePos(offset);
+      const { line, col } = lines().linePos(offset);
       return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
     },
   };
+  const documents = compose(source);
+  const [error] = documents.flatMap((document) => document.errors);
+  const mended = error && limits.lenient ? composeMended(source) : undefined;
+  if (error && !mended) throw new InputError([syntaxFault(source, error)]);
+  return (mended ?? documents).map((document) => wrap(source, document));
+}
+
+/** The parser would count them too, but passes over some after a fault. */
+function countLines(text: string): LineCounter {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) lines.addNewLine(end + 1);
+  return lines;
+}
+
+function compose(source: YamlSource): Document.Parsed[] {
   // The library's own test for duplicate keys is quadratic; `expand` makes it instead.
   const composer = new Composer({ uniqueKeys: false, merge: false, logLevel: "silent" });
-  const documents = [...composer.compose(shallowTokens(source, lines))];
-  const errors = documents.flatMap((document) => document.errors);
-  if (errors[0]) throw new InputError([syntaxFault(source, errors[0])]);
-  return documents.map((document) => wrap(source, document));
+  return [...composer.compose(shallowTokens(source))];
+}
+
+/** The documents of a text that only Go's parsers take, with the ranges that they have in it. */
+function composeMended(source: YamlSource): Document.Parsed[] | undefined {
+  const mended = mendYaml(source.text);
+  if (!mended) return undefined;
+  const documents = compose({ ...source, text: mended.text });
+  if (documents.some(({ errors }) => errors.length > 0)) return undefined;
+  const relocate = (part: { range?: Range | null }): void => {
+    part.range &&= part.range.map(mended.locate) as Range;
+  };
+  for (const document of documents) {
+    relocate(document);
+    visitNodes(document, { Node: (_key, node) => relocate(node) });
+  }
+  return documents;
 }
 
 interface YamlSource {
@@ -61,9 +93,8 @@ function tooDeep(source: YamlSource, offset: number): InputError {
 }
 
 /** Watches the depth while parsing, since composing a very deep document would overflow the stack. */
-function* shallowTokens(source: YamlSource, lines: LineCounter): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
+function* shallowTokens(source: YamlSource): Generator<CST.Token> {
+  const parser = new Parser();
   for (const lexeme of new Lexer().lex(source.text)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > source.limits.depth + 3) throw tooDeep(source, parser.offset);

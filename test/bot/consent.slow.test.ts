@@ -181,6 +181,13 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("consent", () => 
     expect(await actions()).toEqual(["web-1.x updated"]);
   });
 
+  it("is not given to a chart with YAML that only helm reads", async () => {
+    const { github, publish, actions } = await withPatch();
+    publish("1.0.1", { files: { "templates/odd.yaml": "apiVersion: v1\nkind: Pod\nspec: [-]\n" } });
+    expect(await actions()).toEqual(["web-1.x created"]);
+    expect(github.open()).toMatchObject([{ autoMerge: null, body: expect.stringContaining("we cannot read") }]);
+  });
+
   it("is not given to a chart whose digest in the index is stale", async () => {
     const { github, charts, run } = await withPatch();
     charts.override(/web-1\.0\.1\.tgz/, reply(200, packChart({ name: "web", version: "1.0.1", ...STRICT })));

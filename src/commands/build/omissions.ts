@@ -42,6 +42,7 @@ function omitFailure(failure: RenderFailure): Omission[] {
   if (cause === "unresolved") return [];
   if (cause === "private") return [omitRelease(release, "private-chart", describePrivateChart(failure))];
   const reason = describeFault(failure);
+  if (cause === "unread") return [omitRelease(release, "chart-unread", reason)];
   if (cause === "not-found") return [omitRelease(release, "missing-chart", reason, true)];
   if (cause === "download") return [omitRelease(release, "download-failed", reason, true)];
   return [

@@ -8,7 +8,8 @@ function reportRenderFailure(failure: RenderFailure, report: Report): void {
   if (cause === "unresolved") return;
   if (cause === "not-found") report.find("chart-missing", failure, message, fix);
   else if (cause === "private") report.skip(release.object.id, describePrivateChart(failure), RENDER_CODES.private);
-  else if (cause === "download") report.skip(release.object.id, `${message}. ${fix}`.trim(), RENDER_CODES.download);
+  else if (cause === "download" || cause === "unread")
+    report.skip(release.object.id, `${message}. ${fix}`.trim(), RENDER_CODES[cause]);
   else if (release.partialValues)
     report.skip(release.object.id, `some values are not in the repository, and ${message}`, "partial-values");
   else report.find("render-failed", failure, message, fix);

@@ -174,8 +174,9 @@ export async function compareCluster(
     } else if (rendering?.cause === "private") {
       skip(side, id, RENDER_CODES.private, { ...rendering, message: describePrivateChart(rendering) }, false);
     } else if (rendering && rendering.cause !== "unresolved") {
-      const excused = side === BEFORE || (rendering.cause === "template" && rendering.release.partialValues);
-      skip(side, id, RENDER_CODES[rendering.cause], rendering, rendering.cause === "download" || !excused);
+      const { cause, release } = rendering;
+      const excused = side === BEFORE || cause === "unread" || (cause === "template" && release.partialValues);
+      skip(side, id, RENDER_CODES[cause], rendering, cause === "download" || !excused);
     }
   }
 

@@ -49,7 +49,7 @@ export function defaultChanges(before: DataMap, after: DataMap, values: DataMap)
   });
 }
 
-/** Most changes leave values.yaml as it was, and then it need not be parsed. */
+/** Most changes leave values.yaml as it was, and then it need not be compared key by key. */
 export function chartDefaultChanges(before: Chart, after: Chart, values: DataMap): DefaultChange[] {
   const sourcesOf = ({ files, subcharts }: Chart): unknown[] => [
     files.get("values.yaml"),

@@ -7,6 +7,7 @@ export const RENDER_CODES: Record<Exclude<RenderFailure["cause"], "unresolved">,
   download: "download-failed",
   private: "private-chart",
   template: "render-failed",
+  unread: "chart-unread",
 };
 
 /** With these, the change itself was compared. */

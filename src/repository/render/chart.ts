@@ -2,6 +2,7 @@ import { unpackChart } from "../../remote/registry/archive";
 import { parseAsHelm, parseValues } from "../flux/parse";
 import { dig, listAt, put, textAt, type Data, type DataMap } from "../../base/data";
 import { decode } from "../../base/encoding";
+import { lazy } from "../../base/once";
 import type { Chart } from "./model";
 
 export type ChartFiles = ReadonlyMap<string, Buffer>;
@@ -50,7 +51,7 @@ export async function chartOf(files: ChartFiles, depth = 0): Promise<Chart> {
     const keys = declared.map((entry) => textAt(entry, "alias") ?? subchart.name);
     for (const key of keys.length > 0 ? keys : [subchart.name]) put(subcharts, key, subchart);
   }
-  let defaults: DataMap | undefined;
+  const defaults = lazy(() => parseValues(textIn(files, "values.yaml")));
   return {
     name: textAt(metadata, "name") ?? "",
     version: typeof metadata.version === "number" ? String(metadata.version) : (textAt(metadata, "version") ?? ""),
@@ -59,7 +60,8 @@ export async function chartOf(files: ChartFiles, depth = 0): Promise<Chart> {
     subcharts,
     schema: schemaIn(files),
     get defaults() {
-      return (defaults ??= mapIn(files, "values.yaml"));
+      return defaults() ?? {};
     },
+    hasUnreadDefaults: () => !defaults() || Object.values(subcharts).some((one) => one.hasUnreadDefaults()),
   };
 }

@@ -86,7 +86,9 @@ export async function loadChart(registry: Registry, release: Release, source: Ch
   const defaults = mergeValuesFiles(release, found.chart.files);
   const files = new Map(found.chart.files).set("values.yaml", Buffer.from(JSON.stringify(defaults)));
   const { name, version, metadata, schema, subcharts } = found.chart;
-  return { ...found, archive: undefined, chart: { name, version, metadata, schema, subcharts, files, defaults } };
+  const hasUnreadDefaults = (): boolean => Object.values(subcharts).some((one) => one.hasUnreadDefaults());
+  const chart = { name, version, metadata, schema, subcharts, files, defaults, hasUnreadDefaults };
+  return { ...found, archive: undefined, chart };
 }
 
 function mergeValuesFiles(release: Release, files: ChartFiles): DataMap {

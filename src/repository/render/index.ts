@@ -7,7 +7,7 @@ import { attachStandIns, maskFailure } from "./conceal";
 import { loadChart, type LoadedChart } from "./fetch";
 import { helmTemplate } from "./helm";
 import type { RenderedRelease, RenderFailure, Rendering } from "./model";
-import { installed, parseRendered, postRendered, TemplateError } from "./objects";
+import { installed, parseRendered, postRendered, TemplateError, UnreadYaml } from "./objects";
 import { replaceSecrets } from "./stand-in-values";
 import { findTarget, type RenderCluster, type RenderTarget } from "./target";
 import { listGuesses, listUnknownVariables, type Guess } from "./unknown-values";
@@ -27,6 +27,7 @@ async function renderObjects(
 ): Promise<Output> {
   const { ok, stdout, stderr } = await helmTemplate(loaded, release, target, env);
   if (!ok) return new TemplateError(`helm cannot render ${loaded.chart.name} ${loaded.chart.version}: ${stderr}`);
+  if (loaded.chart.hasUnreadDefaults()) throw new UnreadYaml(`a values.yaml of ${loaded.chart.name}`);
   const { patchesHooks = false } = target;
   try {
     const objects = await postRendered(parseRendered(stdout, loaded.crds), release, patchesHooks, env);
@@ -87,21 +88,25 @@ function classifyDownload({ kind }: DownloadError, release: Release): RenderFail
 export const describePrivateChart = ({ message, fix }: RenderFailure): string =>
   `its chart is private, and only the cluster has the login: ${message}. ${fix}`.trim();
 
-/**
- * A failure is a result. Throws an InputError only when helm or kustomize is not installed. A release that has secrets
- * is rendered with stand-ins too, unless `forDisplay` is false.
- */
-export async function renderRelease(
+function describeFailure(
+  { secrets }: RenderCluster,
+  release: Release,
+  cause: RenderFailure["cause"],
+  fault: Located,
+): RenderFailure {
+  const message = hiderOf(secrets)(fault.message).slice(0, LONGEST_MESSAGE);
+  return { ...located(fault, message, fault.fix), ok: false, release, cause };
+}
+
+async function fetchAndRender(
   run: Run,
   cluster: RenderCluster,
   release: Release,
-  forDisplay = true,
+  forDisplay: boolean,
 ): Promise<Rendering> {
   const { remotes, env } = run;
-  const failure = (cause: RenderFailure["cause"], fault: Located): RenderFailure => {
-    const message = hiderOf(cluster.secrets)(fault.message).slice(0, LONGEST_MESSAGE);
-    return { ...located(fault, message, fault.fix), ok: false, release, cause };
-  };
+  const failure = (cause: RenderFailure["cause"], fault: Located): RenderFailure =>
+    describeFailure(cluster, release, cause, fault);
   if (!release.chart) return failure("unresolved", release.unresolved ?? located(release.object.at(), "no chart", ""));
   let loaded: LoadedChart;
   try {
@@ -144,6 +149,26 @@ export async function renderRelease(
   }
   const fix = adviseOnFailure(partial, unknownVariables);
   return { ...failure("template", located(release.object.at(["spec", "values"]), result, fix)), release: partial };
+}
+
+/**
+ * A failure is a result. Throws an InputError only when helm or kustomize is not installed. A release that has secrets
+ * is rendered with stand-ins too, unless `forDisplay` is false.
+ */
+export async function renderRelease(
+  run: Run,
+  cluster: RenderCluster,
+  release: Release,
+  forDisplay = true,
+): Promise<Rendering> {
+  try {
+    return await fetchAndRender(run, cluster, release, forDisplay);
+  } catch (error) {
+    if (!(error instanceof UnreadYaml)) throw error;
+    const message = `${error.message} has YAML that helm takes and we cannot read`;
+    const fix = "Review its objects with `helm template`.";
+    return describeFailure(cluster, release, "unread", located(release.versionAt(), message, fix));
+  }
 }
 
 /** Renders every release of a cluster, in parallel. */

@@ -25,6 +25,8 @@ export interface Chart {
   metadata: DataMap;
   /** values.yaml, or the release's `valuesFiles`. */
   defaults: DataMap;
+  /** Whether its values.yaml, or that of a subchart, is no map that we can read. */
+  hasUnreadDefaults(): boolean;
   /** values.schema.json. */
   schema: Data | undefined;
   /** Every file of the chart, by its path below the chart's folder. */
@@ -59,9 +61,9 @@ export interface RenderFailure extends Located {
   /**
    * `unresolved`: see `release.unresolved`. `not-found`: the source answered, and has no such chart or version.
    * `download`: it gave no usable answer. `private`: it wants a login, which the cluster has and we lack.
-   * `template`: helm or a post-renderer refused.
+   * `template`: helm or a post-renderer refused. `unread`: helm took some YAML of the chart that we cannot read.
    */
-  cause: "unresolved" | "not-found" | "download" | "private" | "template";
+  cause: "unresolved" | "not-found" | "download" | "private" | "template" | "unread";
 }
 
 export type Rendering = RenderedRelease | RenderFailure;

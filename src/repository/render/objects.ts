@@ -6,10 +6,14 @@ import { isClusterScoped, kubeObject, objectId } from "../flux/object";
 import { inspectAsHelm, parseAsHelm, parseObject } from "../flux/parse";
 import { dig, listAt, mergeMaps, textAt, type Data, type DataMap } from "../../base/data";
 import { lazy } from "../../base/once";
+import type { InspectedYaml } from "../../base/yaml-data";
 import type { RenderedCrd, RenderedObject, RenderedRelease } from "./model";
 
 /** helm, or a post-renderer, refused. */
 export class TemplateError extends Error {}
+
+/** helm took some YAML that we cannot read. The message is the name of its file. */
+export class UnreadYaml extends Error {}
 
 const isCrd = (object: KubeObject): boolean => object.kind === "CustomResourceDefinition";
 const isFromCrdsFolder = ({ template }: RenderedObject): boolean => /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(template);
@@ -20,13 +24,17 @@ export function withFields<T extends KubeObject, Fields extends object>(object: 
   return Object.defineProperties({}, descriptors) as T & Fields;
 }
 
-function objectsIn(text: string): KubeObject[] {
+function objectsIn(text: string, template: string): KubeObject[] {
   const whole = lazy(() => inspectAsHelm(text));
+  const readWhole = (): InspectedYaml => {
+    if (whole().value === undefined) throw new UnreadYaml(template);
+    return whole();
+  };
   const object = parseObject(text, (part) => (part === text ? whole().value : parseAsHelm(part)));
-  const findRepeatedKey = (): string | undefined => whole().repeatedKey;
+  const findRepeatedKey = (): string | undefined => readWhole().repeatedKey;
   // A List may have a name, as in the Load Balancer Controller's chart, and Helm still installs only its items.
   if (object && object.kind !== "List") return [withFields(object, { text, findRepeatedKey })];
-  return listAt(whole().value, "items").flatMap((item) => kubeObject(item as Data) ?? []);
+  return listAt(readWhole().value, "items").flatMap((item) => kubeObject(item as Data) ?? []);
 }
 
 /** `crds` keeps the CRDs by their text, since they are large and the same on every cluster. */
@@ -35,7 +43,7 @@ export function parseRendered(output: string, crds = new Map<string, KubeObject[
   return splitDocuments(output.replaceAll("\r\n", "\n")).flatMap((document) => {
     // helm names a file of `crds/` only above its first document.
     template = /^# Source: (.*)$/m.exec(document)?.[1] ?? template;
-    const objects = crds.get(document) ?? objectsIn(document);
+    const objects = crds.get(document) ?? objectsIn(document, template);
     if (objects.some(isCrd)) crds.set(document, objects);
     return objects.map((object) => {
       const hook =

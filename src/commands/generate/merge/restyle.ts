@@ -1,5 +1,6 @@
 // Brings YAML texts into one style, so that a formatter's work does not count as an edit of every line.
 import { parseAllDocuments, Scalar, visit } from "yaml";
+import { mendYaml } from "../../../base/yaml-mend";
 
 /** The indentation of a text: its step, and whether a list's dashes are indented below their key. */
 function indentationOf(text: string): { indent: number; indentSeq: boolean } {
@@ -9,7 +10,7 @@ function indentationOf(text: string): { indent: number; indentSeq: boolean } {
 
 /** `text` with the indentation of `model`, and with its comments. Both must be valid YAML. */
 export function restyleYaml(text: string, model: string): string {
-  const documents = [...parseAllDocuments(text, { logLevel: "silent" })];
+  const documents = [...parseAllDocuments(mendYaml(text)?.text ?? text, { logLevel: "silent" })];
   return documents
     .map((document) => {
       visit(document, {
