@@ -46,9 +46,20 @@ describe("indexes", () => {
     const { server, chart } = await repository();
     const me = user();
     await me.run().versions(chart);
-    me.edit(`.cache/gitops-init/indexes/${me.cached("indexes")[0]}`, /.{40}$/s, "");
+    me.edit(`.cache/gitops-init/indexes/${me.cached("indexes").find((name) => name.includes("-"))}`, /.{40}$/s, "");
     expect(await me.run().versions(chart)).toHaveLength(2);
     expect(server.requests[1].status).toBe(200);
+  });
+
+  it("keeps only the newest copy of an index", async () => {
+    const { server, chart } = await repository();
+    const me = user();
+    await me.run().versions(chart);
+    const first = me.cached("indexes");
+    server.publish({ name: "app", version: "1.2.0" });
+    await me.run().versions(chart);
+    expect(me.cached("indexes")).toHaveLength(first.length);
+    expect(me.cached("indexes")).not.toEqual(first);
   });
 
   it("works where the cache cannot be written", async () => {

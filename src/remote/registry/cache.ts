@@ -11,6 +11,7 @@ export interface Cache {
   read(name: string): Buffer | undefined;
   /** Returns the file's path. */
   write(name: string, content: Buffer): string;
+  remove(name: string): void;
   /** Returns the path of a folder that can be written to, for what another program stores. */
   openFolder(name: string): string;
 }
@@ -54,6 +55,13 @@ export function openCache(env: NodeJS.ProcessEnv): Cache {
         return readFileSync(path(name));
       } catch {
         return undefined;
+      }
+    },
+    remove(name) {
+      try {
+        rmSync(path(name));
+      } catch {
+        // It is gone already, or the cache cannot be written.
       }
     },
     openFolder(name) {

@@ -1,24 +1,16 @@
 import { textAt, textsAt } from "../../base/data";
 import { digestLike, isDigest, keptArchive } from "./archive";
-import { sha256, type Cache } from "./cache";
+import type { Cache } from "./cache";
 import { metadataOf, ociChart, type Chart, type ChartSource } from "./chart";
 import { DownloadError, invalid, shown } from "../http/failure";
 import { knownRepositories, repositoryAt, type KnownRepository } from "./helm-config";
 import { expectOk, httpUrl, type Access, type Http, type Request } from "../http/client";
+import { keepIndex, readKeptIndex } from "./index-cache";
 import { readIndex, type ChartIndex, type IndexEntry } from "./index-file";
 import { LIMITS } from "../http/limits";
 import { oncePerKey } from "../../base/once";
 import { compareVersions, parseVersion } from "../../base/versions";
 import { basicOf } from "../http/basic-auth";
-
-/** A cached index is three lines (its ETag, its Last-Modified and its size) and then the index itself. */
-function keptIndex(file: Buffer | undefined): { conditions: Record<string, string>; body: Buffer } | undefined {
-  const [head, etag, modified, size] =
-    /^([ -~]*)\n([ -~]*)\n(\d+)\n/.exec(file?.toString("latin1", 0, 2048) ?? "") ?? [];
-  if (!file || !head || file.length !== head.length + Number(size)) return undefined;
-  const conditions: Record<string, string> = etag ? { "if-none-match": etag } : { "if-modified-since": modified ?? "" };
-  return { conditions, body: file.subarray(head.length) };
-}
 
 function folderOf(chart: Chart): URL {
   const url = httpUrl(chart.repository);
@@ -61,19 +53,14 @@ export function helmRepositories(http: Http, cache: Cache, env: NodeJS.ProcessEn
   async function download(folder: URL): Promise<ChartIndex> {
     const url = within(folder, "index.yaml");
     const target = http.target(url);
-    const name = `indexes/${sha256(target.href)}`;
-    const kept = keptIndex(cache.read(name));
+    const kept = readKeptIndex(cache, target);
     const headers = { "accept-encoding": "gzip", ...kept?.conditions };
     const answer = await http.send(url, { limit: LIMITS.index, headers, access: accessTo(folder) });
     if (kept && answer.status === 304) return readIndex(kept.body, shown(target));
     const what = `the index of ${shown(folder)}`;
     const { body } = expectOk(answer, { what, login: loginAdvice(http.target(folder)) });
     const index = readIndex(body, shown(target));
-    const { etag = "", "last-modified": modified = "" } = answer.headers;
-    // A date counts whole seconds, so it cannot vouch for an index that was fetched as it changed.
-    const settled = Date.parse(answer.headers.date ?? "") - Date.parse(modified) > 1000;
-    if (etag || settled)
-      cache.write(name, Buffer.concat([Buffer.from(`${etag}\n${modified}\n${body.length}\n`), body]));
+    keepIndex(cache, target, answer);
     return index;
   }
 
