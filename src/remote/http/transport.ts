@@ -45,12 +45,13 @@ function holdUntilWhole({ url, limit }: Exchange, timeout: number): Dispatcher.D
   return (dispatch) => (options, handler) => {
     const deadline = Date.now() + timeout * TIMEOUTS_PER_ANSWER;
     const chunks: Buffer[] = [];
+    let whole: Buffer | undefined;
     let size = 0;
     let head: { status: number; headers: IncomingHttpHeaders } | undefined;
     const release = (controller: Dispatcher.DispatchController): void => {
       if (!head) return;
       handler.onResponseStart?.(controller, head.status, head.headers);
-      handler.onResponseData?.(controller, Buffer.concat(chunks.splice(0), size));
+      handler.onResponseData?.(controller, whole?.subarray(0, size) ?? Buffer.concat(chunks.splice(0), size));
       handler.onResponseEnd?.(controller, {});
     };
     return dispatch(options, {
@@ -60,7 +61,10 @@ function holdUntilWhole({ url, limit }: Exchange, timeout: number): Dispatcher.D
         if (Number(headers["content-length"]) > limit.bytes) controller.abort(tooLarge(shown(url), limit));
       },
       onResponseData(controller, chunk) {
-        chunks.push(chunk);
+        // With a stated length, a large download is not held twice.
+        const stated = Number(head?.headers["content-length"]);
+        if (stated) chunk.copy((whole ??= Buffer.allocUnsafe(stated)), size);
+        else chunks.push(chunk);
         size += chunk.length;
         if (size > limit.bytes) controller.abort(tooLarge(shown(url), limit));
         else if (Date.now() > deadline) controller.abort(Object.assign(new Error("timed out"), { code: "ETIMEDOUT" }));
