@@ -1,52 +1,115 @@
-// Helm, kustomize and Flux read YAML with Go's parsers, which take some text that the standard forbids and that both of
-// our parsers refuse. This rewrites such text so that it means the same by the standard. No line moves.
+// Helm, kustomize and Flux read YAML with Go's parsers, which take some text that our parsers refuse. This rewrites such
+// text so that it means the same to them. No line moves.
 import { parseEvents, YAMLException, type Event } from "js-yaml";
+import { visit, type Document, type Range } from "yaml";
+import { groupBy } from "./data";
+import { withLineFeeds } from "./encoding";
+import { countLines } from "./line-starts";
 import { MANIFEST_LIMITS, MiB } from "./yaml-limits";
 
+/** Lines and columns count from 0, in the text as the edits before this one left it. */
 interface Edit {
-  at: number;
+  line: number;
+  column: number;
   removed: number;
   added: string;
 }
 
-/** Each edit costs a parse, and a bracket that is never closed would ask for one on every line. */
+/** Each place to mend costs a parse of the text before it. */
 const MOST_PARSED = 32 * MiB;
 
-function findEdit(text: string, { reason, mark }: YAMLException): Edit | undefined {
-  const at = mark?.position ?? 0;
-  const lineStart = text.lastIndexOf("\n", at - 1) + 1;
-  // Between brackets or quotes, indentation means nothing.
-  if (reason === "deficient indentation" && text.slice(lineStart, at).trim() === "" && at < text.length)
-    return { at: lineStart, removed: 0, added: " ".repeat(64) };
-  if (reason === "unknown escape sequence" && text[at] === "'") return { at, removed: 1, added: "x27" };
-  return /^\S#/.test(text.slice(at - 1, at + 1)) ? { at, removed: 0, added: " " } : undefined;
+const indent = (line: number): Edit => ({ line, column: 0, removed: 0, added: " ".repeat(64) });
+
+function applyEdits(text: string, edits: Edit[]): string {
+  const lines = text.split("\n");
+  for (const { line, column, removed, added } of edits) {
+    const old = lines[line] ?? "";
+    lines[line] = old.slice(0, column) + added + old.slice(column + removed);
+  }
+  return lines.join("\n");
+}
+
+function tryParsing(text: string): Event[] | YAMLException {
+  try {
+    return parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth });
+  } catch (error) {
+    if (error instanceof YAMLException) return error;
+    throw error;
+  }
+}
+
+/** Indentation means nothing between brackets or quotes. When all lines are indented, the first one after them is a fault. */
+function indentUntilClosed(text: string, first: number): Edit[] {
+  const rest = Array.from({ length: text.split("\n").length - first }, (_, index) => indent(first + index));
+  const result = tryParsing(applyEdits(text, rest));
+  return result instanceof YAMLException ? rest.slice(0, Math.max(1, (result.mark?.line ?? 0) - first)) : rest;
+}
+
+function findEdits(text: string, { reason, mark }: YAMLException): Edit[] {
+  if (!mark || mark.position >= text.length) return [];
+  const { position, line } = mark;
+  const before = text.slice(text.lastIndexOf("\n", position - 1) + 1, position);
+  const [column, sign = ""] = [before.length, text[position]];
+  if (reason === "deficient indentation" && before.trim() === "")
+    return "]}".includes(sign) ? [indent(line)] : indentUntilClosed(text, line);
+  if (reason === "unknown escape sequence" && sign === "'") return [{ line, column, removed: 1, added: "x27" }];
+  return sign === "#" && /\S$/.test(before) ? [{ line, column, removed: 0, added: " " }] : [];
 }
 
 export interface MendedYaml {
-  /** The same text, unless it needed mending. */
   text: string;
   events: Event[];
-  /** Where an offset in `text` is in the text as it was written. */
-  locate: (offset: number) => number;
+  edits: Edit[];
 }
 
 /** Undefined when the text is not YAML for another reason. */
 export function mendYaml(written: string): MendedYaml | undefined {
-  const edits: Edit[] = [];
-  const locate = (offset: number): number =>
-    edits.reduceRight(
-      (here, { at, removed, added }) => Math.max(Math.min(here, at), here + removed - added.length),
-      offset,
-    );
-  for (let text = written, parsed = 0; parsed < MOST_PARSED; parsed += text.length) {
-    try {
-      return { text, events: parseEvents(text, { maxDepth: MANIFEST_LIMITS.depth }), locate };
-    } catch (error) {
-      const edit = error instanceof YAMLException ? findEdit(text, error) : undefined;
-      if (!edit) break;
-      edits.push(edit);
-      text = text.slice(0, edit.at) + edit.added + text.slice(edit.at + edit.removed);
-    }
+  let edits: Edit[] = [];
+  for (let text = withLineFeeds(written), parsed = 0; parsed < MOST_PARSED;) {
+    const result = tryParsing(text);
+    if (!(result instanceof YAMLException)) return { text, events: result, edits };
+    const more = findEdits(text, result);
+    if (more.length === 0) break;
+    parsed += result.mark?.position ?? 0;
+    [text, edits] = [applyEdits(text, more), edits.concat(more)];
   }
   return undefined;
+}
+
+/** Returns where an offset in the mended text is in the written one. */
+function mapOffsets(written: string, mended: string, edits: Edit[]): (offset: number) => number {
+  const [before, after, byLine] = [countLines(written), countLines(mended), groupBy(edits, ({ line }) => line)];
+  const undo = (here: number, { column, removed, added }: Edit): number =>
+    Math.max(Math.min(here, column), here + removed - added.length);
+  return (offset) => {
+    const { line, col } = after.linePos(offset);
+    return (before.lineStarts[line - 1] ?? 0) + (byLine.get(line - 1) ?? []).reduceRight(undo, col - 1);
+  };
+}
+
+/** The documents that `parse` makes of a text once it is mended, with the ranges that they have in it as it is written. */
+export function parseMended(
+  written: string,
+  parse: (text: string) => Document.Parsed[],
+): Document.Parsed[] | undefined {
+  const mended = mendYaml(written);
+  if (!mended) return undefined;
+  // Between brackets, `yaml` also refuses a comment that starts its line.
+  const lines = countLines(mended.text);
+  const comments = parse(mended.text)
+    .flatMap(({ errors }) => errors.map(({ pos: [start] }) => start))
+    .filter((start) => mended.text.startsWith("\n#", start - 1))
+    .map((start) => indent(lines.linePos(start).line - 1));
+  const text = applyEdits(mended.text, comments);
+  const documents = parse(text);
+  if (documents.some(({ errors }) => errors.length > 0)) return undefined;
+  const locate = mapOffsets(withLineFeeds(written), text, [...mended.edits, ...comments]);
+  const relocate = (part: { range?: Range | null }): void => {
+    part.range &&= part.range.map(locate) as Range;
+  };
+  for (const document of documents) {
+    relocate(document);
+    visit(document, { Node: (_key, node) => relocate(node) });
+  }
+  return documents;
 }

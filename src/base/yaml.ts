@@ -1,11 +1,12 @@
-import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, LineCounter, Parser, visit as visitNodes } from "yaml";
-import type { CST, Document, Node, Range, Scalar, YAMLError, YAMLMap } from "yaml";
+import { Composer, isAlias, isMap, isScalar, isSeq, Lexer, Parser } from "yaml";
+import type { CST, Document, Node, Scalar, YAMLError, YAMLMap } from "yaml";
 import { InputError, located, refusal, type Located, type Position } from "./located";
 import { isDataMap, put, type Data, type DataMap, type KeyPath } from "./data";
 import { withLineFeeds } from "./encoding";
+import { countLines } from "./line-starts";
 import { lazy } from "./once";
 import { checkSize, MANIFEST_LIMITS, type YamlLimits } from "./yaml-limits";
-import { mendYaml } from "./yaml-mend";
+import { parseMended } from "./yaml-mend";
 
 /** The node that a path leads to. */
 export interface Found {
@@ -45,39 +46,16 @@ export function parseYaml(file: string, text: string, limits: YamlLimits = MANIF
   };
   const documents = compose(source);
   const [error] = documents.flatMap((document) => document.errors);
-  const mended = error && limits.lenient ? composeMended(source) : undefined;
+  const mended =
+    error && limits.lenient ? parseMended(unix, (other) => compose({ ...source, text: other })) : undefined;
   if (error && !mended) throw new InputError([syntaxFault(source, error)]);
   return (mended ?? documents).map((document) => wrap(source, document));
-}
-
-/** The parser would count them too, but passes over some after a fault. */
-function countLines(text: string): LineCounter {
-  const lines = new LineCounter();
-  lines.addNewLine(0);
-  for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", end + 1)) lines.addNewLine(end + 1);
-  return lines;
 }
 
 function compose(source: YamlSource): Document.Parsed[] {
   // The library's own test for duplicate keys is quadratic; `expand` makes it instead.
   const composer = new Composer({ uniqueKeys: false, merge: false, logLevel: "silent" });
   return [...composer.compose(shallowTokens(source))];
-}
-
-/** The documents of a text that only Go's parsers take, with the ranges that they have in it. */
-function composeMended(source: YamlSource): Document.Parsed[] | undefined {
-  const mended = mendYaml(source.text);
-  if (!mended) return undefined;
-  const documents = compose({ ...source, text: mended.text });
-  if (documents.some(({ errors }) => errors.length > 0)) return undefined;
-  const relocate = (part: { range?: Range | null }): void => {
-    part.range &&= part.range.map(mended.locate) as Range;
-  };
-  for (const document of documents) {
-    relocate(document);
-    visitNodes(document, { Node: (_key, node) => relocate(node) });
-  }
-  return documents;
 }
 
 interface YamlSource {

@@ -181,9 +181,9 @@ describe.skipIf(lacks("helm", "kustomize", "docker-registry"))("consent", () => 
     expect(await actions()).toEqual(["web-1.x updated"]);
   });
 
-  it("is not given to a chart with YAML that only helm reads", async () => {
+  it.each(["templates/odd.yaml", "values.yaml"])("is not given to a chart whose %s only helm reads", async (file) => {
     const { github, publish, actions } = await withPatch();
-    publish("1.0.1", { files: { "templates/odd.yaml": "apiVersion: v1\nkind: Pod\nspec: [-]\n" } });
+    publish("1.0.1", { files: { [file]: "apiVersion: v1\nkind: Pod\nspec: [-]\n" } });
     expect(await actions()).toEqual(["web-1.x created"]);
     expect(github.open()).toMatchObject([{ autoMerge: null, body: expect.stringContaining("we cannot read") }]);
   });

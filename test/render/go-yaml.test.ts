@@ -8,6 +8,7 @@ import { check } from "../../src/commands/check";
 import { diff } from "../../src/commands/diff";
 import { mergeText } from "../../src/commands/generate/merge";
 import { startRun } from "../../src/model/run";
+import { hideCredentials } from "../../src/repository/flux/credentials";
 import { parseAsHelm } from "../../src/repository/flux/parse";
 import { helmRelease, localChartSpec, treeOf, withApps, yaml } from "../flux/manifests";
 import { folderAt, tempDir, tempRepo, type Files } from "../support/repo";
@@ -16,9 +17,11 @@ import { runOver } from "../support/runs";
 import { lacks } from "../support/tools";
 
 const CHART = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
+const CRD_HEAD =
+  "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: a.example.com\n";
 
 const lineBreak = fc.constantFrom("\n", "\n ", "\n  ", "\n      ");
-const gap = fc.oneof(fc.constantFrom("", " ", " # note\n"), lineBreak);
+const gap = fc.oneof(fc.constantFrom("", " ", " # note\n", "\n# note\n"), lineBreak);
 const afterSign = fc.oneof(gap, fc.constantFrom("#note\n", "\n\t"));
 const join = (...parts: (string | fc.Arbitrary<string>)[]) =>
   fc.tuple(...parts.map((part) => (typeof part === "string" ? fc.constant(part) : part))).map((all) => all.join(""));
@@ -77,6 +80,24 @@ test.each([
   expect(() => parseYaml("a.yaml", text, limits)).toThrow("not valid YAML");
 });
 
+test("a long list and several short ones are mended, with any line end", () => {
+  const text = `long: [\n${"a,\n".repeat(1500)}]\n${Array.from({ length: 5 }, (_, n) => `k${n}: [\nb\n]\n`).join("")}`;
+  for (const end of ["\n", "\r\n", "\r"]) {
+    const saved = text.replaceAll("\n", end);
+    for (const value of [parseAsHelm(saved), parseYaml("a.yaml", saved)[0].value])
+      expect(value).toMatchObject({ long: Array(1500).fill("a"), k4: ["b"] });
+  }
+});
+
+test.each([
+  "env: [\n{name: DB_PASSWORD, value: hunter2222}\n]\n",
+  'args: [\n"--password",\n"hunter2222"\n]\n',
+  'password: "first\nhunter2222"\n',
+])("a credential is hidden in %j", (text) => {
+  expect(hideCredentials(text)).not.toContain("hunter");
+  expect(hideCredentials(text)).toContain("(hidden)");
+});
+
 test("a change merges into such a file", async () => {
   const [base, next] = ["1", "2"].map((size) => `top:\n  list: [a]\n  middle: x\n  size: ${size}\n`);
   const yours = "top:\n    list: [\na, b\n]\n    middle: x\n    size: 1\n";
@@ -108,16 +129,29 @@ describe.skipIf(lacks("helm", "kustomize"))("a repository", () => {
 
   test.each([
     ["chart/templates/web.yaml", map("a:\n  |\n    b"), "web/templates/web.yaml"],
-    ["chart/values.yaml", "size: [-]\n", "a values.yaml of web"],
+    ["chart/crds/a.yaml", `${CRD_HEAD}spec: [-]\n`, "web/crds/a.yaml"],
+    ["chart/values.yaml", "size: [-]\n", "the values.yaml of chart web"],
   ])("is not called read while %s has a form that we lack", async (path, text, named) => {
     const repo = tempRepo(withChart({}));
     repo.commit();
     repo.write({ [path]: text });
     const run = startRun({ root: repo.dir });
-    const [checked, built, compared] = [await check(run), await build(run, {}), await diff(run)];
+    const [checked, compared] = [await check(run), await diff(run)];
+    const reports = [checked, compared, ...(path.endsWith("values.yaml") ? [] : [await build(run, {})])];
     const skip = expect.objectContaining({ code: "chart-unread", reason: expect.stringContaining(named) });
-    for (const { skipped } of [checked, built, compared]) expect(skipped).toContainEqual(skip);
-    expect([checked.complete, built.complete, compared.complete]).toEqual([false, false, false]);
+    for (const report of reports)
+      expect(report).toMatchObject({ skipped: expect.arrayContaining([skip]), complete: false });
     expect([checked.findings, compared.failed]).toEqual([[], false]);
+  });
+
+  test("still has a chart's objects judged when a subchart's values are not read", async () => {
+    const files = withChart({
+      "chart/charts/db/Chart.yaml": CHART.replace("web", "db"),
+      "chart/charts/db/values.yaml": "a: [-]\n",
+      "chart/templates/web.yaml": map("a: [b]"),
+    });
+    const { findings, skipped } = await check(runOver(treeOf(files)));
+    expect(findings).toMatchObject([{ severity: "error", message: expect.stringContaining("data.a") }]);
+    expect(skipped).toContainEqual(expect.objectContaining({ reason: expect.stringContaining("of chart db") }));
   });
 });

@@ -20,7 +20,7 @@ import { buildClusters } from "../../repository/built/cluster";
 import { openRepository, type DeclaredCluster } from "../../repository/declared/repository";
 import { hidesObjects } from "../../repository/flux/problems";
 import { checkPaths } from "../../repository/flux/roots";
-import { renderReleases } from "../../repository/render";
+import { describeUnreadDefaults, renderReleases } from "../../repository/render";
 
 export { RULES, type RuleId, type Severity } from "../../judge/findings/catalog";
 export { type CheckResult, type Finding, type PlacementRow } from "../../judge/findings/findings";
@@ -61,7 +61,7 @@ export async function check(run: Run, options: CheckOptions = {}): Promise<Check
   // One cluster at a time, so that memory holds one cluster's objects however large the fleet is.
   for (const cluster of clusters) {
     const renderings = await render(cluster);
-    complete &&= renderings.every(({ ok }) => ok);
+    complete &&= renderings.every((one) => one.ok && !describeUnreadDefaults(one.chart));
     downloadFailed ||= renderings.some((rendering) => !rendering.ok && rendering.cause === "download");
     const declared = repository.clusters()[built.indexOf(cluster)] as DeclaredCluster;
     await judgeState({ repository, declared, cluster, renderings }, FAMILIES, collector);

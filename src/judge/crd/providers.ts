@@ -1,7 +1,7 @@
 import type { KubeObject, Release } from "../../repository/flux/model";
 import { groupOf } from "../../repository/flux/object";
 import { dig, textAt } from "../../base/data";
-import { memoizeWeakly, oncePerKey } from "../../base/once";
+import { memoizeWeakly } from "../../base/once";
 import type { Subject } from "../subject/rule";
 import type { Unit } from "../subject/waits";
 
@@ -22,9 +22,6 @@ export function installsCrdsFolder({ object }: Release): boolean {
   return policy ? policy !== "Skip" : dig(object.value, "spec", "install", "skipCRDs") !== true;
 }
 
-const readDefinedKind = ({ value }: KubeObject): string =>
-  `${textAt(value, "spec", "group")}/${textAt(value, "spec", "names", "kind")}`;
-
 function findProviders({ cluster, rendered }: Subject): Map<string, Provider[]> {
   const plain = cluster.objects
     .filter(({ kind }) => kind === "CustomResourceDefinition")
@@ -39,10 +36,9 @@ function findProviders({ cluster, rendered }: Subject): Map<string, Provider[]> 
     })),
   );
   const providers = new Map<string, Provider[]>();
-  // A CRD's name fixes its kind, so a second copy need not be parsed.
-  const kinds = oncePerKey<string>();
   for (const provider of [...plain, ...shipped].sort((a, b) => Number(b.upgrades) - Number(a.upgrades))) {
-    const key = kinds(provider.crd.name, () => readDefinedKind(provider.crd));
+    const { value } = provider.crd;
+    const key = `${textAt(value, "spec", "group")}/${textAt(value, "spec", "names", "kind")}`;
     providers.set(key, [...(providers.get(key) ?? []), provider]);
   }
   return providers;

@@ -1,10 +1,17 @@
 import { dig } from "../../base/data";
+import { RENDER_CODES } from "../../repository/change/omissions";
+import { describeUnreadDefaults } from "../../repository/render";
 import type { Rules } from "../subject/rule";
 import { unknownValues } from "../values/unknown";
 
 export const valueRules: Rules = ({ rendered }, report) => {
   for (const { release, chart } of rendered) {
     const { object } = release;
+    const unread = describeUnreadDefaults(chart);
+    if (unread) {
+      report.skip(`the values of ${object.id}`, unread, RENDER_CODES.unread);
+      continue;
+    }
     for (const { path, meant } of unknownValues(chart, release.values)) {
       const inline = dig(object.value, "spec", "values", ...path) !== undefined;
       report.find(

@@ -7,7 +7,7 @@ import { failsCommand } from "../flux/problems";
 import type { Root } from "../flux/roots";
 import { substituteFrom } from "../flux/variables";
 import { kustomizationId, type Walk } from "../flux/walk";
-import { describePrivateChart, renderRelease, type Rendering } from "../render";
+import { describePrivateChart, describeUnreadDefaults, renderRelease, type Rendering } from "../render";
 import { readChartContent } from "../render/local";
 import { located, type Located } from "../../base/located";
 import { dig } from "../../base/data";
@@ -167,7 +167,10 @@ export async function compareCluster(
   function noteRendering(side: number, id: string, rendering: Rendering | undefined): void {
     if (rendering?.ok) {
       diff.secrets.push(...secretDataIn(rendering.objects));
-      const { release, withheld, warnings = [] } = rendering;
+      const { release, chart, withheld, warnings = [] } = rendering;
+      const unread = describeUnreadDefaults(chart);
+      // Under a name of its own, so that the release does not count as wholly compared.
+      if (unread) skip(side, `${id}'s defaults`, RENDER_CODES.unread, located(release.versionAt(), unread, ""), false);
       if (withheld) skip(side, id, "withheld", located(release.object.at(), withheld, ""), false);
       for (const warning of side === AFTER ? warnings : [])
         skip(side, id, "chart-digest", located(release.versionAt(), warning, ""), false);

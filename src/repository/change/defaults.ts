@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { dig, isDataMap, mergeMaps, put, type Data, type DataMap } from "../../base/data";
+import { describeUnreadDefaults } from "../render/chart";
 import type { Chart } from "../render/model";
 import type { DefaultChange } from "./model";
 import { pairsOf } from "./pairs";
@@ -56,5 +57,6 @@ export function chartDefaultChanges(before: Chart, after: Chart, values: DataMap
     Object.entries(subcharts).map(([key, subchart]) => [key, sourcesOf(subchart)]),
   ];
   if (isDeepStrictEqual(sourcesOf(before), sourcesOf(after))) return [];
+  if ([before, after].some(describeUnreadDefaults)) return [];
   return defaultChanges(defaultsOf(before), defaultsOf(after), values);
 }

@@ -62,6 +62,12 @@ export async function chartOf(files: ChartFiles, depth = 0): Promise<Chart> {
     get defaults() {
       return defaults() ?? {};
     },
-    hasUnreadDefaults: () => !defaults() || Object.values(subcharts).some((one) => one.hasUnreadDefaults()),
+    hasUnreadDefaults: () => !defaults(),
   };
+}
+
+/** Says which values.yaml, of a chart or of its subcharts, we cannot read. */
+export function describeUnreadDefaults(chart: Chart): string | undefined {
+  if (chart.hasUnreadDefaults()) return `the values.yaml of chart ${chart.name} has YAML that we cannot read`;
+  return Object.values(chart.subcharts).map(describeUnreadDefaults).find(Boolean);
 }

@@ -5,7 +5,6 @@ import type { Release } from "../flux/model";
 import { HIDDEN } from "../flux/secrets";
 import { findDerived, maskText } from "../flux/stand-ins";
 import type { Chart, RenderedObject, RenderedRelease } from "./model";
-import { withFields } from "./objects";
 import { isChartText } from "./vocabulary";
 
 type Installed = Pick<RenderedRelease, "objects" | "crds">;
@@ -36,7 +35,7 @@ export function attachStandIns(real: RenderedRelease, standIns: Installed | unde
       const standIn = other?.value ?? outline(object);
       if (isDeepStrictEqual(standIn, object.value)) return object;
       derived.push(...findDerived(object.value, standIn));
-      return withFields(object, { standIn });
+      return { ...object, standIn };
     });
   }
 

@@ -86,7 +86,7 @@ export async function loadChart(registry: Registry, release: Release, source: Ch
   const defaults = mergeValuesFiles(release, found.chart.files);
   const files = new Map(found.chart.files).set("values.yaml", Buffer.from(JSON.stringify(defaults)));
   const { name, version, metadata, schema, subcharts } = found.chart;
-  const hasUnreadDefaults = (): boolean => Object.values(subcharts).some((one) => one.hasUnreadDefaults());
+  const hasUnreadDefaults = (): boolean => false;
   const chart = { name, version, metadata, schema, subcharts, files, defaults, hasUnreadDefaults };
   return { ...found, archive: undefined, chart };
 }

@@ -13,6 +13,7 @@ import { findTarget, type RenderCluster, type RenderTarget } from "./target";
 import { listGuesses, listUnknownVariables, type Guess } from "./unknown-values";
 import type { Run } from "../../model/run";
 
+export { describeUnreadDefaults } from "./chart";
 export type * from "./model";
 
 const LONGEST_MESSAGE = 1000;
@@ -27,7 +28,6 @@ async function renderObjects(
 ): Promise<Output> {
   const { ok, stdout, stderr } = await helmTemplate(loaded, release, target, env);
   if (!ok) return new TemplateError(`helm cannot render ${loaded.chart.name} ${loaded.chart.version}: ${stderr}`);
-  if (loaded.chart.hasUnreadDefaults()) throw new UnreadYaml(`a values.yaml of ${loaded.chart.name}`);
   const { patchesHooks = false } = target;
   try {
     const objects = await postRendered(parseRendered(stdout, loaded.crds), release, patchesHooks, env);
@@ -165,8 +165,8 @@ export async function renderRelease(
     return await fetchAndRender(run, cluster, release, forDisplay);
   } catch (error) {
     if (!(error instanceof UnreadYaml)) throw error;
-    const message = `${error.message} has YAML that helm takes and we cannot read`;
-    const fix = "Review its objects with `helm template`.";
+    const message = `${error.message} has YAML that we cannot read`;
+    const fix = "It may be invalid. Review what `helm template --include-crds` prints.";
     return describeFailure(cluster, release, "unread", located(release.versionAt(), message, fix));
   }
 }

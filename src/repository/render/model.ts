@@ -6,10 +6,10 @@ export interface RenderedObject extends KubeObject {
   /** The chart's file that gave it, such as `nfd/templates/worker.yaml`. */
   template: string;
   hook: boolean;
-  /** As helm printed it. Equal text means an equal object, without parsing either. */
+  /** As helm printed it. Equal text means an equal object. */
   text?: string;
   /** The first key that one map of that text has twice. */
-  findRepeatedKey?: () => string | undefined;
+  repeatedKey?: string;
 }
 
 export interface RenderedCrd extends RenderedObject {
@@ -25,7 +25,7 @@ export interface Chart {
   metadata: DataMap;
   /** values.yaml, or the release's `valuesFiles`. */
   defaults: DataMap;
-  /** Whether its values.yaml, or that of a subchart, is no map that we can read. */
+  /** Whether values.yaml is no map that we can read, so that `defaults` is empty. */
   hasUnreadDefaults(): boolean;
   /** values.schema.json. */
   schema: Data | undefined;
@@ -61,7 +61,7 @@ export interface RenderFailure extends Located {
   /**
    * `unresolved`: see `release.unresolved`. `not-found`: the source answered, and has no such chart or version.
    * `download`: it gave no usable answer. `private`: it wants a login, which the cluster has and we lack.
-   * `template`: helm or a post-renderer refused. `unread`: helm took some YAML of the chart that we cannot read.
+   * `template`: helm or a post-renderer refused. `unread`: helm printed YAML that we cannot read.
    */
   cause: "unresolved" | "not-found" | "download" | "private" | "template" | "unread";
 }

@@ -3,38 +3,26 @@ import { withFluxSpec } from "../flux/build";
 import { kustomize, splitDocuments } from "../flux/kustomize";
 import type { KubeObject, Release } from "../flux/model";
 import { isClusterScoped, kubeObject, objectId } from "../flux/object";
-import { inspectAsHelm, parseAsHelm, parseObject } from "../flux/parse";
+import { inspectAsHelm } from "../flux/parse";
 import { dig, listAt, mergeMaps, textAt, type Data, type DataMap } from "../../base/data";
-import { lazy } from "../../base/once";
-import type { InspectedYaml } from "../../base/yaml-data";
 import type { RenderedCrd, RenderedObject, RenderedRelease } from "./model";
 
 /** helm, or a post-renderer, refused. */
 export class TemplateError extends Error {}
 
-/** helm took some YAML that we cannot read. The message is the name of its file. */
+/** helm printed some YAML that we cannot read. The message is the name of its file. */
 export class UnreadYaml extends Error {}
 
 const isCrd = (object: KubeObject): boolean => object.kind === "CustomResourceDefinition";
 const isFromCrdsFolder = ({ template }: RenderedObject): boolean => /^[^/]+\/(?:charts\/[^/]+\/)*crds\//.test(template);
 
-/** Copies an object without reading `value`, which may be parsed only on demand. */
-export function withFields<T extends KubeObject, Fields extends object>(object: T, fields: Fields): T & Fields {
-  const descriptors = { ...Object.getOwnPropertyDescriptors(object), ...Object.getOwnPropertyDescriptors(fields) };
-  return Object.defineProperties({}, descriptors) as T & Fields;
-}
-
 function objectsIn(text: string, template: string): KubeObject[] {
-  const whole = lazy(() => inspectAsHelm(text));
-  const readWhole = (): InspectedYaml => {
-    if (whole().value === undefined) throw new UnreadYaml(template);
-    return whole();
-  };
-  const object = parseObject(text, (part) => (part === text ? whole().value : parseAsHelm(part)));
-  const findRepeatedKey = (): string | undefined => readWhole().repeatedKey;
+  const { value, repeatedKey } = inspectAsHelm(text);
+  if (value === undefined) throw new UnreadYaml(template);
+  const object = kubeObject(value);
   // A List may have a name, as in the Load Balancer Controller's chart, and Helm still installs only its items.
-  if (object && object.kind !== "List") return [withFields(object, { text, findRepeatedKey })];
-  return listAt(readWhole().value, "items").flatMap((item) => kubeObject(item as Data) ?? []);
+  if (object && object.kind !== "List") return [Object.assign(object, { text, repeatedKey })];
+  return listAt(value, "items").flatMap((item) => kubeObject(item as Data) ?? []);
 }
 
 /** `crds` keeps the CRDs by their text, since they are large and the same on every cluster. */
@@ -46,10 +34,8 @@ export function parseRendered(output: string, crds = new Map<string, KubeObject[
     const objects = crds.get(document) ?? objectsIn(document, template);
     if (objects.some(isCrd)) crds.set(document, objects);
     return objects.map((object) => {
-      const hook =
-        document.includes("helm.sh/hook") &&
-        textAt(object.value, "metadata", "annotations", "helm.sh/hook") !== undefined;
-      return withFields(object, { template, hook });
+      const hook = textAt(object.value, "metadata", "annotations", "helm.sh/hook") !== undefined;
+      return { ...object, template, hook };
     });
   });
 }
@@ -58,8 +44,7 @@ const isExempt = (object: RenderedObject, patchesHooks: boolean): boolean =>
   (object.hook && !patchesHooks) || isFromCrdsFolder(object);
 
 /** Helm lets the last of two equal keys win, but helm-controller labels every object with kustomize, which refuses them. */
-function checkKeys({ id, template, findRepeatedKey }: RenderedObject): void {
-  const key = findRepeatedKey?.();
+function checkKeys({ id, template, repeatedKey: key }: RenderedObject): void {
   if (key !== undefined)
     throw new TemplateError(`${template} gives ${id} the duplicate key "${key}", which Flux refuses`);
 }
@@ -83,7 +68,7 @@ export async function postRendered(
     const { ok, stdout, stderr } = await kustomize(Object.entries(files), ".", env);
     if (!ok) throw new TemplateError(`its post-renderer failed: ${stderr}`);
     const templates = new Map(current.map(({ id, template }) => [id, template]));
-    current = parseRendered(stdout).map((object) => withFields(object, { template: templates.get(object.id) ?? "" }));
+    current = parseRendered(stdout).map((object) => ({ ...object, template: templates.get(object.id) ?? "" }));
   }
   return [...current, ...exempt];
 }
@@ -102,7 +87,7 @@ export function installed(
   release: Release,
   patchesHooks: boolean,
 ): Pick<RenderedRelease, "objects" | "crds"> {
-  const crds = all.filter(isCrd).map((crd): RenderedCrd => withFields(crd, { fromCrdsFolder: isFromCrdsFolder(crd) }));
+  const crds = all.filter(isCrd).map((crd): RenderedCrd => ({ ...crd, fromCrdsFolder: isFromCrdsFolder(crd) }));
   const others = all.filter((object) => !isCrd(object));
   const clusterKinds = clusterKindsOf(crds, others);
   const common = commonMetadataOf(release.object);
