@@ -56,7 +56,8 @@ function expandAliases(value: unknown, written: number): Data {
   return JSON.parse(JSON.stringify(value, count)) as Data;
 }
 
-function construct(mended: MendedYaml | undefined, dialect: YamlDialect): Data[] | undefined {
+/** Undefined when the text is not YAML. */
+export function constructDocuments(mended: MendedYaml | undefined, dialect: YamlDialect = {}): Data[] | undefined {
   if (!mended) return undefined;
   const { events, text } = mended;
   const { schema = STANDARD_SCHEMA, repeatedKeys = false } = dialect;
@@ -74,11 +75,11 @@ function construct(mended: MendedYaml | undefined, dialect: YamlDialect): Data[]
 const firstOf = (documents: Data[] | undefined): Data | undefined => documents && (documents[0] ?? null);
 
 /** Undefined when the text is not YAML. */
-export const readYamlDocuments = (text: string): Data[] | undefined => construct(mendYaml(text), {});
+export const readYamlDocuments = (text: string): Data[] | undefined => constructDocuments(mendYaml(text));
 
 /** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
 export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
-  return firstOf(construct(mendYaml(text), dialect));
+  return firstOf(constructDocuments(mendYaml(text), dialect));
 }
 
 function findRepeatedKey({ events, text }: MendedYaml): string | undefined {
@@ -110,7 +111,7 @@ export interface InspectedYaml {
 
 export function inspectYaml(text: string, dialect: YamlDialect): InspectedYaml {
   const mended = mendYaml(text);
-  return { repeatedKey: mended && findRepeatedKey(mended), value: firstOf(construct(mended, dialect)) };
+  return { repeatedKey: mended && findRepeatedKey(mended), value: firstOf(constructDocuments(mended, dialect)) };
 }
 
 /** Go drops every underscore before it reads a number, and takes a base's letter in either case. */

@@ -18,6 +18,15 @@ export interface Found {
   shared: boolean;
 }
 
+/** A scalar that is not null, and its range with any quotes or block header. */
+export interface ScalarSource {
+  /** As it was typed, so that `1.30` is never 1.3. */
+  text: string;
+  start: number;
+  end: number;
+  style: "plain" | "quoted" | "block";
+}
+
 export interface YamlDocument {
   file: string;
   /** With aliases and merge keys expanded. Keys are as typed. */
@@ -26,7 +35,8 @@ export interface YamlDocument {
   /** Where the value at `path` is, or the nearest thing around it that exists. A block is found at its key. */
   at(path: KeyPath): Position;
   keyAt(path: KeyPath): Position;
-  /** The scalar at `path` as it was typed, so that `1.30` is never 1.3. */
+  scalarAt(path: KeyPath): ScalarSource | undefined;
+  /** The text of the scalar at `path`. */
   sourceAt(path: KeyPath): string | undefined;
 }
 
@@ -222,6 +232,12 @@ function wrap(source: YamlSource, document: Document.Parsed): YamlDocument {
     const { found, whole } = walk(path);
     return whole ? found : undefined;
   };
+  const scalarAt = (path: KeyPath): ScalarSource | undefined => {
+    const node = find(path)?.node;
+    if (!isScalar(node) || node.value === null || !node.range) return undefined;
+    const style = node.type === "PLAIN" ? "plain" : node.type?.startsWith("BLOCK") ? "block" : "quoted";
+    return { text: typed(node), start: node.range[0], end: node.range[1], style };
+  };
   return {
     file: source.file,
     value,
@@ -237,9 +253,7 @@ function wrap(source: YamlSource, document: Document.Parsed): YamlDocument {
       const { found } = walk(path);
       return start(found.key ?? found.node);
     },
-    sourceAt(path) {
-      const node = find(path)?.node;
-      return isScalar(node) && node.value !== null ? typed(node) : undefined;
-    },
+    scalarAt,
+    sourceAt: (path) => scalarAt(path)?.text,
   };
 }

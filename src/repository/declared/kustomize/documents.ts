@@ -1,10 +1,9 @@
 // Reads YAML into typed data.
-import { isScalar } from "yaml";
-import { dig, type Data, type KeyPath } from "../../../base/data";
-import { startOf, type Position } from "../../../base/located";
-import { lazy } from "../../../base/once";
-import { parseYaml, type YamlDocument } from "../../../base/yaml";
-import type { DocumentPlaces, Slot, Typed } from "./typed";
+import { dig, type KeyPath } from "../../../base/data";
+import type { Position } from "../../../base/located";
+import { parseYaml, type ScalarSource, type YamlDocument } from "../../../base/yaml";
+import { skimYaml, type SkimmedDocument } from "../../../base/yaml-skim";
+import type { Slot, Typed } from "./typed";
 
 /** Text that was parsed on its own, and the way from a place in it to a place in the file. */
 interface Excerpt {
@@ -28,37 +27,34 @@ function findLockAfter(text: string, end: number): string | undefined {
   return isMarked ? "Flux's image automation sets this version" : undefined;
 }
 
-function typeDocument(document: YamlDocument, excerpt: Excerpt): Typed & { places: DocumentPlaces } {
+function typeDocument(document: SkimmedDocument, excerpt: Excerpt): Typed {
   const at = (path: KeyPath): Position => excerpt.positionInFile(document.at(path));
   const encrypted = dig(document.value, "sops", "mac") === undefined ? undefined : ENCRYPTED;
 
   /** A scalar's source leaves out the header line of a block scalar, whose comment may repeat the text. */
-  function findSource(path: KeyPath): { start: number; end: number; bare: boolean; block: boolean } | undefined {
-    const node = document.find(path)?.node;
-    if (!isScalar(node) || !node.range) return undefined;
-    const block = node.type === "BLOCK_LITERAL" || node.type === "BLOCK_FOLDED";
-    const start = block ? excerpt.text.indexOf("\n", node.range[0]) + 1 : node.range[0];
-    return { start, end: node.range[1], bare: node.type === "PLAIN", block };
+  function findSource(path: KeyPath): ScalarSource | undefined {
+    const source = document.scalarAt(path);
+    return source?.style === "block" ? { ...source, start: excerpt.text.indexOf("\n", source.start) + 1 } : source;
   }
 
   function slot(path: KeyPath): Slot | undefined {
-    const text = document.sourceAt(path)?.trim();
-    const source = text ? findSource(path) : undefined;
+    const source = findSource(path);
+    const text = source?.text.trim();
     if (!text || !source) return undefined;
     const index = excerpt.text.slice(source.start, source.end).indexOf(text);
     const offset = index < 0 ? undefined : excerpt.offsetInFile(source.start + index, text.length);
     const inside = document.at(path);
     const locked = encrypted ?? excerpt.lockOn(inside.line) ?? findLockAfter(excerpt.text, source.end);
     const { file, line, column } = excerpt.positionInFile(inside);
-    return { file, line, column, text, offset, bare: source.bare, locked };
+    return { file, line, column, text, offset, bare: source.style === "plain", locked };
   }
 
   function inner(path: KeyPath, text: string): Typed[] {
-    const [typed, source] = [document.sourceAt(path), findSource(path)];
-    if (!typed || !source) return [];
+    const source = findSource(path);
+    if (!source?.text) return [];
     const start = at(path);
     const lock = encrypted ?? excerpt.lockOn(document.at(path).line);
-    const [typedLines, lines] = [typed.split("\n"), text.split("\n")];
+    const [typedLines, lines] = [source.text.split("\n"), text.split("\n")];
     const nested: Excerpt = {
       text,
       // Indentation and escapes shift offsets, but the nth copy of a word stays the nth.
@@ -69,7 +65,8 @@ function typeDocument(document: YamlDocument, excerpt: Excerpt): Typed & { place
         const index = inside.length === outside.length ? outside[inside.indexOf(offset)] : undefined;
         return index === undefined ? undefined : excerpt.offsetInFile(source.start + index, length);
       },
-      positionInFile: ({ line, column }) => (source.block ? { ...start, line: start.line + line, column } : start),
+      positionInFile: ({ line, column }) =>
+        source.style === "block" ? { ...start, line: start.line + line, column } : start,
       lockOn: (line) => (typedLines[line - 1] === lines[line - 1] ? lock : "the version comes from a variable"),
     };
     return parseYaml(document.file, text).map((one) => typeDocument(one, nested));
@@ -110,44 +107,7 @@ export function typeWholeFile(document: YamlDocument, text: string): Typed {
   return typeDocument(document, excerptPiece({ text, offset: 0, linesBefore: 0 }));
 }
 
-function parsePiece(file: string, piece: Piece): (Typed & { places: DocumentPlaces })[] {
-  return parseYaml(file, piece.text).map((document) => typeDocument(document, excerptPiece(piece)));
-}
-
-/** These keys hold most of a manifest's text, and hardly anyone asks for a place in them. */
-const BULK = new Set(["values", "data", "stringData", "binaryData", "labels", "annotations"]);
-
-function noteSlots(places: DocumentPlaces, value: Data, path: KeyPath, slots: Map<string, Slot>): Map<string, Slot> {
-  if (typeof value !== "object") {
-    const slot = places.slot(path);
-    return slot ? slots.set(path.join("\0"), slot) : slots;
-  }
-  for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value ?? {})) {
-    if (!BULK.has(String(key))) noteSlots(places, item, [...path, key], slots);
-  }
-  return slots;
-}
-
-function recallPlaces(file: string, piece: Piece, index: number, slots: Map<string, Slot>): DocumentPlaces {
-  const parsed = lazy(() => parsePiece(file, piece)[index]?.places);
-  return {
-    at(path) {
-      const slot = slots.get(path.join("\0"));
-      return slot ? { file, line: slot.line, column: slot.column } : (parsed()?.at(path) ?? startOf(file));
-    },
-    slot: (path) => slots.get(path.join("\0")) ?? parsed()?.slot(path),
-    inner: (path, text) => parsed()?.inner(path, text) ?? [],
-  };
-}
-
-/**
- * A syntax tree is many times the size of its text, so it is let go once the places of the scalars are noted. Any other
- * place costs a second parse. Throws an InputError when the piece is not YAML.
- */
+/** Throws an InputError when the piece is not YAML. */
 export function readPiece(file: string, piece: Piece): Typed[] {
-  return parsePiece(file, piece).map(({ value, places }, index) => ({
-    value,
-    places: recallPlaces(file, piece, index, noteSlots(places, value, [], new Map())),
-    path: [],
-  }));
+  return skimYaml(file, piece.text).map((document) => typeDocument(document, excerptPiece(piece)));
 }
