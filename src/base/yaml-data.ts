@@ -1,5 +1,5 @@
 // YAML as plain data, for text that no message points into. js-yaml reads it about three times as fast as `yaml`,
-// which yaml.ts needs for its positions.
+// which yaml.ts needs for the position of any node and for the cause of a fault.
 import {
   constructFromEvents,
   CORE_SCHEMA,
