@@ -1,6 +1,5 @@
-import { beforeAll, describe, expect, test } from "vitest";
-import { KUBE_TOOLS, type Kube } from "../support/kube";
-import { joinSharedKube } from "../support/kube-shared";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { KUBE_TOOLS, startKube, type TestKube } from "../support/kube";
 import { lacksRealCharts, mirrorLacks, realChart } from "../support/real-charts";
 import { lacks } from "../support/tools";
 import { ignoredValues, template } from "./chart-values";
@@ -33,8 +32,10 @@ clusters:
 
 describe.skipIf(lacksRealCharts() || lacks("helm", "kustomize", ...KUBE_TOOLS))("the real charts", () => {
   const tried = new Set<string>();
-  let kube: Kube;
-  beforeAll(async () => void (kube = await joinSharedKube()));
+  let kube: TestKube;
+  // The shared server may hold newer CRDs, and would refuse those of an older chart.
+  beforeAll(async () => void (kube = await startKube()));
+  afterAll(() => kube.stop());
 
   const samples = SAMPLES.filter((sample) => !TRAINING_SAMPLES.includes(sample));
   test.each([...samples, "old chart versions"])("use each value of %s, and give valid objects", async (sample) => {
