@@ -13,6 +13,7 @@ import {
 } from "js-yaml";
 import type { Event, Schema } from "js-yaml";
 import type { Data } from "./data";
+import { isKeyOf, walkEvents } from "./yaml-events";
 import { MANIFEST_LIMITS } from "./yaml-limits";
 import { mendYaml, type MendedYaml } from "./yaml-mend";
 
@@ -28,22 +29,14 @@ const KNOWN_TAG = /^!!(?:str|int|float|bool|null|map|seq|merge)$/;
 
 /** Keys stay as they are typed, so that `1.10` is never 1.1. Unknown tags are ignored, as Go's parsers ignore them. */
 function keepAsTyped(events: Event[], text: string): void {
-  const open: { isMap: boolean; children: number }[] = [];
-  for (const event of events) {
-    if (event.type === EVENT_ID.POP) {
-      open.pop();
-      continue;
-    }
-    const parent = open.at(-1);
-    const isKey = parent !== undefined && parent.children++ % 2 === 0 && parent.isMap;
+  walkEvents(events, (event, parent) => {
     if ("tagStart" in event && event.tagStart >= 0 && !KNOWN_TAG.test(text.slice(event.tagStart, event.tagEnd))) {
       event.tagStart = event.tagEnd = -1;
     }
-    if (event.type === EVENT_ID.SCALAR) {
-      const mayBeTyped = isKey && /^[\w.+~-]+$/.test(text.slice(event.valueStart, event.valueEnd));
-      if (mayBeTyped && event.style === SCALAR_STYLE.PLAIN) event.style = SCALAR_STYLE.SINGLE_QUOTED;
-    } else if (event.type !== EVENT_ID.ALIAS) open.push({ isMap: event.type === EVENT_ID.MAPPING, children: 0 });
-  }
+    if (event.type !== EVENT_ID.SCALAR) return;
+    const mayBeTyped = isKeyOf(parent) && /^[\w.+~-]+$/.test(text.slice(event.valueStart, event.valueEnd));
+    if (mayBeTyped && event.style === SCALAR_STYLE.PLAIN) event.style = SCALAR_STYLE.SINGLE_QUOTED;
+  });
 }
 
 /** Throws when aliases hold themselves, or expand past the limit. */
@@ -74,32 +67,22 @@ export function constructDocuments(mended: MendedYaml | undefined, dialect: Yaml
 
 const firstOf = (documents: Data[] | undefined): Data | undefined => documents && (documents[0] ?? null);
 
-/** Undefined when the text is not YAML. */
-export const readYamlDocuments = (text: string): Data[] | undefined => constructDocuments(mendYaml(text));
-
 /** The first document of a text, which is null for an empty one. Undefined when the text is not YAML. */
 export function readYamlData(text: string, dialect: YamlDialect = {}): Data | undefined {
   return firstOf(constructDocuments(mendYaml(text), dialect));
 }
 
 function findRepeatedKey({ events, text }: MendedYaml): string | undefined {
-  const open: { keys: Set<string> | undefined; children: number }[] = [];
-  for (const event of events) {
-    if (event.type === EVENT_ID.POP) {
-      open.pop();
-      continue;
-    }
-    const parent = open.at(-1);
-    const keys = parent && parent.children++ % 2 === 0 ? parent.keys : undefined;
-    if (event.type === EVENT_ID.SCALAR && keys) {
+  let repeated: string | undefined;
+  walkEvents<Set<string> | undefined>(events, (event, parent) => {
+    if (event.type === EVENT_ID.SCALAR && isKeyOf(parent)) {
       const key = getScalarValue(text, event);
-      if (keys.has(key)) return key;
-      keys.add(key);
-    } else if (event.type !== EVENT_ID.SCALAR && event.type !== EVENT_ID.ALIAS) {
-      open.push({ keys: event.type === EVENT_ID.MAPPING ? new Set() : undefined, children: 0 });
+      if (parent?.state?.has(key)) repeated ??= key;
+      parent?.state?.add(key);
     }
-  }
-  return undefined;
+    return event.type === EVENT_ID.MAPPING ? new Set() : undefined;
+  });
+  return repeated;
 }
 
 export interface InspectedYaml {

@@ -1,6 +1,6 @@
 // Reads many manifests when only a few places in each are asked for. js-yaml gives the data and the offsets of the
 // scalars. Any other place costs a parse with `yaml`, which also says what is wrong with a text that js-yaml refuses.
-import { EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from "js-yaml";
+import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from "js-yaml";
 import { dig, type Data, type KeyPath } from "./data";
 import { withLineFeeds } from "./encoding";
 import { countLines } from "./line-starts";
@@ -8,6 +8,7 @@ import { InputError, orInputError, startOf } from "./located";
 import { lazy } from "./once";
 import { parseYaml, type ScalarSource, type YamlDocument } from "./yaml";
 import { constructDocuments } from "./yaml-data";
+import { isKeyOf, walkEvents, type Parent } from "./yaml-events";
 import { checkSize, MANIFEST_LIMITS } from "./yaml-limits";
 import { mendYaml, type MendedYaml } from "./yaml-mend";
 
@@ -28,35 +29,33 @@ function describeScalar(text: string, event: ScalarEvent): ScalarSource {
   return { text: getScalarValue(text, event), start, end, style: isPlain ? "plain" : "quoted" };
 }
 
-interface OpenNode {
-  type: number;
-  /** Undefined inside what is passed over. */
-  path: string | undefined;
-  children: number;
+/** A node that is not passed over. */
+interface NamedNode {
+  path: string;
+  /** In a map, the key whose value comes next. */
   key?: string;
+}
+
+function nameNode(text: string, event: Event, parent: Parent<NamedNode | undefined> | undefined): string | undefined {
+  if (!parent || parent.type === EVENT_ID.DOCUMENT) return "";
+  const { state, type, index } = parent;
+  if (!state) return undefined;
+  if (isKeyOf(parent)) {
+    state.key = event.type === EVENT_ID.SCALAR ? getScalarValue(text, event) : undefined;
+    return undefined;
+  }
+  const step = type === EVENT_ID.MAPPING ? state.key : String(index);
+  return step === undefined || BULK.has(step) ? undefined : state.path + namePath([step]);
 }
 
 function noteScalars({ events, text }: MendedYaml): Map<string, ScalarSource> {
   const scalars = new Map<string, ScalarSource>();
-  const open: OpenNode[] = [];
-  for (const event of events) {
-    if (event.type === EVENT_ID.POP) {
-      open.pop();
-      continue;
-    }
-    const parent = open.at(-1);
-    let path: string | undefined = parent ? parent.path : "";
-    if (parent && path !== undefined && parent.type !== EVENT_ID.DOCUMENT) {
-      const index = parent.children++;
-      const isKey = parent.type === EVENT_ID.MAPPING && index % 2 === 0;
-      if (isKey) parent.key = event.type === EVENT_ID.SCALAR ? getScalarValue(text, event) : undefined;
-      const step = parent.type === EVENT_ID.MAPPING ? parent.key : String(index);
-      path = isKey || step === undefined || BULK.has(step) ? undefined : path + namePath([step]);
-    }
-    if (event.type === EVENT_ID.SCALAR) {
-      if (path !== undefined && isInline(event)) scalars.set(path, describeScalar(text, event));
-    } else if (event.type !== EVENT_ID.ALIAS) open.push({ type: event.type, path, children: 0 });
-  }
+  walkEvents<NamedNode | undefined>(events, (event, parent) => {
+    const path = nameNode(text, event, parent);
+    if (path === undefined) return undefined;
+    if (event.type === EVENT_ID.SCALAR && isInline(event)) scalars.set(path, describeScalar(text, event));
+    return { path };
+  });
   return scalars;
 }
 

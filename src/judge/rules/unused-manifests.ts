@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { FluxCluster } from "../../repository/flux/model";
 import { readText, type Tree } from "../../base/tree";
-import { listAt, textAt, type Data } from "../../base/data";
-import { startOf } from "../../base/located";
-import { documentsOf, isIndex, resolved, valuesOf } from "../subject/files";
+import { listAt, textAt } from "../../base/data";
+import type { SkimmedDocument } from "../../base/yaml-skim";
+import { documentsOf, isIndex, resolved } from "../subject/files";
 import { isAppliedByHand } from "../../model/layout/annotations";
 import type { Report } from "../subject/rule";
 import { hasFailedBuild } from "../subject/unread";
@@ -18,28 +18,25 @@ function commentedOut(tree: Tree, index: string): string[] {
 
 interface Stray {
   path: string;
-  /** The first object in the file, and the number of its document. */
-  value: Data;
-  number: number;
+  document: SkimmedDocument;
   /** What would come with it, were it included. */
   reach: string[];
 }
 
 function strayAt(tree: Tree, path: string): Stray[] {
-  const documents = valuesOf(tree, path);
-  const isObject = (value: Data): boolean =>
+  const documents = documentsOf(tree, path);
+  const isObject = ({ value }: SkimmedDocument): boolean =>
     [["apiVersion"], ["kind"], ["metadata", "name"]].every((key) => textAt(value, ...key)) && !isAppliedByHand(value);
-  const number = isIndex(path) ? 0 : documents.findIndex(isObject);
-  const first = documents[number];
-  if (first === undefined) return [];
+  const document = isIndex(path) ? documents[0] : documents.find(isObject);
+  if (!document) return [];
   const folder = posix.dirname(path);
-  const listed = ["resources", "components"].flatMap((key) => listAt(first, key)).map(String);
+  const listed = ["resources", "components"].flatMap((key) => listAt(document.value, key)).map(String);
   const reach = isIndex(path)
     ? [folder, ...listed.map((entry) => resolved(folder, entry))]
-    : documents.flatMap((value) =>
+    : documents.flatMap(({ value }) =>
         textAt(value, "kind") === "Kustomization" ? resolved(textAt(value, "spec", "path") ?? path) : [],
       );
-  return [{ path, value: first, number, reach }];
+  return [{ path, document, reach }];
 }
 
 const brings = (one: Stray, other: Stray): boolean => one.reach.some((folder) => isWithin(other.path, folder));
@@ -63,15 +60,17 @@ export function unusedManifests(tree: Tree, clusters: FluxCluster[], partial: bo
   if (strays.length === 0) return;
   const off = indexes.flatMap((index) => commentedOut(tree, index));
   for (const stray of strays) {
-    const { path, value, number } = stray;
+    const { path, document } = stray;
     // Only the top of an unused branch is reported. Of two that bring each other, that is the Flux Kustomization.
     const brought = strays.some(
       (other) => other !== stray && brings(other, stray) && (isIndex(path) || !brings(stray, other)),
     );
-    if (brought || off.some((entry) => isWithin(path, entry)) || textAt(value, "kind") === "Component") continue;
-    const what = isIndex(path) ? "this folder" : `${textAt(value, "kind")} ${textAt(value, "metadata", "name")}`;
+    if (brought || off.some((entry) => isWithin(path, entry)) || textAt(document.value, "kind") === "Component")
+      continue;
+    const what = isIndex(path)
+      ? "this folder"
+      : `${textAt(document.value, "kind")} ${textAt(document.value, "metadata", "name")}`;
     const fix = "List it in a kustomization.yaml that Flux builds, or delete it.";
-    const at = documentsOf(tree, path)[number]?.at([]) ?? startOf(path);
-    report.find("manifest-unused", at, `nothing includes ${what}, so Flux never applies it`, fix);
+    report.find("manifest-unused", document.at([]), `nothing includes ${what}, so Flux never applies it`, fix);
   }
 }
