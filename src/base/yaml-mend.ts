@@ -87,23 +87,28 @@ function mapOffsets(written: string, mended: string, edits: Edit[]): (offset: nu
   };
 }
 
-/** The documents that `parse` makes of a text once it is mended, with the ranges that they have in it as it is written. */
-export function parseMended(
-  written: string,
-  parse: (text: string) => Document.Parsed[],
-): Document.Parsed[] | undefined {
-  const mended = mendYaml(written);
-  if (!mended) return undefined;
+const hasErrors = (documents: Document.Parsed[]): boolean => documents.some(({ errors }) => errors.length > 0);
+
+/**
+ * The documents that `parse` makes of a text, mended if need be, with the ranges that they have in it as it is written.
+ * When mending does not help, they are those of the written text, with its errors.
+ */
+export function parseLeniently(saved: string, parse: (text: string) => Document.Parsed[]): Document.Parsed[] {
+  const written = withLineFeeds(saved);
+  const asWritten = parse(written);
+  const mended = hasErrors(asWritten) ? mendYaml(written) : undefined;
+  if (!mended) return asWritten;
+  const asMended = mended.edits.length > 0 ? parse(mended.text) : asWritten;
   // Between brackets, `yaml` also refuses a comment that starts its line.
   const lines = countLines(mended.text);
-  const comments = parse(mended.text)
+  const comments = asMended
     .flatMap(({ errors }) => errors.map(({ pos: [start] }) => start))
     .filter((start) => mended.text.startsWith("\n#", start - 1))
     .map((start) => indent(lines.linePos(start).line - 1));
   const text = applyEdits(mended.text, comments);
-  const documents = parse(text);
-  if (documents.some(({ errors }) => errors.length > 0)) return undefined;
-  const locate = mapOffsets(withLineFeeds(written), text, [...mended.edits, ...comments]);
+  const documents = comments.length > 0 ? parse(text) : asMended;
+  if (hasErrors(documents)) return asWritten;
+  const locate = mapOffsets(written, text, [...mended.edits, ...comments]);
   const relocate = (part: { range?: Range | null }): void => {
     part.range &&= part.range.map(locate) as Range;
   };

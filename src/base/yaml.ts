@@ -6,7 +6,7 @@ import { withLineFeeds } from "./encoding";
 import { countLines } from "./line-starts";
 import { lazy } from "./once";
 import { checkSize, MANIFEST_LIMITS, type YamlLimits } from "./yaml-limits";
-import { parseMended } from "./yaml-mend";
+import { parseLeniently } from "./yaml-mend";
 
 /** The node that a path leads to. */
 export interface Found {
@@ -54,12 +54,11 @@ export function parseYaml(file: string, text: string, limits: YamlLimits = MANIF
       return { file, line: Math.max(line, 1), column: Math.max(col, 1) };
     },
   };
-  const documents = compose(source);
+  const parse = (one: string): Document.Parsed[] => compose({ ...source, text: one });
+  const documents = limits.lenient ? parseLeniently(unix, parse) : parse(unix);
   const [error] = documents.flatMap((document) => document.errors);
-  const mended =
-    error && limits.lenient ? parseMended(unix, (other) => compose({ ...source, text: other })) : undefined;
-  if (error && !mended) throw new InputError([syntaxFault(source, error)]);
-  return (mended ?? documents).map((document) => wrap(source, document));
+  if (error) throw new InputError([syntaxFault(source, error)]);
+  return documents.map((document) => wrap(source, document));
 }
 
 function compose(source: YamlSource): Document.Parsed[] {

@@ -1,7 +1,6 @@
 // Tells by its key that a value typed outside any Secret is a credential.
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Document } from "yaml";
-import { withLineFeeds } from "../../base/encoding";
-import { parseMended } from "../../base/yaml-mend";
+import { parseLeniently } from "../../base/yaml-mend";
 import { isDataMap, type Data } from "../../base/data";
 import { HIDDEN } from "./secrets";
 
@@ -115,18 +114,14 @@ function findAssignments(text: string): Range[] {
   });
 }
 
-function parseAsFarAsPossible(written: string): Document.Parsed[] {
-  const parse = (text: string): Document.Parsed[] => [
-    ...parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false }),
-  ];
-  const documents = parse(withLineFeeds(written));
-  return documents.some(({ errors }) => errors.length > 0) ? (parseMended(written, parse) ?? documents) : documents;
-}
+const parseDocuments = (text: string): Document.Parsed[] => [
+  ...parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false }),
+];
 
 /** Replaces the credentials in the text of a file: YAML, JSON, or lines that assign values. */
 export function replaceCredentials(text: string, replace: (written: string) => string): string {
   if (!/[:=]/.test(text) || !MAY_HOLD_CREDENTIAL.test(text)) return text;
-  const documents = /:\s|":/.test(text) ? parseAsFarAsPossible(text) : [];
+  const documents = /:\s|":/.test(text) ? parseLeniently(text, parseDocuments) : [];
   const parsed = documents.flatMap((document) => findRanges(document, document.contents, []));
   const assigned = findAssignments(text).filter(([start]) => !parsed.some(([from, to]) => from <= start && start < to));
   let [result, done] = ["", 0];

@@ -1,6 +1,6 @@
 // Brings YAML texts into one style, so that a formatter's work does not count as an edit of every line.
-import { parseAllDocuments, Scalar, visit, type Document } from "yaml";
-import { parseMended } from "../../../base/yaml-mend";
+import { parseAllDocuments, Scalar, visit } from "yaml";
+import { parseLeniently } from "../../../base/yaml-mend";
 
 /** The indentation of a text: its step, and whether a list's dashes are indented below their key. */
 function indentationOf(text: string): { indent: number; indentSeq: boolean } {
@@ -10,8 +10,7 @@ function indentationOf(text: string): { indent: number; indentSeq: boolean } {
 
 /** `text` with the indentation of `model`, and with its comments. Both must be valid YAML. */
 export function restyleYaml(text: string, model: string): string {
-  const parse = (one: string): Document.Parsed[] => [...parseAllDocuments(one, { logLevel: "silent" })];
-  return (parseMended(text, parse) ?? parse(text))
+  return parseLeniently(text, (one) => [...parseAllDocuments(one, { logLevel: "silent" })])
     .map((document) => {
       visit(document, {
         Scalar(_key, node) {
