@@ -1,5 +1,6 @@
 // What the output lacks, and why.
 import type { Located } from "../../base/located";
+import { RENDER_CODES } from "../../repository/change/omissions";
 import type { Problem, Release } from "../../repository/flux/model";
 import { failsCommand } from "../../repository/flux/problems";
 import { kustomizationId } from "../../repository/flux/walk";
@@ -40,14 +41,11 @@ function omitFailure(failure: RenderFailure): Omission[] {
   const { cause, release } = failure;
   // An unresolved release is among the cluster's problems already.
   if (cause === "unresolved") return [];
-  if (cause === "private") return [omitRelease(release, "private-chart", describePrivateChart(failure))];
+  const code = RENDER_CODES[cause];
+  if (cause === "private") return [omitRelease(release, code, describePrivateChart(failure))];
   const reason = describeFault(failure);
-  if (cause === "unread") return [omitRelease(release, "chart-unread", reason)];
-  if (cause === "not-found") return [omitRelease(release, "missing-chart", reason, true)];
-  if (cause === "download") return [omitRelease(release, "download-failed", reason, true)];
-  return [
-    omitRelease(release, release.partialValues ? "partial-values" : "render-failed", reason, !release.partialValues),
-  ];
+  if (cause === "template" && release.partialValues) return [omitRelease(release, "partial-values", reason)];
+  return [omitRelease(release, code, reason, cause !== "unread")];
 }
 
 export function listUnrendered(rendering: Rendering): Omission[] {

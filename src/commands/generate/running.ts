@@ -58,7 +58,6 @@ async function readSubnets(repository: Repository, key: string): Promise<Map<str
 }
 
 function countEfaInterfaces(path: string, text = ""): number {
-  if (!text.includes("efa-only")) return 0;
   const interfaces = documentsOf(path, text).flatMap(({ value }) => listAt(value, "spec", "networkInterfaces"));
   return interfaces.filter((one) => textAt(one, "interfaceType") === "efa-only").length;
 }
