@@ -83,7 +83,9 @@ describe.skipIf(lacksEmulator())("diff's effect is the plan's", { timeout: SCENA
   async function tryEdit(file: string, from: string | RegExp, to: string) {
     repo.git("checkout", "--", ROOT);
     const path = `${ROOT}/${file}`;
-    repo.write({ [path]: repo.read(path).replace(from, to) });
+    const edited = repo.read(path).replace(from, to);
+    expect(edited, `${path} has no ${from} to change`).not.toBe(repo.read(path));
+    repo.write({ [path]: edited });
     const [worst] = (await repo.cli(["diff", "--json"])).json().terraform;
     return { effect: worst?.effect, changes: await terraform.plan("-refresh=false") };
   }
