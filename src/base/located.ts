@@ -59,6 +59,12 @@ export function orInputError<T>(read: () => T): T | InputError {
   }
 }
 
+/** Undefined when `read` throws an InputError. */
+export function unlessRefused<T>(read: () => T): T | undefined {
+  const result = orInputError(read);
+  return result instanceof InputError ? undefined : result;
+}
+
 /** A value, with the place where it is written. */
 export interface Sourced<T> {
   value: T;

@@ -4,7 +4,7 @@ import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } 
 import { dig, type Data, type KeyPath } from "./data";
 import { withLineFeeds } from "./encoding";
 import { countLines } from "./line-starts";
-import { InputError, orInputError, startOf } from "./located";
+import { startOf, unlessRefused } from "./located";
 import { lazy } from "./once";
 import { parseYaml, type ScalarSource, type YamlDocument } from "./yaml";
 import { constructDocuments } from "./yaml-data";
@@ -61,10 +61,7 @@ function noteScalars({ events, text }: MendedYaml): Map<string, ScalarSource> {
 
 function recallDocument(file: string, text: string, value: Data, scalars: Map<string, ScalarSource>): SkimmedDocument {
   const lines = lazy(() => countLines(withLineFeeds(text)));
-  const parsed = lazy(() => {
-    const documents = orInputError(() => parseYaml(file, text));
-    return documents instanceof InputError ? undefined : documents.find((one) => one.value !== null);
-  });
+  const parsed = lazy(() => unlessRefused(() => parseYaml(file, text))?.find((one) => one.value !== null));
   return {
     file,
     value,

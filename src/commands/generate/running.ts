@@ -3,7 +3,7 @@
 import type { RunningPlaces, RunningVersions } from "../../model/cluster/model";
 import { gitTag } from "../../model/config/fields";
 import { ZONE_LABEL } from "../../model/facts/labels";
-import { InputError } from "../../base/located";
+import { unlessRefused } from "../../base/located";
 import { dig, listAt, textAt, textsAt } from "../../base/data";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
 import { slot } from "./file";
@@ -34,12 +34,7 @@ const APP_SLOTS = {
 };
 
 function documentsOf(path: string, text: string): YamlDocument[] {
-  try {
-    return parseYaml(path, text);
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
+  return unlessRefused(() => parseYaml(path, text)) ?? [];
 }
 
 /** The versions in a cluster's Terraform, however it has been rearranged, and its Kubernetes. */

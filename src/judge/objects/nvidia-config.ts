@@ -1,6 +1,6 @@
 // One configuration file of NVIDIA's device plugin.
 import { dig, isRecord } from "../../base/data";
-import { InputError } from "../../base/located";
+import { unlessRefused } from "../../base/located";
 import { parseYaml } from "../../base/yaml";
 import { validateValue } from "../crd/validate";
 import { spellPath } from "../crd/violation";
@@ -43,12 +43,7 @@ export interface ConfigFault {
 }
 
 function parseConfig(text: string): unknown {
-  try {
-    return parseYaml("config", text)[0]?.value ?? {};
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return unlessRefused(() => parseYaml("config", text)[0]?.value ?? {});
 }
 
 export function judgeNvidiaConfig(text: string): ConfigFault[] {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { readText, type Tree } from "../../base/tree";
-import { InputError } from "../../base/located";
+import { unlessRefused } from "../../base/located";
 import { MANIFEST_LIMITS } from "../../base/yaml-limits";
 import { skimYaml, type SkimmedDocument } from "../../base/yaml-skim";
 
@@ -9,10 +9,7 @@ export const resolved = (...parts: string[]): string => posix.join(...parts).rep
 
 /** Nothing for a file that is no YAML, such as a template. */
 export function documentsOf(tree: Tree, path: string): SkimmedDocument[] {
-  try {
-    return (tree.size(path) ?? 0) > MANIFEST_LIMITS.bytes ? [] : skimYaml(path, readText(tree, path) ?? "");
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
+  const read = (): SkimmedDocument[] =>
+    (tree.size(path) ?? 0) > MANIFEST_LIMITS.bytes ? [] : skimYaml(path, readText(tree, path) ?? "");
+  return unlessRefused(read) ?? [];
 }

@@ -1,4 +1,4 @@
-import { InputError } from "../../base/located";
+import { InputError, unlessRefused } from "../../base/located";
 import { dig, isRecord, listAt, textAt, type KeyPath } from "../../base/data";
 import { decode } from "../../base/encoding";
 import { parseYaml, type YamlDocument } from "../../base/yaml";
@@ -67,12 +67,7 @@ export function parseIndex(bytes: Buffer, what: string): ChartIndex {
 
 /** Undefined when the piece cannot stand alone, as when it uses an anchor from elsewhere. */
 function parsePiece(latin1: string): YamlDocument | undefined {
-  try {
-    return parseYaml("", `${Buffer.from(latin1, "latin1").toString()}\n`)[0];
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return unlessRefused(() => parseYaml("", `${Buffer.from(latin1, "latin1").toString()}\n`)[0]);
 }
 
 /** Gives what `parseIndex` gives, but parses as little as it can. */

@@ -1,6 +1,6 @@
 // Which Kubernetes a cluster runs. Every command takes its answer from here.
 import { textAt, unique } from "../../base/data";
-import { InputError, orInputError, type Position, type Sourced } from "../../base/located";
+import { unlessRefused, type Position, type Sourced } from "../../base/located";
 import { readText, type Tree } from "../../base/tree";
 import { minorOf } from "../../base/versions";
 import { parseYaml } from "../../base/yaml";
@@ -32,9 +32,8 @@ function readTerraform({ candidates }: TerraformSearch): Sourced<string> | undef
 
 function readConfigMap(tree: Tree, root: Root): Sourced<string> | undefined {
   const file = `${root.path}/${CONFIG_MAP_FILE}`;
-  const documents = orInputError(() => parseYaml(file, readText(tree, file) ?? ""));
-  if (documents instanceof InputError) return undefined;
-  const document = documents.find(({ value }) => textAt(value, "kind") === "ConfigMap");
+  const documents = unlessRefused(() => parseYaml(file, readText(tree, file) ?? ""));
+  const document = documents?.find(({ value }) => textAt(value, "kind") === "ConfigMap");
   const path = ["data", "kubernetesVersion"];
   return document && sourcedMinor(document.sourceAt(path), () => document.at(path));
 }

@@ -1,4 +1,4 @@
-import { InputError } from "../../../base/located";
+import { unlessRefused } from "../../../base/located";
 import { parseYaml } from "../../../base/yaml";
 import { aligned, withoutAlignment } from "../text/hcl-text";
 import { linesOf, joinLines } from "../text/saved-text";
@@ -17,12 +17,7 @@ interface Format extends Pick<LineOptions, "key"> {
 }
 
 function yamlData(path: string, text: string): unknown {
-  try {
-    return parseYaml(path, text).flatMap(({ value }) => (value === null ? [] : [value]));
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return unlessRefused(() => parseYaml(path, text).flatMap(({ value }) => (value === null ? [] : [value])));
 }
 
 async function formatOf(path: string): Promise<Format> {
