@@ -94,6 +94,10 @@ describe("what people type", () => {
   });
 
   test("a file that holds only updates is valid", async () => {
+    expect(Object.keys(rendered("updates: { maxOpen: 3 }"))).toEqual([
+      ".github/workflows/gitops-bump.yaml",
+      ".github/workflows/gitops-check.yaml",
+    ]);
     const { files } = await generate(tempRepo({ "gitops.yaml": "updates: { maxOpen: 3 }\ntool: x\n" }).dir);
     expect(files.map(({ path }) => path).filter((path) => /workflows\/.*yaml$|schema|^[^.]/.test(path))).toEqual([
       ".github/workflows/gitops-bump.yaml",
